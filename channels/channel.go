@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/config"
 	"github.com/payloom/payloom/internal/orders"
 	"github.com/payloom/payloom/internal/statement"
+	sm "github.com/payloom/payloom/statemachine"
 )
 
 type (
@@ -56,6 +57,21 @@ type Channel interface {
 
 	// Probe proves the credentials with calls that move no money. Its error says which setting is wrong.
 	Probe(ctx context.Context) error
+}
+
+// ByKind is an operation for which a provider has one call for each kind of order.
+type ByKind struct{ Payment, Refund, Payout orders.Call }
+
+// Call makes the one for the order's kind.
+func (b ByKind) Call(ctx context.Context, order Order) (Outcome, error) {
+	switch order.Kind {
+	case sm.Refund:
+		return b.Refund(ctx, order)
+	case sm.Payout:
+		return b.Payout(ctx, order)
+	default:
+		return b.Payment(ctx, order)
+	}
 }
 
 // EarlyRefunder is a channel whose statement lists a refund on the day it is accepted, whether or not it succeeds.

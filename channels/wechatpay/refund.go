@@ -73,7 +73,7 @@ func (c *channel) sendRefund(ctx context.Context, order channels.Order) (channel
 
 // explainRefusedRefund fails a refund only if no earlier request has made it.
 func (c *channel) explainRefusedRefund(ctx context.Context, order channels.Order, refusal error) (channels.Outcome, error) {
-	found, err := c.findRefund(ctx, order)
+	found, err := c.queryRefund(ctx, order)
 	if err != nil {
 		return channels.Outcome{}, fmt.Errorf("%w; the query that followed: %w", refusal, err)
 	} else if found.State == orders.Absent {
@@ -82,7 +82,7 @@ func (c *channel) explainRefusedRefund(ctx context.Context, order channels.Order
 	return found, nil
 }
 
-func (c *channel) findRefund(ctx context.Context, order channels.Order) (channels.Outcome, error) {
+func (c *channel) queryRefund(ctx context.Context, order channels.Order) (channels.Outcome, error) {
 	found, err := get[refund](ctx, c.client, refundsPath+"/"+url.PathEscape(string(order.OrderNo)))
 	if refusedWith(err, "RESOURCE_NOT_EXISTS") {
 		return channels.Outcome{State: orders.Absent}, nil

@@ -30,25 +30,11 @@ type channel struct {
 }
 
 func (c *channel) Send(ctx context.Context, order channels.Order) (channels.Outcome, error) {
-	switch order.Kind {
-	case sm.Refund:
-		return c.sendRefund(ctx, order)
-	case sm.Payout:
-		return c.sendPayout(ctx, order)
-	default:
-		return c.sendPayment(ctx, order)
-	}
+	return channels.ByKind{Payment: c.sendPayment, Refund: c.sendRefund, Payout: c.sendPayout}.Call(ctx, order)
 }
 
 func (c *channel) Query(ctx context.Context, order channels.Order) (channels.Outcome, error) {
-	switch order.Kind {
-	case sm.Refund:
-		return c.findRefund(ctx, order)
-	case sm.Payout:
-		return c.queryPayout(ctx, order)
-	default:
-		return c.queryPayment(ctx, order)
-	}
+	return channels.ByKind{Payment: c.queryPayment, Refund: c.queryRefund, Payout: c.queryPayout}.Call(ctx, order)
 }
 
 func (c *channel) Close(ctx context.Context, order channels.Order) (channels.Outcome, error) {
