@@ -44,9 +44,15 @@ func (t tracedTransport) RoundTrip(request *http.Request) (*http.Response, error
 	return response, err
 }
 
+// IsWebURL reports whether the text is an http or https URL with a host.
+func IsWebURL(text string) bool {
+	parsed, err := url.Parse(text)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}
+
 // BaseURL checks a setting that holds a provider's address, and returns it with no slash at its end.
 func BaseURL(setting, address string) (string, error) {
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+	if !IsWebURL(address) {
 		return "", fmt.Errorf("settings.%s is not an http or https URL", setting) // Unquoted, as it may hold a password.
 	}
 	if strings.ContainsAny(address, "?#") {

@@ -3,7 +3,6 @@ package alipay
 import (
 	"cmp"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -55,9 +54,7 @@ func (c *channel) checkPayment(order channels.Order) error {
 		return err
 	}
 	for _, option := range slices.Sorted(maps.Keys(order.Options)) {
-		given := order.Options[option]
-		if address, err := url.Parse(given); err != nil || address.Host == "" || len(given) > maxURLLength ||
-			(address.Scheme != "http" && address.Scheme != "https") {
+		if given := order.Options[option]; !channels.IsWebURL(given) || len(given) > maxURLLength {
 			return problem.Invalid("channel_options."+option, "must be an http or https URL of at most %d bytes", maxURLLength)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	sdk "github.com/smartwalle/alipay/v3"
 	"github.com/smartwalle/ncrypto"
@@ -57,8 +56,6 @@ func readSettings(given config.Settings) (settings, error) {
 	switch {
 	case err != nil:
 		return s, err
-	case strings.ContainsAny(s.URL, "?#"):
-		return s, errors.New("settings.url must have no query or fragment")
 	case !appID.MatchString(s.AppID):
 		return s, errors.New("settings.app_id must be the application's ID, which is all digits")
 	case !userID.MatchString(s.SellerID):

@@ -3,7 +3,6 @@ package stripe
 import (
 	"cmp"
 	"net/mail"
-	"net/url"
 	"regexp"
 	"time"
 
@@ -72,7 +71,7 @@ func (c *channel) checkCheckout(order channels.Order) error {
 		return err
 	}
 	for _, option := range []string{successOption, cancelOption} {
-		if address := order.Options[option]; address != "" && !isPage(address) {
+		if address := order.Options[option]; address != "" && !channels.IsWebURL(address) {
 			return problem.Invalid("channel_options."+option, "is not an http or https URL")
 		}
 	}
@@ -99,11 +98,6 @@ func checkPayout(order channels.Order) error {
 		return problem.Invalid("destination."+accountField, "must be the ID of a connected account, which starts with acct_")
 	}
 	return nil
-}
-
-func isPage(address string) bool {
-	parsed, err := url.Parse(address)
-	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }
 
 func isEmail(text string) bool {

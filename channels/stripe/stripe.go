@@ -43,9 +43,9 @@ func (s settings) check() error {
 		return fmt.Errorf("settings.publishable_key must start with pk_%s_, to go with the secret key", s.mode())
 	case len(s.WebhookSecrets) == 0 || slices.ContainsFunc(s.WebhookSecrets, func(each config.Secret) bool { return !webhookSecret.MatchString(each.Reveal()) }):
 		return errors.New("settings.webhook_secrets must list one or more secrets, each starting with whsec_")
-	case s.SuccessURL != "" && !isPage(s.SuccessURL):
+	case s.SuccessURL != "" && !channels.IsWebURL(s.SuccessURL):
 		return errors.New("settings.success_url is not an http or https URL")
-	case s.CancelURL != "" && !isPage(s.CancelURL):
+	case s.CancelURL != "" && !channels.IsWebURL(s.CancelURL):
 		return errors.New("settings.cancel_url is not an http or https URL")
 	}
 	return nil

@@ -3,7 +3,6 @@ package wechatpay
 import (
 	"cmp"
 	"net/netip"
-	"net/url"
 	"regexp"
 	"strings"
 	"unicode"
@@ -73,7 +72,7 @@ func checkOptionValues(order channels.Order) error {
 		{appIDKey, "an app's ID, of up to 32 letters and digits", appIDShape.MatchString},
 		{openIDKey, "the buyer's OpenID under the app", openIDShape.MatchString},
 		{clientIPKey, "the buyer's IPv4 or IPv6 address", isAddress},
-		{returnURLKey, "an http or https URL", isWebURL},
+		{returnURLKey, "an http or https URL", channels.IsWebURL},
 	} {
 		if value, given := order.Options[option.key]; given && !option.valid(value) {
 			return problem.Invalid("channel_options."+option.key, "must be %s", option.want)
@@ -85,11 +84,6 @@ func checkOptionValues(order channels.Order) error {
 func isAddress(text string) bool {
 	address, err := netip.ParseAddr(text)
 	return err == nil && address.Zone() == ""
-}
-
-func isWebURL(text string) bool {
-	parsed, err := url.Parse(text)
-	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }
 
 // checkPayout is strict because a transfer that WeChat Pay refuses keeps its hold.
