@@ -1,15 +1,9 @@
 package channels
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"net/url"
-	"regexp"
-	"slices"
-	"strconv"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -27,7 +21,7 @@ var methods = map[orders.Operation]func(Channel, context.Context, Order) (Outcom
 func (r *Registry) Call(ctx context.Context, operation orders.Operation, order Order) (Outcome, error) {
 	channel, err := r.Find(order.Channel)
 	if err != nil {
-		return Outcome{}, fmt.Errorf("%w: the channel is no longer configured", orders.ErrNotSent)
+		return Outcome{}, fmt.Errorf("%w: the channel is no longer configured; put it back under the same name", orders.ErrNotSent)
 	}
 	started := time.Now()
 	ctx, span := telemetry.Span(ctx, string(operation)+" at "+channel.Name)
@@ -62,40 +56,4 @@ func (c *Configured) call(ctx context.Context, operation orders.Operation, order
 		return outcome, fmt.Errorf("%w: %s", orders.ErrNotSent, redact(err.Error()))
 	}
 	return outcome, errors.New(redact(err.Error()))
-}
-
-// Errors of the HTTP client quote the whole URL, whose query may be signed or carry a token.
-var urlQuery = regexp.MustCompile(`(https?://[^\s"?]*)\?[^\s"]*`)
-
-// Redact takes the channel's secrets, and the queries of URLs, out of a text.
-func (c *Configured) Redact(text string) string {
-	return urlQuery.ReplaceAllString(c.hideSecrets(text), "$1")
-}
-
-// withoutPayee masks each detail of a payout's destination, in any case and however a URL or a quotation escapes it.
-func withoutPayee(text string, order Order) string {
-	masks := map[string]string{}
-	for _, detail := range order.Destination {
-		// One letter would be found everywhere, and is nobody's name.
-		if len(detail) > 1 {
-			for _, form := range []string{detail, url.PathEscape(detail), url.QueryEscape(detail), unquoted(strconv.Quote(detail)), unquoted(strconv.QuoteToASCII(detail))} {
-				masks[form] = orders.Mask(detail)
-			}
-		}
-	}
-	// Longest first: masking a name that is part of an address would leave the rest of the address.
-	for _, form := range slices.SortedFunc(maps.Keys(masks), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
-		text = regexp.MustCompile("(?i)"+regexp.QuoteMeta(form)).ReplaceAllLiteralString(text, masks[form])
-	}
-	return text
-}
-
-func unquoted(quoted string) string { return quoted[1 : len(quoted)-1] }
-
-// MostCalls returns how many calls to channels can be under way or waiting their turn at once.
-func (r *Registry) MostCalls() (calls int) {
-	for _, channel := range r.all {
-		calls += 2 * channel.guard.concurrency
-	}
-	return calls
 }

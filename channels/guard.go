@@ -82,3 +82,11 @@ func (g *guard) run(ctx context.Context, call func() (Outcome, error)) (outcome 
 
 // BreakerOpen reports whether this process has stopped calling the channel for a while.
 func (c *Configured) BreakerOpen() bool { return c.guard.breaker.State() == gobreaker.StateOpen }
+
+// MostCalls returns how many calls to channels can be under way or waiting their turn at once.
+func (r *Registry) MostCalls() (calls int) {
+	for _, channel := range r.all {
+		calls += 2 * channel.guard.concurrency
+	}
+	return calls
+}
