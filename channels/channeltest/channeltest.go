@@ -1,4 +1,4 @@
-// Package channeltest is the contract that every adapter must pass.
+// Package channeltest is the contract that every adapter must pass, and what simulators of providers have in common.
 //
 // An adapter's test connects it to a simulator of its provider, and hands both to [Run]:
 //

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -54,10 +53,11 @@ func connect(t *testing.T, url, secret, callbackURL string) channels.Channel {
 
 // provider steers the real sandbox.
 type provider struct {
-	t           *testing.T
-	url         string
-	sandbox     *pretend.Provider
-	interceptor atomic.Value // a channeltest.Interceptor
+	channeltest.Front
+
+	t       *testing.T
+	url     string
+	sandbox *pretend.Provider
 }
 
 var (
@@ -71,21 +71,11 @@ func startProvider(t *testing.T) *provider {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, started.Close()) })
 	p := &provider{t: t, sandbox: started}
-	server := httptest.NewServer(p)
+	server := p.Serve(started)
 	t.Cleanup(server.Close)
 	p.url = server.URL
 	return p
 }
-
-func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if intercept, _ := p.interceptor.Load().(channeltest.Interceptor); intercept != nil {
-		intercept(w, r, p.sandbox)
-		return
-	}
-	p.sandbox.ServeHTTP(w, r)
-}
-
-func (p *provider) Intercept(handler channeltest.Interceptor) { p.interceptor.Store(handler) }
 
 func (*provider) Arrange(order channels.Order, plan channeltest.Plan) channels.Order {
 	scenarios := map[channeltest.Plan]string{

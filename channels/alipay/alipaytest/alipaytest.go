@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"sync"
 	"testing"
@@ -54,6 +53,8 @@ type Account struct {
 // Simulator is Alipay with one merchant. As Alipay has no bills for today, it dates every
 // movement at noon of the day before it was started.
 type Simulator struct {
+	channeltest.Front
+
 	t            *testing.T
 	url          string
 	callbackURL  string // as the application's gateway, to which changes of transfers go
@@ -64,12 +65,10 @@ type Simulator struct {
 	notifying sync.WaitGroup
 
 	mu          sync.Mutex
-	interceptor channeltest.Interceptor
 	identity    *identity
 	serial      int
 	requests    map[string][]Fields
-	plans       map[string]channeltest.Plan
-	nextPlans   map[sm.Kind][]channeltest.Plan
+	plans       channeltest.Plans
 	trades      map[string]*trade
 	transfers   map[string]*transfer
 	transferFee int64
@@ -94,22 +93,13 @@ func start(t *testing.T, callbackURL string, certificates bool) *Simulator {
 	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
 	s := &Simulator{
 		t: t, callbackURL: callbackURL, certificates: certificates, day: calendar.DateOf(time.Now(), beijing).AddDays(-1), ctx: ctx, identity: alipay(),
-		requests: map[string][]Fields{}, plans: map[string]channeltest.Plan{}, nextPlans: map[sm.Kind][]channeltest.Plan{},
-		trades: map[string]*trade{}, transfers: map[string]*transfer{}, bills: map[string][]billRow{}, links: map[string]link{},
+		requests: map[string][]Fields{},
+		trades:   map[string]*trade{}, transfers: map[string]*transfer{}, bills: map[string][]billRow{}, links: map[string]link{},
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc(gatewayPath, s.serveGateway)
 	routes.HandleFunc("GET "+billPath, s.serveBill)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.mu.Lock()
-		intercept := s.interceptor
-		s.mu.Unlock()
-		if intercept == nil {
-			routes.ServeHTTP(w, r)
-			return
-		}
-		intercept(w, r, routes)
-	}))
+	server := s.Serve(routes)
 	s.url = server.URL
 	t.Cleanup(func() {
 		server.Close()
@@ -159,11 +149,7 @@ func (s *Simulator) Settings() config.Settings {
 func (s *Simulator) Arrange(order channels.Order, plan channeltest.Plan) channels.Order {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if order.OrderNo == "" {
-		s.nextPlans[order.Kind] = append(s.nextPlans[order.Kind], plan)
-	} else {
-		s.plans[string(order.OrderNo)] = plan
-	}
+	s.plans.Set(order, plan)
 	if order.Kind == sm.Payment {
 		order.Method = cmp.Or(order.Method, "qr")
 	}
@@ -171,23 +157,6 @@ func (s *Simulator) Arrange(order channels.Order, plan channeltest.Plan) channel
 		order.Destination = wire.Pairs{"login_id": "payee@example.com", "name": "收款人"}
 	}
 	return order
-}
-
-// planFor gives a number its plan, if any, for good.
-func (s *Simulator) planFor(kind sm.Kind, number string) channeltest.Plan {
-	plan, known := s.plans[number]
-	if waiting := s.nextPlans[kind]; !known && len(waiting) > 0 {
-		plan, s.nextPlans[kind] = waiting[0], waiting[1:]
-	}
-	s.plans[number] = plan
-	return plan
-}
-
-// Intercept implements [channeltest.Provider].
-func (s *Simulator) Intercept(handler channeltest.Interceptor) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.interceptor = handler
 }
 
 // Requests returns the well-signed requests to one API: their parameters, and each member of their biz_content.

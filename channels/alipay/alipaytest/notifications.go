@@ -15,10 +15,7 @@ import (
 )
 
 // Alipay sends eight times too, over about 25 hours.
-const (
-	sends      = 8
-	firstRetry = 100 * time.Millisecond
-)
+const sends = 8
 
 func (s *Simulator) notifyTrade(t *trade, more Fields) {
 	fields := with(t.numbers(), Fields{
@@ -48,13 +45,7 @@ func (s *Simulator) notify(address string, fields Fields) {
 	}
 	notification := s.seal(with(fields, Fields{"notify_id": s.newNumber(), "app_id": appID, "charset": "utf-8"}))
 	s.notifying.Go(func() {
-		for sent := 0; sent < sends && !s.deliver(address, notification); sent++ {
-			select {
-			case <-s.ctx.Done():
-				return
-			case <-time.After(firstRetry << sent):
-			}
-		}
+		channeltest.Redeliver(s.ctx, sends, func() bool { return s.deliver(address, notification) })
 	})
 }
 

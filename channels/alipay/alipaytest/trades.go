@@ -88,7 +88,7 @@ func (s *Simulator) create(request Fields) (t *trade, refusal Fields) {
 	}
 
 	t = &trade{request: request, expiry: expiry, total: total, refunds: map[string]int64{}}
-	switch s.planFor(sm.Payment, number) {
+	switch s.plans.For(sm.Payment, number, "") {
 	case channeltest.Refuse:
 		return nil, Refusal("ACQ.TOTAL_FEE_EXCEED")
 	case channeltest.Wait:
@@ -200,7 +200,7 @@ func (s *Simulator) refund(request Fields) Fields {
 		return Refusal("ACQ.TRADE_HAS_CLOSE")
 	case !t.paid:
 		return Refusal("ACQ.TRADE_STATUS_ERROR")
-	case s.planFor(sm.Refund, number) == channeltest.Refuse:
+	case s.plans.For(sm.Refund, number, "") == channeltest.Refuse:
 		return Refusal("ACQ.SELLER_BALANCE_NOT_ENOUGH")
 	case t.refunded()+fen > t.total:
 		return Refusal("ACQ.REFUND_AMT_NOT_EQUAL_TOTAL")

@@ -54,7 +54,7 @@ func (s *Simulator) transfer(request Fields) Fields {
 		return Refusal("PAYMENT_INFO_INCONSISTENCY")
 	case t != nil:
 		return Success(t.summary())
-	case s.planFor(sm.Payout, number) == channeltest.Refuse:
+	case s.plans.For(sm.Payout, number, "") == channeltest.Refuse:
 		return with(Refusal("PAYEE_NOT_EXIST"), Fields{"sub_msg": "收款账号不存在：" + request["payee_info"]})
 	}
 	t := &transfer{request: request, orderID: s.newNumber(), status: "SUCCESS", fen: fen}

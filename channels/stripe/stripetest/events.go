@@ -20,7 +20,6 @@ const (
 	endpointVersion = "2024-06-20"
 
 	maxAttempts = 12
-	firstRetry  = 20 * time.Millisecond
 )
 
 type event struct {
@@ -49,13 +48,7 @@ func (s *Simulator) emit(name string, about *object, previousStatus string) {
 // deliver sends the events of one change in turn. Those of different changes may overtake each other.
 func (s *Simulator) deliver(events [][]byte) {
 	for _, body := range events {
-		for attempt := 0; attempt < maxAttempts && !s.post(body); attempt++ {
-			select {
-			case <-s.t.Context().Done():
-				return
-			case <-time.After(firstRetry << attempt):
-			}
-		}
+		channeltest.Redeliver(s.t.Context(), maxAttempts, func() bool { return s.post(body) })
 	}
 }
 

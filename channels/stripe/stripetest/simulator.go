@@ -5,8 +5,6 @@ package stripetest
 import (
 	"crypto/rand"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"sync"
 	"testing"
 	"time"
@@ -29,6 +27,8 @@ const ConnectedAccount = "acct_1Seller"
 // Simulator is one Stripe account in test mode. It is a [channeltest.Simulator], and also a
 // [channeltest.Returner], a [channeltest.Disputer] and a [channeltest.Backdater].
 type Simulator struct {
+	channeltest.Front
+
 	// What a channel's settings need.
 	URL, SecretKey, WebhookSecret string
 
@@ -37,16 +37,14 @@ type Simulator struct {
 	day         calendar.Date
 	deliveries  sync.WaitGroup
 
-	mu          sync.Mutex
-	interceptor channeltest.Interceptor
-	plans       map[id.OrderNo]channeltest.Plan
-	nextPlans   map[sm.Kind][]channeltest.Plan
-	objects     []*object // oldest first
-	byID        map[string]*object
-	answers     map[string]answer // by idempotency key
-	outbox      [][]byte
-	conversion  *conversion
-	crash       *crash
+	mu         sync.Mutex
+	plans      channeltest.Plans
+	objects    []*object // oldest first
+	byID       map[string]*object
+	answers    map[string]answer // by idempotency key
+	outbox     [][]byte
+	conversion *conversion
+	crash      *crash
 }
 
 var _ interface {
@@ -61,20 +59,9 @@ func Start(t *testing.T, callbackURL string) *Simulator {
 	s := &Simulator{
 		SecretKey: "sk_test_" + rand.Text(), WebhookSecret: "whsec_" + rand.Text(),
 		t: t, callbackURL: callbackURL, day: calendar.DateOf(time.Now(), time.UTC),
-		plans: map[id.OrderNo]channeltest.Plan{}, nextPlans: map[sm.Kind][]channeltest.Plan{},
 		byID: map[string]*object{}, answers: map[string]answer{},
 	}
-	api := s.routes()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.mu.Lock()
-		interceptor := s.interceptor
-		s.mu.Unlock()
-		if interceptor == nil {
-			api.ServeHTTP(w, r)
-			return
-		}
-		interceptor(w, r, api)
-	}))
+	server := s.Serve(s.routes())
 	s.URL = server.URL
 	t.Cleanup(func() {
 		server.Close()
@@ -109,13 +96,7 @@ func (s *Simulator) Settings() (settings config.Settings) {
 // of that kind, or of any kind if it has none either.
 // A refund that is to wait stays pending, but a transfer never waits.
 func (s *Simulator) Arrange(order channels.Order, plan channeltest.Plan) channels.Order {
-	s.change(func() {
-		if order.OrderNo == "" {
-			s.nextPlans[order.Kind] = append(s.nextPlans[order.Kind], plan)
-		} else {
-			s.plans[order.OrderNo] = plan
-		}
-	})
+	s.change(func() { s.plans.Set(order, plan) })
 	if order.Kind == sm.Payout && order.Destination == nil {
 		order.Destination = wire.Pairs{"account": ConnectedAccount}
 	}
@@ -124,26 +105,16 @@ func (s *Simulator) Arrange(order channels.Order, plan channeltest.Plan) channel
 
 // planFor knows an order by its number, under whichever key of the metadata.
 func (s *Simulator) planFor(kind sm.Kind, metadata map[string]string) channeltest.Plan {
+	var number string
 	for _, value := range metadata {
-		if plan, arranged := s.plans[id.OrderNo(value)]; arranged {
-			return plan
-		}
-	}
-	for _, of := range []sm.Kind{kind, ""} {
-		if next := s.nextPlans[of]; len(next) > 0 {
-			s.nextPlans[of] = next[1:]
-			return next[0]
+		if id.OrderNo(value).Order() != "" {
+			number = value
 		}
 	}
 	if kind == sm.Payment {
-		return channeltest.Wait
+		return s.plans.For(kind, number, channeltest.Wait)
 	}
-	return channeltest.Succeed
-}
-
-// Intercept implements [channeltest.Provider].
-func (s *Simulator) Intercept(handler channeltest.Interceptor) {
-	s.change(func() { s.interceptor = handler })
+	return s.plans.For(kind, number, channeltest.Succeed)
 }
 
 // Day implements [channeltest.Provider]. It is the day in UTC on which the simulator started.

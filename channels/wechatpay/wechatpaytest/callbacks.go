@@ -18,8 +18,6 @@ import (
 const (
 	attempts       = 16
 	attemptTimeout = 5 * time.Second
-	firstPause     = 20 * time.Millisecond
-	longestPause   = 2 * time.Second
 )
 
 type event struct {
@@ -52,13 +50,7 @@ func notify[Resource any](s *Simulator, notifyURL, eventType, resourceType strin
 	ctx, address, key := s.t.Context(), cmp.Or(s.callbackURL, notifyURL), s.callbackKey
 	body := Event(eventType, resourceType, must(json.Marshal(resource)))
 	s.deliveries.Go(func() {
-		for attempt := 0; attempt < attempts && !deliver(ctx, address, key, body); attempt++ {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(min(firstPause<<attempt, longestPause)):
-			}
-		}
+		channeltest.Redeliver(ctx, attempts, func() bool { return deliver(ctx, address, key, body) })
 	})
 }
 

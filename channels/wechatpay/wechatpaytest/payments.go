@@ -99,7 +99,7 @@ func (s *Simulator) createPayment(c call) answer {
 	} else if request.AppID != AppID {
 		return refuse(http.StatusBadRequest, "APPID_MCHID_NOT_MATCH", "the app is not bound to the merchant")
 	}
-	plan := s.planFor(sm.Payment, request.Number, channeltest.Wait)
+	plan := s.plans.For(sm.Payment, request.Number, channeltest.Wait)
 	switch p := s.payments[request.Number]; {
 	case p == nil && plan == channeltest.Refuse:
 		return refuse(http.StatusForbidden, "RULE_LIMIT", "the payment is not allowed")

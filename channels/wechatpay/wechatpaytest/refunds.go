@@ -52,7 +52,7 @@ func (s *Simulator) createRefund(c call) answer {
 		(request.Reason != "" && !validText(request.Reason, 80)) || !validNotifyURL(request.NotifyURL) {
 		return badParameter("the request")
 	}
-	p, plan := s.payments[request.PaymentNumber], s.planFor(sm.Refund, request.Number, channeltest.Succeed)
+	p, plan := s.payments[request.PaymentNumber], s.plans.For(sm.Refund, request.Number, channeltest.Succeed)
 	switch earlier := s.refunds[request.Number]; {
 	case earlier != nil && earlier.refundRequest != request:
 		return changedRepeat()

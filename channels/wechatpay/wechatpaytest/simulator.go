@@ -6,11 +6,7 @@ package wechatpaytest
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,19 +35,19 @@ var beijing = time.FixedZone("UTC+8", 8*60*60)
 // Simulator is WeChat Pay for one merchant, who has both the public key and platform certificates.
 // With no plan, a payment waits for [Simulator.Pay], and a refund or a transfer succeeds.
 type Simulator struct {
+	channeltest.Front
+
 	t           *testing.T
 	url         string
 	callbackURL string
 	day         calendar.Date
-	interceptor atomic.Pointer[channeltest.Interceptor]
 	deliveries  sync.WaitGroup
 
 	mu           sync.Mutex
 	stopped      bool
 	certificates []Key // the last one signs
 	callbackKey  Key
-	plans        map[string]channeltest.Plan
-	upcoming     []upcomingPlan
+	plans        channeltest.Plans
 	payments     map[string]*payment
 	refunds      map[string]*refund
 	transfers    map[string]*transfer
@@ -59,11 +55,6 @@ type Simulator struct {
 	flows        map[string][]flow // by account
 	downloads    map[string][]byte // by token
 	numbered     int
-}
-
-type upcomingPlan struct {
-	kind sm.Kind
-	plan channeltest.Plan
 }
 
 var (
@@ -76,17 +67,10 @@ func Start(t *testing.T, callbackURL string) *Simulator {
 	s := &Simulator{
 		t: t, callbackURL: callbackURL, day: calendar.DateOf(time.Now(), beijing),
 		certificates: []Key{Certificate}, callbackKey: PublicKey,
-		plans: map[string]channeltest.Plan{}, payments: map[string]*payment{}, refunds: map[string]*refund{},
+		payments: map[string]*payment{}, refunds: map[string]*refund{},
 		transfers: map[string]*transfer{}, flows: map[string][]flow{}, downloads: map[string][]byte{},
 	}
-	api := s.routes()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if intercept := s.interceptor.Load(); intercept != nil && *intercept != nil {
-			(*intercept)(w, r, api)
-			return
-		}
-		api.ServeHTTP(w, r)
-	}))
+	server := s.Serve(s.routes())
 	s.url = server.URL
 	t.Cleanup(func() {
 		server.Close()
@@ -141,26 +125,11 @@ func (s *Simulator) Settings() config.Settings {
 func (s *Simulator) Arrange(order channels.Order, plan channeltest.Plan) channels.Order {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if order.OrderNo == "" {
-		s.upcoming = append(s.upcoming, upcomingPlan{order.Kind, plan})
-	} else {
-		s.plans[string(order.OrderNo)] = plan
-	}
+	s.plans.Set(order, plan)
 	if order.Kind == sm.Payout && order.Destination == nil {
 		order.Destination = wire.Pairs{"openid": OpenID}
 	}
 	return order
-}
-
-func (s *Simulator) planFor(kind sm.Kind, number string, otherwise channeltest.Plan) channeltest.Plan {
-	if _, planned := s.plans[number]; !planned {
-		s.plans[number] = otherwise
-		if n := slices.IndexFunc(s.upcoming, func(next upcomingPlan) bool { return next.kind == "" || next.kind == kind }); n >= 0 {
-			s.plans[number] = s.upcoming[n].plan
-			s.upcoming = slices.Delete(s.upcoming, n, n+1)
-		}
-	}
-	return s.plans[number]
 }
 
 // Pay implements [channeltest.Provider], by the order's number alone. For a transfer, it plays the payee who confirms.
@@ -207,9 +176,6 @@ func (s *Simulator) Finish(order channels.Order, state State) {
 	require.Contains(s.t, s.transfers, string(order.OrderNo), "no such refund or transfer")
 	s.setTransfer(s.transfers[string(order.OrderNo)], state)
 }
-
-// Intercept implements [channeltest.Provider].
-func (s *Simulator) Intercept(handler channeltest.Interceptor) { s.interceptor.Store(&handler) }
 
 // Day implements [channeltest.Provider]. It is the day in Beijing on which the simulator started.
 func (s *Simulator) Day() calendar.Date { return s.day }

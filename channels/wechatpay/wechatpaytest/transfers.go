@@ -104,7 +104,7 @@ func (s *Simulator) createTransfer(c call) answer {
 	t := &transfer{transferRequest: request, id: s.newNumber("133000"), payeeName: payeeName, state: WaitUserConfirm}
 	s.transfers[t.Number] = t
 	accepted := t.receipt()
-	switch s.planFor(sm.Payout, t.Number, channeltest.Succeed) {
+	switch s.plans.For(sm.Payout, t.Number, channeltest.Succeed) {
 	case channeltest.Wait:
 	case channeltest.Refuse:
 		s.setTransfer(t, Fail)
