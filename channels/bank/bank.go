@@ -50,7 +50,7 @@ func (c channel) Check(order channels.Order) error {
 	case !c.holds(order.Amount.Currency):
 		return problem.Invalid("currency", "the bank account holds only %v", c.Currencies)
 	case order.Kind == sm.Payout:
-		_, err := remittance.ReadPayee(order.Destination)
+		_, err := remittance.ReadAccount("destination", order.Destination)
 		return err
 	case order.Method != method && (order.Method != "" || order.Channel == ""):
 		// A buyer who asked for nothing of the kind is not routed here.

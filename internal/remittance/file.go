@@ -78,7 +78,10 @@ func (s *Service) write(ctx context.Context, tx pgx.Tx, of id.Remittance, w io.W
 
 func (s *Service) row(p payout) (table.Row, error) {
 	details, err := s.orders.Payee(&orders.Order{ID: p.ID, Destination: p.Destination})
-	payee, _, _ := payeeOf(details)
+	if err != nil {
+		return nil, fmt.Errorf("read the payee of %s: %w", p.ID, err)
+	}
+	payee := payeeOf(details)
 	// The statement's line is matched by the number. So it comes first, where no bank cuts it off, and is the only one.
 	number := id.NumberOf(p.ID)
 	text := strings.TrimSpace(fmt.Sprintf("%.*s", maxText, string(number)+" "+oneLine(p.Description)))
@@ -88,7 +91,7 @@ func (s *Service) row(p payout) (table.Row, error) {
 	return table.Row{
 		table.Text(number), table.Text(payee.Name), table.Text(payee.Account), table.Text(payee.BankCode),
 		table.Number(p.Currency.Of(p.Minor).Decimal()), table.Text(p.Currency), table.Text(text),
-	}, err
+	}, nil
 }
 
 // oneLine keeps a user's text from making a row of its own in a bank's reader.

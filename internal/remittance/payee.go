@@ -27,20 +27,19 @@ type Payee struct {
 	isIBAN                  bool
 }
 
-// ReadPayee reads a payout's destination.
-func ReadPayee(destination wire.Pairs) (Payee, error) { return ReadAccount("destination", destination) }
-
 // ReadAccount reads a name with an iban and perhaps a bic, or with a number and a bank_code. Its problems quote no detail.
 func ReadAccount(field string, details wire.Pairs) (Payee, error) {
 	var in input.Checker
-	p, account, bankCode := payeeOf(details)
+	p := payeeOf(details)
+	account, bankCode := p.keys()
 	for _, key := range slices.Sorted(maps.Keys(details)) {
 		if key != "name" && key != account && key != bankCode {
 			in.Fail(field, "takes name with iban and perhaps bic, or name with number and bank_code")
 		}
 	}
+	in.Required(field+".name", p.Name, maxNameLength)
 	// A file would have to change such a name to keep it from being a formula.
-	if in.Required(field+".name", p.Name, maxNameLength); table.AsText(p.Name) != p.Name {
+	if table.AsText(p.Name) != p.Name {
 		in.Fail(field+".name", "must not begin with =, +, - or @")
 	}
 	switch {
@@ -54,15 +53,16 @@ func ReadAccount(field string, details wire.Pairs) (Payee, error) {
 	return p, in.Err()
 }
 
-// payeeOf returns the details as a bank wants them, and the keys that have the account and its bank.
-func payeeOf(details wire.Pairs) (p Payee, account, bankCode string) {
+// payeeOf returns the details as a bank wants them.
+func payeeOf(details wire.Pairs) (p Payee) {
 	_, p.isIBAN = details["iban"]
-	account, bankCode = p.keys()
+	account, bankCode := p.keys()
 	compact := func(key string) string { return strings.ToUpper(strings.Join(strings.Fields(details[key]), "")) }
 	p.Name, p.Account, p.BankCode = oneLine(details["name"]), compact(account), compact(bankCode)
-	return p, account, bankCode
+	return p
 }
 
+// keys names the details that have the account and its bank.
 func (p Payee) keys() (account, bankCode string) {
 	if p.isIBAN {
 		return "iban", "bic"

@@ -97,7 +97,7 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, once *idempote
 	fresh := id.New[id.Remittance]()
 	created, err := idempotency.Do(ctx, s.db, once, fresh, func(tx pgx.Tx) error {
 		if !s.channels.IsBank(actor.Tenant, request.Channel) {
-			return problem.Invalid("channel", "there is no bank channel %.64q", request.Channel)
+			return problem.Invalid("channel", "there is no bank channel %.64q: name one whose type is bank", request.Channel)
 		}
 		payouts, err := lockWaiting(ctx, tx, actor.Tenant, request.Channel, currency, request.Restored)
 		if err != nil {

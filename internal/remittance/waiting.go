@@ -34,7 +34,7 @@ func lockWaiting(ctx context.Context, tx pgx.Tx, tenant id.Tenant, channel strin
 	if paused, err := orders.PayoutsPaused(ctx, tx, tenant, channel); err != nil {
 		return nil, err
 	} else if paused {
-		return nil, problem.New(problem.InvalidState, "payouts through %s are paused, by a switch or a restore", channel)
+		return nil, problem.New(problem.InvalidState, "payouts through %s are paused: lift the pause, or resume the restore, and ask again", channel)
 	}
 	var doubtful int
 	if err := tx.QueryRow(ctx, `SELECT count(*)`+waiting+` AND `+fromABackup, tenant, channel, currency).Scan(&doubtful); err != nil {
@@ -47,7 +47,7 @@ func lockWaiting(ctx context.Context, tx pgx.Tx, tenant id.Tenant, channel strin
 	payouts, err := postgres.All(ctx, tx, pgx.RowTo[id.Order], `SELECT id`+waiting+` AND ($4 OR NOT `+fromABackup+`) ORDER BY id LIMIT $5 FOR NO KEY UPDATE`,
 		tenant, channel, currency, restored == wire.RestoredPayoutsInclude, MaxPayouts)
 	if err == nil && len(payouts) == 0 {
-		err = problem.New(problem.InvalidState, "no payout in %s is waiting at %s", currency, channel)
+		err = problem.New(problem.InvalidState, "no payout in %s is waiting at %s: if you expected one, look for it in the earlier remittances", currency, channel)
 	}
 	return payouts, err
 }
