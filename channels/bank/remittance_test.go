@@ -15,6 +15,7 @@ import (
 	"github.com/payloom/payloom/internal/orders/ordertest"
 	"github.com/payloom/payloom/internal/pgtest"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/remittance"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -76,6 +77,30 @@ func TestEachPayoutIsInOneFile(t *testing.T) {
 	page, err := d.remittances.List(t.Context(), ordertest.Actor, listing.Filter{Order: last})
 	require.NoError(t, err)
 	assert.Len(t, page.Data, 1)
+}
+
+func TestAFullFileLeavesTheRestForTheNext(t *testing.T) {
+	t.Parallel()
+	d := deskOn(ordertest.OpenUnverified(t)) // The copies have no holds.
+	original := d.payout(wire.NewPayout{From: d.Funded("100")})
+	copies, payees := make([]id.Order, remittance.MaxPayouts), make([]string, remittance.MaxPayouts)
+	for n := range copies {
+		copies[n] = id.NewOrder("out")
+		sealed, err := d.Keyring.Seal(copies[n].String(), []byte(`{"name": "Erika Beispiel", "iban": "`+payeeIBAN+`"}`))
+		require.NoError(t, err)
+		payees[n] = string(sealed)
+	}
+	pgtest.Exec(t, d.DB, `
+		INSERT INTO orders SELECT copied.* FROM orders o, unnest($2::text[], $3::text[]) AS own (id, destination),
+			jsonb_populate_record(o, to_jsonb(own)) copied WHERE o.id = $1`, original, copies, payees)
+
+	full, rest := d.remit(), d.remit()
+	assert.Equal(t, "10000 300000.00, 1 30.00", fmt.Sprintf("%d %s, %d %s", full.Payouts, full.Total, rest.Payouts, rest.Total))
+	assert.Equal(t, copies[len(copies)-1:], d.files()[1], "the newest waits")
+	file, err := d.remittances.File(t.Context(), ordertest.Actor, full.ID)
+	require.NoError(t, err)
+	assert.Equal(t, 1+remittance.MaxPayouts, strings.Count(string(file), "\n"))
+	assert.ErrorContains(t, d.tryToRemit(), "no payout in USD is waiting")
 }
 
 func TestWhoMayRemit(t *testing.T) {
