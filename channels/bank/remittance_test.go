@@ -144,3 +144,14 @@ func TestARestoreDoesNotSendAPayoutTwice(t *testing.T) {
 	assert.Equal(t, 1, d.run(ordertest.Channel, 1, ""))
 	assert.Empty(t, d.OpenBreaks())
 }
+
+func TestAnotherTenantsStatementDoesNotHoldAPayoutBack(t *testing.T) {
+	t.Parallel()
+	d := deskOn(ordertest.OpenUnverified(t))
+	payout := d.payout(wire.NewPayout{From: d.Funded("100")})
+	d.atBank(1, entry{ref: "b1", out: "2.50", text: quoting(payout)})
+	require.ErrorContains(t, d.tryToRemit(), "no payout in USD is waiting")
+
+	pgtest.Exec(t, d.DB, `UPDATE statement_lines SET tenant = 'other', channel = 'their-bank'`)
+	assert.NoError(t, d.tryToRemit())
+}
