@@ -111,6 +111,16 @@ func TestLinesThatCannotBeAnOrdersOwnConfirmNothing(t *testing.T) {
 	assert.Empty(t, d.accounts())
 }
 
+func TestALineWithSeveralBrokenNumbersIsNoCharge(t *testing.T) {
+	d := openDesk(t)
+	broken := func() string {
+		number := string(id.NumberOf(id.NewOrder("out")))
+		return number[:9] + " " + number[9:]
+	}
+	assert.Zero(t, d.atBank(1, entry{ref: "b1", out: "60.00", text: broken() + " account fee " + broken()}))
+	assert.Equal(t, []string{"missing_in_platform: none / -60.00 USD"}, d.OpenBreaks())
+}
+
 func TestAPayoutThatNoStatementHasNeedsAPerson(t *testing.T) {
 	d := openDesk(t)
 	wallet := d.Funded("100")
@@ -186,6 +196,7 @@ func TestOrdersThatABankCannotCarry(t *testing.T) {
 		"destination.bic":             payout(wire.Pairs{"name": "Erika", "iban": payeeIBAN, "bic": "=1+1"}),
 		"destination.name: is req":    payout(wire.Pairs{"iban": payeeIBAN}),
 		"must not begin with":         payout(wire.Pairs{"name": "\t=Erika()", "iban": payeeIBAN}),
+		"an order's number":           payout(wire.Pairs{"name": "Erika " + quoting(id.NewOrder("out")), "iban": payeeIBAN}),
 		"a number and a bank_code":    payout(wire.Pairs{"name": "Erika", "number": "12345678"}),
 		"takes name with iban":        payout(wire.Pairs{"name": "Erika", "iban": payeeIBAN, "number": "12345678"}),
 		"holds only [USD]":            {Kind: sm.Payout},

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/payloom/payloom/internal/input"
+	"github.com/payloom/payloom/internal/statement"
 	"github.com/payloom/payloom/internal/table"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -41,6 +42,10 @@ func ReadAccount(field string, details wire.Pairs) (Payee, error) {
 	// A file would have to change such a name to keep it from being a formula.
 	if table.AsText(p.Name) != p.Name {
 		in.Fail(field+".name", "must not begin with =, +, - or @")
+	}
+	// A bank's line quotes the name, and one with two numbers confirms neither.
+	if statement.NamesAnOrder(p.Name) {
+		in.Fail(field+".name", "must not contain an order's number")
 	}
 	switch {
 	case p.isIBAN && !isIBAN(p.Account):

@@ -25,8 +25,7 @@ var (
 
 // OrderIn returns the order number in a text, if it has just one. Banks change its case and break it across lines.
 func OrderIn(text string) (found id.OrderNo) {
-	text = strings.ToLower(text)
-	for _, match := range slices.Concat(orderWord.FindAllStringSubmatch(text, -1), orderRun.FindAllStringSubmatch(squeezed(text), -1)) {
+	for _, match := range orderMatches(text) {
 		number := id.OrderNo(match[1] + match[2])
 		if found != "" && number != found {
 			return ""
@@ -34,6 +33,14 @@ func OrderIn(text string) (found id.OrderNo) {
 		found = number
 	}
 	return found
+}
+
+// NamesAnOrder reports whether a text has any order number, or several.
+func NamesAnOrder(text string) bool { return len(orderMatches(text)) > 0 }
+
+func orderMatches(text string) [][]string {
+	text = strings.ToLower(text)
+	return slices.Concat(orderWord.FindAllStringSubmatch(text, -1), orderRun.FindAllStringSubmatch(squeezed(text), -1))
 }
 
 func squeezed(text string) string { return strings.Join(strings.Fields(text), "") }

@@ -55,7 +55,7 @@ func (b *Bank) explain(line Line) Line {
 		}
 	}
 	switch {
-	case orderWord.MatchString(strings.ToLower(line.Text)): // It is several orders'.
+	case NamesAnOrder(line.Text): // It is several orders'.
 	case len(senders) == 1:
 		line.Type, line.ChannelRef = Arrival, senders[0]+":"+line.ChannelRef
 	case len(senders) == 0 && line.Amount.Minor < 0 && Says(line.Text, b.Charges...):
