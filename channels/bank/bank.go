@@ -86,7 +86,10 @@ func (c channel) Query(_ context.Context, order channels.Order) (channels.Outcom
 }
 
 // Close cannot stop a transfer. One that still comes is a late payment.
-func (channel) Close(context.Context, channels.Order) (channels.Outcome, error) {
+func (c channel) Close(ctx context.Context, order channels.Order) (channels.Outcome, error) {
+	if order.Kind != sm.Payment {
+		return c.Query(ctx, order) // Closed would free the funds of a payout that may be in a file.
+	}
 	return channels.Outcome{State: orders.Closed}, nil
 }
 

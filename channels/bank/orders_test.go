@@ -142,6 +142,15 @@ func TestAPayoutThatNoStatementHasNeedsAPerson(t *testing.T) {
 	assert.Equal(t, "70.00", d.Balance(wallet))
 }
 
+func TestClosingDoesNotCallAPayoutBack(t *testing.T) {
+	t.Parallel()
+	registry, err := configure(configuration)
+	require.NoError(t, err)
+	outcome, err := registry.All()[0].Close(t.Context(), channels.Order{Kind: sm.Payout, Acknowledged: true, CreatedAt: time.Now()})
+	require.NoError(t, err)
+	assert.Equal(t, orders.Pending, outcome.State)
+}
+
 func TestMT940IsReadForOurAccountOnly(t *testing.T) {
 	d := openDesk(t)
 	payment := d.payment(d.Wallet())
