@@ -135,7 +135,7 @@ func TestEachDetailOfAnAlipayBillIsReadAndChecked(t *testing.T) {
 	cut, _, _ := strings.Cut(alipayTrades, "#退款合计")
 	assert.ErrorContains(t, alipayFault(t, alipayZip(t, "明细_1.csv", alipayTrades, "明细_2.csv", cut)), `in "明细_2.csv": the file ends without this total`)
 
-	for line, err := range statement.Read(strings.NewReader(alipayZip(t, "明细.csv", cut)), statement.Alipay) {
+	for line, err := range stream(strings.NewReader(alipayZip(t, "明细.csv", cut)), statement.Alipay) {
 		require.NoError(t, err, "a line comes before the rest is read")
 		assert.Equal(t, alipayLines[0], line)
 		break

@@ -27,7 +27,7 @@ var (
 )
 
 func read(file statement.File, format statement.Format) (lines []statement.Line, err error) {
-	for line, err := range statement.Read(file, format) {
+	for line, err := range stream(file, format) {
 		if err != nil {
 			return lines, err
 		}
@@ -126,7 +126,7 @@ func TestUnknownFormatIsRefused(t *testing.T) {
 
 func TestReaderMayStopEarly(t *testing.T) {
 	t.Parallel()
-	for line, err := range statement.Read(strings.NewReader(header+row+row), statement.CSV) {
+	for line, err := range stream(strings.NewReader(header+row+row), statement.CSV) {
 		require.NoError(t, err)
 		assert.Equal(t, payment, line)
 		break

@@ -39,13 +39,8 @@ var (
 	}
 )
 
-// Read streams a file's lines. It stops after the first error, which may come after the last line:
-// a file that is cut short, or that disagrees with its own totals, ends with one.
-func Read(file File, format Format) iter.Seq2[Line, error] {
-	return Lines(Part{Layout{Format: format}, file})
-}
-
-// Lines streams the lines of a statement's parts, as [Read] does.
+// Lines streams the lines of a statement's parts. It stops after the first error, which may come after
+// the last line: a file that is cut short, or that disagrees with its own totals, ends with one.
 func Lines(parts ...Part) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		for _, part := range parts {

@@ -1,6 +1,7 @@
 package statement_test
 
 import (
+	"iter"
 	"os"
 	"strconv"
 	"strings"
@@ -13,6 +14,10 @@ import (
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/statement"
 )
+
+func stream(file statement.File, format statement.Format) iter.Seq2[statement.Line, error] {
+	return statement.Lines(statement.Part{Layout: statement.Layout{Format: format}, Content: file})
+}
 
 func TestAFileTellsItsFormat(t *testing.T) {
 	t.Parallel()
