@@ -24,8 +24,12 @@ import (
 	"github.com/payloom/payloom/internal/wire"
 )
 
-// How often the sweeper makes sure that a running close has a workflow.
-const sweepEvery = 10 * time.Second
+const (
+	// How often the sweeper makes sure that a running close has a workflow.
+	sweepEvery = 10 * time.Second
+	// A first close may be this many days older than its tenant, so that new books can begin with the end of last month.
+	maxDaysBeforeTenant = 31
+)
 
 // Service holds the use cases and the steps of closing.
 type Service struct {
@@ -157,8 +161,28 @@ func mayClose(ctx context.Context, tx pgx.Tx, run Run) error {
 		return problem.New(problem.InvalidState, "close %s is still running", running)
 	case run.Date <= dating.ClosedThrough:
 		return problem.New(problem.InvalidState, "the books are closed through %s already", dating.ClosedThrough).At("date")
+	case dating.ClosedThrough == "":
+		return mayCloseFirst(ctx, tx, run, dating.Zone)
 	}
 	return nil
+}
+
+// mayCloseFirst refuses a day from before the books began, such as one with a mistyped year.
+// The chain of seals has no gaps, so the next close would have to seal every empty day since.
+func mayCloseFirst(ctx context.Context, tx pgx.Tx, run Run, zone *time.Location) error {
+	var created time.Time
+	if err := tx.QueryRow(ctx, `SELECT created_at FROM tenants WHERE name = $1`, run.Tenant).Scan(&created); err != nil {
+		return err
+	}
+	earliest := calendar.DateOf(created, zone).AddDays(-maxDaysBeforeTenant)
+	if run.Date >= earliest {
+		return nil
+	}
+	// Settlements are dated by their statements, which may be older than the tenant.
+	tooEarly := problem.Invalid("date", "is before the books began: check the year, or close %s or a later day", earliest)
+	_, err := postgres.One(ctx, tx, pgx.RowTo[bool], tooEarly,
+		`SELECT true FROM transactions WHERE tenant = $1 AND accounting_date <= $2 LIMIT 1`, run.Tenant, run.Date)
+	return err
 }
 
 // Load returns a close, for its workflow.

@@ -40,6 +40,7 @@ type books struct {
 func open(t *testing.T) books {
 	t.Parallel()
 	b := ordertest.Open(t)
+	pgtest.Exec(t, b.DB, `UPDATE tenants SET created_at = '2024-02-01T12:00Z'`)
 	return books{b, t, closingtest.Service(b.DB), b.Account(wire.NewAccount{Currency: "USD", Type: "asset"}), b.Wallet()}
 }
 
@@ -178,6 +179,30 @@ func TestWhatCannotBeClosed(t *testing.T) {
 	}
 }
 
+func TestAFirstCloseFromBeforeTheBooksBeganIsRefused(t *testing.T) {
+	b := open(t)
+	b.post("2024-03-01")
+	for _, date := range []string{"0224-03-01", "1024-03-01"} {
+		_, err := b.accept(date)
+		assert.EqualError(t, err, "date: must be in the years 1970 to 2999")
+	}
+	for _, date := range []string{"1974-03-01", "2004-03-01", "2023-03-01", "2023-12-31"} {
+		_, err := b.accept(date)
+		assert.EqualError(t, err, "date: is before the books began: check the year, or close 2024-01-01 or a later day", date)
+	}
+	assert.Equal(t, 1, b.close("2024-01-01").DaysClosed)
+}
+
+func TestAFirstCloseReachesBackToTheEarliestTransaction(t *testing.T) {
+	b := open(t)
+	b.post("2023-06-30")
+	_, err := b.accept("2023-06-29")
+	require.ErrorContains(t, err, "is before the books began")
+	b.close("2023-06-30")
+	b.close("2023-07-01")
+	assert.Equal(t, []string{"2023-06-30: 1", "2023-07-01: 0"}, b.summary())
+}
+
 func TestWhoMayClose(t *testing.T) {
 	b := open(t)
 	ask := func(asker access.Actor) error {
@@ -194,7 +219,7 @@ func TestUnsoundBooksStayOpenAndHoldUpNobodyElse(t *testing.T) {
 	b := open(t)
 	b.post("2024-03-01")
 	b.close("2024-03-01")
-	pgtest.Exec(t, b.DB, `INSERT INTO tenants (name, time_zone) VALUES ('other', 'UTC')`)
+	pgtest.Exec(t, b.DB, `INSERT INTO tenants (name, time_zone, created_at) VALUES ('other', 'UTC', '2024-02-01T12:00Z')`)
 	pgtest.Exec(t, b.DB, `UPDATE accounts SET balance = balance + 1 WHERE id = $1`, b.wallet)
 
 	run := b.close("2024-03-03")
