@@ -90,15 +90,12 @@ func (s *Service) resolve(ctx context.Context, tx pgx.Tx, actor access.Actor, re
 	if err := checkResolution(request); err != nil {
 		return "", err
 	}
+	// The lock comes first, because a run that holds it may explain the break.
+	if err := takeTurnFor(ctx, tx, actor.Tenant, request.Break); err != nil {
+		return "", err
+	}
 	broken, err := breaks.Find(ctx, tx, actor.Tenant, request.Break, request.Remedy)
 	if err != nil {
-		return "", err
-	}
-	if err := takeTurn(ctx, tx, broken.Channel); err != nil {
-		return "", err
-	}
-	// A run may have explained it while we waited.
-	if _, err := breaks.Find(ctx, tx, actor.Tenant, request.Break, request.Remedy); err != nil {
 		return "", err
 	}
 	title := fmt.Sprintf("%s (%s at %s: %s)", request.Break, broken.Kind, broken.Channel, broken.Detail)
@@ -117,9 +114,10 @@ func (s *Service) resolve(ctx context.Context, tx pgx.Tx, actor access.Actor, re
 	if err := breaks.Settle(ctx, tx, actor, request.Break, resolution, !r.outcome.cured); err != nil {
 		return "", err
 	}
-	if err := s.conclude(ctx, tx, r.chunk); request.Account != "" && err != nil {
-		return "", problem.Blame(err, "account")
-	} else if err != nil {
+	if err := s.conclude(ctx, tx, r.chunk); err != nil {
+		if request.Account != "" {
+			err = problem.Blame(err, "account")
+		}
 		return "", err
 	}
 	return "Resolve " + title + ". " + r.outcome.summary, nil

@@ -6,24 +6,29 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/postgres"
 )
 
 // A long statement is stored and matched this many chunks at a time, each on a connection of its own.
 const lanes = 2
 
+// channelLock is the key of the advisory lock on a channel's lines.
+const channelLock = `hashtext('reconcile'), hashtext(channel)`
+
 // inTurn runs work in a transaction during which no other run touches the channel's lines.
 func (s *Service) inTurn(ctx context.Context, run Run, work func(pgx.Tx) error) error {
 	return s.db.InTx(ctx, func(tx pgx.Tx) error {
-		if err := takeTurn(ctx, tx, run.Channel); err != nil {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(`+channelLock+`) FROM CAST($1 AS text) AS channel`, run.Channel); err != nil {
 			return err
 		}
 		return work(tx)
 	})
 }
 
-func takeTurn(ctx context.Context, tx pgx.Tx, channel string) error {
-	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('reconcile'), hashtext($1))`, channel)
+// takeTurnFor takes the lock of [Service.inTurn] on a break's channel, if there is such a break.
+func takeTurnFor(ctx context.Context, tx pgx.Tx, tenant id.Tenant, breakID id.Break) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(`+channelLock+`) FROM breaks WHERE id = $1 AND tenant = $2`, breakID, tenant)
 	return err
 }
 
@@ -34,7 +39,7 @@ func inLanes[T any](ctx context.Context, db *postgres.DB, run Run, shares []T, w
 	for lane, share := range shares {
 		group.Go(func() error {
 			return db.InTx(ctx, func(tx pgx.Tx) error {
-				if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared(hashtext('reconcile'), hashtext($1))`, run.Channel); err != nil {
+				if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared(`+channelLock+`) FROM CAST($1 AS text) AS channel`, run.Channel); err != nil {
 					return err
 				}
 				return work(tx, lane, share)
