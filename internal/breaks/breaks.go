@@ -119,13 +119,13 @@ func Raise(ctx context.Context, tx pgx.Tx, found ...Break) error {
 	return events.Write(ctx, tx, opened...)
 }
 
-// Resolve closes the breaks of those kinds about the subjects, which the facts now explain.
+// Resolve closes the breaks of that kind about the subjects, which the facts now explain.
 // They are raised afresh if they come back, whoever had resolved them.
-func Resolve(ctx context.Context, tx pgx.Tx, channel string, subjects []Subject, kinds ...wire.BreakKind) error {
+func Resolve(ctx context.Context, tx pgx.Tx, channel string, subjects []Subject, kind wire.BreakKind) error {
 	explained, err := postgres.All(ctx, tx, scanBreak, `
 		UPDATE breaks SET status = 'resolved', resolved_at = coalesce(resolved_at, $4), current = false
-		WHERE channel = $1 AND subject = ANY($2) AND kind = ANY($3) AND current RETURNING `+columns,
-		channel, subjects, kinds, postgres.Now())
+		WHERE channel = $1 AND subject = ANY($2) AND kind = $3 AND current RETURNING `+columns,
+		channel, subjects, kind, postgres.Now())
 	if err != nil {
 		return err
 	}

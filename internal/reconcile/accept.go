@@ -56,7 +56,7 @@ func (s *Service) Accept(ctx context.Context, actor access.Actor, once *idempote
 		}
 		run := Run{ID: fresh, Tenant: actor.Tenant, Channel: request.Channel, Date: date, Description: notes.Description, Metadata: notes.Metadata}
 		if request.Statement != "" {
-			if err := run.name(ctx, tx, request.Statement); err != nil {
+			if err := run.useStatement(ctx, tx, request.Statement); err != nil {
 				return err
 			}
 			if err := terms.mayRun(ctx, tx, actor, request.Statement); err != nil {
@@ -71,8 +71,8 @@ func (s *Service) Accept(ctx context.Context, actor access.Actor, once *idempote
 	return s.Load(ctx, accepted)
 }
 
-// name gives a new run a statement that is stored already.
-func (r *Run) name(ctx context.Context, tx pgx.Tx, named id.Statement) error {
+// useStatement gives a new run a statement that is stored already.
+func (r *Run) useStatement(ctx context.Context, tx pgx.Tx, named id.Statement) error {
 	kept, err := findStatement(ctx, tx, r.Tenant, named)
 	switch {
 	case problem.Is(err, problem.NotFound):
@@ -143,7 +143,7 @@ func (r Run) schedule(ctx context.Context, tx pgx.Tx, terms Terms) error {
 		SELECT s.id FROM (SELECT statement_id FROM reconciliations WHERE channel = $1 AND date = $2 AND has_day ORDER BY id DESC LIMIT 1) latest
 		JOIN statements s ON s.id = statement_id AND source = 'upload' AND created_at >= $3`, r.Channel, r.Date, r.Date.AddDays(1).Start(terms.Zone))
 	if err == nil && uploaded != "" {
-		err = r.name(ctx, tx, uploaded)
+		err = r.useStatement(ctx, tx, uploaded)
 	}
 	if err != nil {
 		return err

@@ -18,10 +18,6 @@ import (
 // A refund that its channel has listed, and not yet decided, is carried over for this many days.
 const refundPatience = 14
 
-func mismatch(kind wire.BreakKind, expected, actual money.Money, detail string) finding {
-	return finding{kind: kind, expected: breaks.Amount(expected), actual: breaks.Amount(actual), detail: detail}
-}
-
 // check compares a line with its day, with its order, and then with the order's entries.
 func (c *chunk) check(l line, order *orders.Order) (found finding, wrong bool) {
 	if l.needsOrder() && !c.accountsFor(l, order) {

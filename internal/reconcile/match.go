@@ -128,7 +128,7 @@ func (s *Service) match(ctx context.Context, tx pgx.Tx, run Run, terms Terms, id
 	if err := c.pairArrivals(ctx, tx); err != nil {
 		return nil, err
 	}
-	c.sort(onDoubt)
+	c.judge(onDoubt)
 	if onDoubt == Ask {
 		if err := s.orders.Recheck(ctx, tx, c.doubted); err != nil {
 			return nil, err
@@ -150,8 +150,8 @@ func (c *chunk) markLines(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-// sort parts the lines into those to book, those to ask about, those to carry over, and breaks.
-func (c *chunk) sort(onDoubt Doubt) {
+// judge parts the lines into those to book, those to ask about, those to carry over, and breaks.
+func (c *chunk) judge(onDoubt Doubt) {
 	for _, l := range c.lines {
 		if c.changed[l.id].booked() {
 			continue // With its counterpart.
