@@ -3,7 +3,6 @@ package reports
 import (
 	"context"
 	"io"
-	"iter"
 	"slices"
 	"time"
 
@@ -66,7 +65,7 @@ func (p Posted) row() table.Row {
 }
 
 func (r reader) journalTotals(ctx context.Context) table.Table {
-	return table.Table{Name: "Journal", Columns: postedColumns, Rows: stream(ctx, r.tx, Posted.row, `
+	return table.Table{Name: "Journal", Columns: postedColumns, Rows: tableRows(ctx, r.tx, pgx.RowToStructByPos[Posted], Posted.row, `
 		SELECT accounting_date, t.type, e.currency, a.gl_code COLLATE "C", a.type, sum(greatest(e.amount, 0)), -sum(least(e.amount, 0))
 		FROM `+journalLines+` GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5`, r.tenant, r.From, r.To)}
 }
@@ -91,28 +90,8 @@ func (e journalEntry) row() table.Row {
 // journalEntries reads one row more than a file takes, which is enough to have it refused.
 func (r reader) journalEntries(ctx context.Context, maxRows int) table.Table {
 	columns := []string{"account", "account_name", "entry", "transaction", "order", "posted_at", "business_line", "reference", "description"}
-	return table.Table{Name: "Journal", Columns: slices.Concat(postedColumns, columns), Rows: stream(ctx, r.tx, journalEntry.row, `
+	return table.Table{Name: "Journal", Columns: slices.Concat(postedColumns, columns), Rows: tableRows(ctx, r.tx, pgx.RowToStructByPos[journalEntry], journalEntry.row, `
 		SELECT accounting_date, t.type, e.currency, a.gl_code, a.type, greatest(e.amount, 0)::numeric, -least(e.amount, 0)::numeric,
 			a.id, a.name, t.id, e.position, t.order_id, t.created_at, t.business_line, coalesce(t.reference, ''), t.description
 		FROM `+journalLines+` ORDER BY accounting_date, t.id, e.position LIMIT $4`, r.tenant, r.From, r.To, maxRows+1)}
-}
-
-func stream[T any](ctx context.Context, tx pgx.Tx, row func(T) table.Row, sql string, args ...any) iter.Seq2[table.Row, error] {
-	return func(yield func(table.Row, error) bool) {
-		rows, _ := tx.Query(ctx, sql, args...)
-		defer rows.Close()
-		for rows.Next() {
-			item, err := pgx.RowToStructByPos[T](rows)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if !yield(row(item), nil) {
-				return
-			}
-		}
-		if err := rows.Err(); err != nil {
-			yield(nil, err)
-		}
-	}
 }

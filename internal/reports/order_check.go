@@ -13,6 +13,7 @@ import (
 	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/input"
 	"github.com/payloom/payloom/internal/money"
+	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/statement"
 	"github.com/payloom/payloom/internal/table"
@@ -70,7 +71,7 @@ const compareOrders = `CREATE TEMPORARY TABLE compared ON COMMIT DROP AS ` + tak
 // CheckOrders finds orders with no money, and money with no order. It stores nothing.
 func (s *Service) CheckOrders(ctx context.Context, actor access.Actor, check OrderCheck) (result wire.OrderCheck, err error) {
 	err = s.compare(ctx, actor, check, func(r reader) error {
-		result = wire.OrderCheck{From: string(r.From), To: string(r.To), Findings: []wire.OrderFinding{}}
+		result = wire.OrderCheck{From: string(r.From), To: string(r.To)}
 		err := r.tx.QueryRow(ctx, takings+`
 			SELECT (SELECT count(*) FROM exported), count(*) FILTER (WHERE kind IS NULL), count(kind),
 				(SELECT count(DISTINCT object) FROM takings WHERE in_period AND reference IS NULL)
@@ -78,13 +79,8 @@ func (s *Service) CheckOrders(ctx context.Context, actor access.Actor, check Ord
 		if err != nil {
 			return err
 		}
-		for found, err := range r.findings(ctx, MaxFindings) {
-			if err != nil {
-				return err
-			}
-			result.Findings = append(result.Findings, found)
-		}
-		return nil
+		result.Findings, err = postgres.All(ctx, r.tx, scanFinding, selectFindings, r.tenant, MaxFindings)
+		return err
 	})
 	return result, err
 }
@@ -92,21 +88,7 @@ func (s *Service) CheckOrders(ctx context.Context, actor access.Actor, check Ord
 // WriteOrderCheck writes every finding of [Service.CheckOrders] as a file.
 func (s *Service) WriteOrderCheck(ctx context.Context, actor access.Actor, check OrderCheck, format table.Format, w io.Writer) error {
 	return s.compare(ctx, actor, check, func(r reader) error {
-		rows := func(yield func(table.Row, error) bool) {
-			for f, err := range r.findings(ctx, format.MaxRows()+1) {
-				var number table.Cell
-				if f.Row > 0 {
-					number = table.Count(f.Row)
-				}
-				row := table.Row{
-					table.Text(f.Kind), table.Text(f.Reference), number, table.Text(f.Currency), table.Number(f.Ordered), table.Number(f.Taken),
-					table.Text(strings.Join(f.Objects, " ")), table.Text(f.PaymentStatus),
-				}
-				if !yield(row, err) {
-					return
-				}
-			}
-		}
+		rows := tableRows(ctx, r.tx, scanFinding, findingRow, selectFindings, r.tenant, format.MaxRows()+1)
 		columns := []string{"kind", "reference", "row", "currency", "ordered", "taken", "objects", "payment_status"}
 		return table.Write(w, format, table.Table{Name: "Findings", Columns: columns, Rows: rows})
 	})
@@ -155,26 +137,27 @@ func (r reader) loadExport(ctx context.Context, check OrderCheck) error {
 	return err
 }
 
-// findings streams them in the file's order, and then the money that has no row.
-func (r reader) findings(ctx context.Context, limit int) iter.Seq2[wire.OrderFinding, error] {
-	return func(yield func(wire.OrderFinding, error) bool) {
-		rows, _ := r.tx.Query(ctx, `
-			SELECT kind, reference, number, currency, ordered, taken, objects, coalesce((
-				SELECT status FROM orders WHERE tenant = $1 AND reference = c.reference AND kind = 'payment' ORDER BY id DESC LIMIT 1), '')
-			FROM compared c WHERE kind IS NOT NULL ORDER BY number = 0, number, reference, currency LIMIT $2`, r.tenant, limit)
-		defer rows.Close()
-		for rows.Next() {
-			var f wire.OrderFinding
-			var ordered, taken decimal.NullDecimal
-			err := rows.Scan(&f.Kind, &f.Reference, &f.Row, &f.Currency, &ordered, &taken, &f.Objects, &f.PaymentStatus)
-			f.Ordered, f.Taken = totalIfAny(f.Currency, ordered), totalIfAny(f.Currency, taken)
-			if !yield(f, err) {
-				return
-			}
-		}
-		if err := rows.Err(); err != nil {
-			yield(wire.OrderFinding{}, err)
-		}
+// selectFindings gives them in the file's order, and then the money that has no row.
+const selectFindings = `
+	SELECT kind, reference, number, currency, ordered, taken, objects, coalesce((
+		SELECT status FROM orders WHERE tenant = $1 AND reference = c.reference AND kind = 'payment' ORDER BY id DESC LIMIT 1), '')
+	FROM compared c WHERE kind IS NOT NULL ORDER BY number = 0, number, reference, currency LIMIT $2`
+
+func scanFinding(row pgx.CollectableRow) (f wire.OrderFinding, err error) {
+	var ordered, taken decimal.NullDecimal
+	err = row.Scan(&f.Kind, &f.Reference, &f.Row, &f.Currency, &ordered, &taken, &f.Objects, &f.PaymentStatus)
+	f.Ordered, f.Taken = totalIfAny(f.Currency, ordered), totalIfAny(f.Currency, taken)
+	return f, err
+}
+
+func findingRow(f wire.OrderFinding) table.Row {
+	var number table.Cell
+	if f.Row > 0 {
+		number = table.Count(f.Row)
+	}
+	return table.Row{
+		text(f.Kind), text(f.Reference), number, text(f.Currency), table.Number(f.Ordered), table.Number(f.Taken),
+		text(strings.Join(f.Objects, " ")), text(f.PaymentStatus),
 	}
 }
 

@@ -7,6 +7,7 @@ package reports
 import (
 	"cmp"
 	"context"
+	"iter"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,6 +18,7 @@ import (
 	"github.com/payloom/payloom/internal/ledger"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/table"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -107,4 +109,25 @@ func forEach[T any](ctx context.Context, tx pgx.Tx, use func(T), sql string, arg
 		use(row)
 	}
 	return rows.Err()
+}
+
+// tableRows streams a query's rows into a table.
+func tableRows[T any](ctx context.Context, tx pgx.Tx, scan pgx.RowToFunc[T], layOut func(T) table.Row, sql string, args ...any) iter.Seq2[table.Row, error] {
+	return func(yield func(table.Row, error) bool) {
+		rows, _ := tx.Query(ctx, sql, args...)
+		defer rows.Close()
+		for rows.Next() {
+			item, err := scan(rows)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(layOut(item), nil) {
+				return
+			}
+		}
+		if err := rows.Err(); err != nil {
+			yield(nil, err)
+		}
+	}
 }
