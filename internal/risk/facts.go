@@ -53,7 +53,10 @@ func partyOf(account *ledger.Profile) party {
 	}
 }
 
-var dimensions = []wire.RiskDimension{wire.RiskDimensionAccount, wire.RiskDimensionOwner, wire.RiskDimensionDevice, wire.RiskDimensionIP, wire.RiskDimensionUser}
+var (
+	contextDimensions = []wire.RiskDimension{wire.RiskDimensionDevice, wire.RiskDimensionIP, wire.RiskDimensionUser}
+	dimensions        = append([]wire.RiskDimension{wire.RiskDimensionAccount, wire.RiskDimensionOwner}, contextDimensions...)
+)
 
 func (f *facts) valueOf(dimension wire.RiskDimension) string {
 	switch dimension {

@@ -1,12 +1,16 @@
 package risk
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/id"
+	"github.com/payloom/payloom/internal/idempotency"
+	"github.com/payloom/payloom/internal/input"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -133,10 +137,28 @@ func (p *policy) loadLists(ctx context.Context, q postgres.Querier, tenant id.Te
 	return err
 }
 
-// revise begins a change to the tenant's rules or lists, and keeps other changes waiting until it is committed.
-func revise(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (revision int64, err error) {
-	err = tx.QueryRow(ctx, `
-		INSERT INTO risk_revisions VALUES ($1, 1) ON CONFLICT (tenant) DO UPDATE SET revision = risk_revisions.revision + 1 RETURNING revision`,
-		tenant).Scan(&revision)
-	return revision, err
+// change makes one revision of the tenant's rules or lists, which this process applies at once.
+func change[K id.Kind](ctx context.Context, s *Service, actor access.Actor, once *idempotency.Request,
+	object id.ID[K], reason string, write func(tx pgx.Tx, revision int64) error,
+) (id.ID[K], error) {
+	var in input.Checker
+	in.Text("reason", reason, input.MaxDescription)
+	if err := cmp.Or(actor.Need(wire.ScopeAdmin), in.Err()); err != nil {
+		return "", err
+	}
+	object, err := idempotency.Do(ctx, s.db, once, object, func(tx pgx.Tx) error {
+		// The row's lock keeps the tenant's other changes waiting until this one is committed.
+		var revision int64
+		err := tx.QueryRow(ctx, `
+			INSERT INTO risk_revisions VALUES ($1, 1) ON CONFLICT (tenant) DO UPDATE SET revision = risk_revisions.revision + 1 RETURNING revision`,
+			actor.Tenant).Scan(&revision)
+		if err != nil {
+			return err
+		}
+		return write(tx, revision)
+	})
+	if err != nil {
+		return "", err
+	}
+	return object, s.Refresh(ctx, s.db)
 }

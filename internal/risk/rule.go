@@ -121,28 +121,6 @@ func (s *Service) saveRule(ctx context.Context, actor access.Actor, once *idempo
 	return s.GetRule(ctx, actor, ruleID)
 }
 
-// change makes one revision of the tenant's rules or lists, which this process applies at once.
-func change[K id.Kind](ctx context.Context, s *Service, actor access.Actor, once *idempotency.Request,
-	object id.ID[K], reason string, write func(tx pgx.Tx, revision int64) error,
-) (id.ID[K], error) {
-	var in input.Checker
-	in.Text("reason", reason, input.MaxDescription)
-	if err := cmp.Or(actor.Need(wire.ScopeAdmin), in.Err()); err != nil {
-		return "", err
-	}
-	object, err := idempotency.Do(ctx, s.db, once, object, func(tx pgx.Tx) error {
-		revision, err := revise(ctx, tx, actor.Tenant)
-		if err != nil {
-			return err
-		}
-		return write(tx, revision)
-	})
-	if err != nil {
-		return "", err
-	}
-	return object, s.Refresh(ctx, s.db)
-}
-
 func findRule(ctx context.Context, q postgres.Querier, tenant id.Tenant, ruleID id.RiskRule) (rule, error) {
 	return postgres.One(ctx, q, scanRule, problem.Missing("rule", ruleID), selectRules+` WHERE tenant = $1 AND id = $2`, tenant, ruleID)
 }

@@ -132,7 +132,7 @@ func (d *decision) checkBlockList(p *policy, accounts ...*ledger.Profile) {
 		check(wire.RiskDimensionAccount, account.ID.String())
 		check(wire.RiskDimensionOwner, account.Owner)
 	}
-	for _, by := range dimensions[2:] {
+	for _, by := range contextDimensions {
 		check(by, d.seen.valueOf(by))
 	}
 }
