@@ -11,6 +11,7 @@ import (
 
 	"github.com/payloom/payloom/cmd/payloom/drill/audit"
 	"github.com/payloom/payloom/cmd/payloom/platform"
+	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/verify"
 )
 
@@ -65,8 +66,7 @@ func (d *drill) awaitDeliveries(ctx context.Context, conn *pgx.Conn, records *au
 				missing = append(missing, event)
 			}
 		}
-		rows, _ := conn.Query(ctx, owedEvents, missing)
-		if owed, err = pgx.CollectRows(rows, pgx.RowTo[string]); err != nil {
+		if owed, err = postgres.All(ctx, conn, pgx.RowTo[string], owedEvents, missing); err != nil {
 			return nil, err
 		}
 		if len(missing) > 0 && len(d.cluster.receiver.received()) > len(records.Webhooks) {
@@ -78,8 +78,8 @@ func (d *drill) awaitDeliveries(ctx context.Context, conn *pgx.Conn, records *au
 
 // hurryDeliveries resends, as an operator would, those that have failed twice and would next wait 30 s or more.
 func (d *drill) hurryDeliveries(ctx context.Context, conn *pgx.Conn, r *report) error {
-	rows, _ := conn.Query(ctx, `SELECT id FROM deliveries WHERE status = 'pending' AND NOT claimed AND tries >= 2 AND due_at > now() + interval '5 s'`)
-	waiting, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	waiting, err := postgres.All(ctx, conn, pgx.RowTo[string],
+		`SELECT id FROM deliveries WHERE status = 'pending' AND NOT claimed AND tries >= 2 AND due_at > now() + interval '5 s'`)
 	for _, delivery := range waiting {
 		if _, _, err := d.clients.insist(ctx, d.clients.nextAPI, request{method: http.MethodPost, path: "/v1/deliveries/" + delivery + "/resend"}); err != nil {
 			return err

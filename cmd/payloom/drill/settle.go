@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/cmd/payloom/drill/audit"
+	"github.com/payloom/payloom/internal/postgres"
 )
 
 // A reconciliation can bring up a late payment, whose refund is a line for the next one.
@@ -67,8 +68,7 @@ func (s *settling) awaitRest(ctx context.Context) (t tally, err error) {
 		if err != nil {
 			return nil, err
 		}
-		rows, _ := s.conn.Query(ctx, underWay)
-		inBooks, err := pgx.CollectRows(rows, pgx.RowTo[string])
+		inBooks, err := postgres.All(ctx, s.conn, pgx.RowTo[string], underWay)
 		return slices.Concat(inBooks, atSandbox), err
 	})
 	if err != nil {

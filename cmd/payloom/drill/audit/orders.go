@@ -106,10 +106,7 @@ func (a *auditor) wantedOfRefund(refund Order, op Operation, moved flow) flow {
 
 // checkTakenBack holds that refunds never exceed a payment, nor refunds and disputes a payee's share.
 func (a *auditor) checkTakenBack(payment Order) {
-	shares := a.posted(payment.ID, "payment")
-	left := flow{}.plus(shares).plus(a.posted(payment.ID, "dispute", "dispute_moved", "dispute_won"))
 	for _, refund := range a.refunds[payment.ID] {
-		left.plus(a.posted(refund.ID, "refund", "return"))
 		if refund.Amount > payment.Amount {
 			a.report(RefundLimit, refund.ID, "a refund of %d was accepted for a payment of %d", refund.Amount, payment.Amount)
 		}
@@ -121,11 +118,21 @@ func (a *auditor) checkTakenBack(payment Order) {
 	if refunded != payment.Refunded {
 		a.report(Arithmetic, payment.ID, "it shows %d as refunded, and its refunds add up to %d", payment.Refunded, refunded)
 	}
-	for account, net := range left {
+	shares := a.posted(payment.ID, "payment")
+	for account, net := range a.leftOf(payment.ID) {
 		if _, isPayee := a.Books.Accounts[account]; isPayee && shares[account] >= 0 && net < 0 {
 			a.report(RefundLimit, payment.ID, "%s got %d of it, and gave back %d", account, shares[account], shares[account]-net)
 		}
 	}
+}
+
+// leftOf returns what a payment has moved, net of its disputes and refunds.
+func (a *auditor) leftOf(payment ID) flow {
+	left := a.posted(payment, "payment", "dispute", "dispute_moved", "dispute_won")
+	for _, refund := range a.refunds[payment] {
+		left.plus(a.posted(refund.ID, "refund", "return"))
+	}
+	return left
 }
 
 func (a *auditor) refunded(payment ID) (sum int64) {
@@ -171,10 +178,7 @@ func (a *auditor) wantedInEscrow(payment Order) flow {
 	if !op.Escrow || op.Delayed || len(a.actionsOn(payment.ID, ReleaseEscrow)) > 0 {
 		return want
 	}
-	left := a.posted(payment.ID, "payment", "dispute", "dispute_moved", "dispute_won")
-	for _, refund := range a.refunds[payment.ID] {
-		left.plus(a.posted(refund.ID, "refund", "return"))
-	}
+	left := a.leftOf(payment.ID)
 	for payee, share := range a.posted(payment.ID, "payment") {
 		if share > 0 {
 			want.add(payee, left[payee])

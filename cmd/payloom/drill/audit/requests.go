@@ -1,6 +1,9 @@
 package audit
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // mayBecome lists what an order can still be after a client has seen it in a status other than an open one.
 var mayBecome = map[string][]string{
@@ -132,10 +135,7 @@ func (a *auditor) checkHolds() {
 			}
 		}
 		if len(captures) == 1 {
-			amount := captures[0].Amount
-			if amount == 0 {
-				amount = op.Amount
-			}
+			amount := cmp.Or(captures[0].Amount, op.Amount)
 			a.expect(AsAsked, hold.ID, "its capture", a.flowOf(a.Books.Transactions[hold.Transaction]), flow{}.move(op.From, op.To, amount))
 		}
 	}
