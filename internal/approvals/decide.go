@@ -61,7 +61,7 @@ func (s *Service) Propose(ctx context.Context, actor access.Actor, once *idempot
 func (s *Service) Approve(ctx context.Context, actor access.Actor, once *idempotency.Request, approvalID id.Approval, action wire.Action) (wire.Approval, error) {
 	return s.decide(ctx, actor, once, approvalID, action, func(tx pgx.Tx, a *approval) (wire.ApprovalStatus, error) {
 		if access.Name(a.Proposer) == actor.Name {
-			return "", problem.New(problem.Forbidden, "you cannot approve your own proposal")
+			return "", problem.New(problem.Forbidden, "you cannot approve your own proposal: ask another approver")
 		}
 		return wire.ApprovalStatusApproved, cmp.Or(actor.NeedRole(wire.RoleApprover), s.checkProposer(ctx, tx, a))
 	})

@@ -42,7 +42,7 @@ func (s *Service) Execute(ctx context.Context, approvalID id.Approval) (Progress
 	}
 	subject, known := s.subjects[a.Kind]
 	if !known {
-		return Progress{}, fmt.Errorf("this release cannot carry out a proposal of the kind %s", a.Kind)
+		return Progress{}, fmt.Errorf("this release cannot carry out a proposal of the kind %s: upgrade the worker", a.Kind)
 	}
 	result, err := subject.apply(ctx, Order{
 		Actor: access.Approved(a.Tenant, a.Proposer, a.ID), Once: idempotency.Derived(a.Tenant, a.ID),

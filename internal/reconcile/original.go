@@ -51,7 +51,7 @@ func storeBlocks(ctx context.Context, tx pgx.Tx, of id.Statement, file int, cont
 // copyOriginal writes a stored file out. It holds back the last block unless the whole has its SHA-256.
 func (s *Service) copyOriginal(ctx context.Context, out io.Writer, kept keptStatement, file int) error {
 	want, digest := kept.Files[file], sha256.New()
-	damaged := fmt.Errorf("file %d of statement %s no longer has its SHA-256", file+1, kept.ID)
+	damaged := fmt.Errorf("file %d of statement %s no longer has its SHA-256: upload the statement again", file+1, kept.ID)
 	for start := int64(0); start < want.Size; start += blockSize {
 		block, err := postgres.One(ctx, s.db, pgx.RowTo[[]byte], damaged,
 			`SELECT content FROM statement_blocks WHERE statement_id = $1 AND file = $2 AND start = $3`, kept.ID, file, start)

@@ -120,7 +120,7 @@ func (v view) Wire() wire.Reconciliation {
 func (s *Service) terms(channel string) (Terms, error) {
 	terms, known := s.channels.Terms(channel)
 	if !known {
-		return Terms{}, problem.New(problem.NotFound, "the channel %q is not in this worker's configuration", channel)
+		return Terms{}, problem.New(problem.NotFound, "the channel %q is not in this worker's configuration: add it there", channel)
 	}
 	return terms, nil
 }

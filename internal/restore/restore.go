@@ -129,7 +129,7 @@ func (s *Service) Resume(ctx context.Context, gap Gap, reason string) error {
 			return err
 		}
 		if resumed.RowsAffected() == 0 {
-			return errors.New("the restore was resumed, or begun again, meanwhile")
+			return errors.New("the restore was resumed, or begun again, meanwhile: run `payloom restore check`")
 		}
 		return record(ctx, tx, "restore.resumed", reason, gap)
 	})

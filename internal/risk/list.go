@@ -64,7 +64,7 @@ func (s *Service) AddEntry(ctx context.Context, actor access.Actor, once *idempo
 		if err != nil {
 			return err
 		} else if others >= maxEntries {
-			return problem.New(problem.InvalidState, "a tenant's lists may have %d entries in all", maxEntries)
+			return problem.New(problem.InvalidState, "a tenant's lists may have %d entries in all: remove one first", maxEntries)
 		}
 		return audit.Record(ctx, tx, actor, audit.Act[wire.RiskListEntry]{Action: "risk_list.added", Object: e.ID, Reason: e.Reason, After: e.Wire()})
 	})

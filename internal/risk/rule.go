@@ -105,7 +105,7 @@ func (s *Service) saveRule(ctx context.Context, actor access.Actor, once *idempo
 		if err != nil {
 			return err
 		} else if len(others) >= maxRules && r.Mode != wire.RuleModeOff {
-			return problem.New(problem.InvalidState, "a tenant may have %d rules that are not off", maxRules)
+			return problem.New(problem.InvalidState, "a tenant may have %d rules that are not off: turn one off first", maxRules)
 		}
 		r.Version, r.Actor, r.UpdatedAt = r.Version+1, string(actor.Name), postgres.Now()
 		_, err = tx.Exec(ctx, `INSERT INTO risk_rules (tenant, revision, `+ruleColumns+`) VALUES ($1, $2, `+postgres.Placeholders(3, ruleColumns)+`)`,

@@ -20,7 +20,7 @@ const (
 )
 
 // ErrNoKey means that nothing can be sealed, because the configuration has no key.
-var ErrNoKey = errors.New("the configuration has no encryption_keys")
+var ErrNoKey = errors.New("the configuration has no encryption_keys: add one, as from `openssl rand -base64 32`")
 
 // Sealed is the name of a key, a colon, and what AES-256-GCM made of a secret under it.
 type Sealed string
@@ -87,5 +87,5 @@ func (r Keyring) Open(owner string, sealed Sealed) ([]byte, error) {
 		}
 		return data, nil
 	}
-	return nil, fmt.Errorf("the secret of %s is encrypted under key %.8s, which encryption_keys no longer has", owner, name)
+	return nil, fmt.Errorf("the secret of %s is encrypted under key %.8s, which encryption_keys no longer has: put that key back", owner, name)
 }
