@@ -131,6 +131,7 @@ func (c *Client) attempt(prepared *http.Request, call call) *failure {
 	sender := http.Client{Transport: c.Transport, Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	request := prepared.Clone(prepared.Context())
 	request.Body, _ = prepared.GetBody() // Neither kind of body can fail to open.
+	request.GetBody = nil                // With it, net/http repeats a request whose answer was lost, and hides the doubt.
 	response, err := sender.Do(request)
 	if err != nil {
 		return &failure{err: err, final: request.Context().Err() != nil}

@@ -33,7 +33,7 @@ func scripted(t *testing.T, answers ...http.HandlerFunc) (*client.Client, func()
 		answer := answers[min(len(requests), len(answers)-1)]
 		requests = append(requests, heard{r.RequestURI, r.Header.Get("Idempotency-Key"), string(body)})
 		mu.Unlock()
-		w.Header().Set("Connection", "close") // On a reused connection, net/http repeats requests by itself.
+		w.Header().Set("Connection", "close") // On a reused connection, net/http repeats reads by itself.
 		answer(w, r)
 	}))
 	t.Cleanup(server.Close)
@@ -114,6 +114,19 @@ func TestACallIsRepeatedUnchangedAndTellsARefusalFromADoubt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnAnswerThatIsLostOnAReusedConnectionLeavesADoubt(t *testing.T) {
+	keepsOpen := func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Del("Connection")
+		pays(w, r)
+	}
+	payloom, _ := scripted(t, keepsOpen, hangsUp, refuses(429))
+	payloom.Transport = &http.Transport{MaxConnsPerHost: 1}
+	_, err := payloom.CreatePayment(t.Context(), "first", client.NewPayment{})
+	require.NoError(t, err)
+	_, err = payloom.CreatePayment(t.Context(), "k", client.NewPayment{})
+	assert.Equal(t, "unknown k", outcomeOf(err))
 }
 
 func TestACallWithNoKeyOfItsOwnKeepsOneRandomKey(t *testing.T) {
