@@ -75,7 +75,7 @@ func (c *Client) do(ctx context.Context, call call, options ...Option) error {
 // the key settles the matter: a 401 or a 429 speaks of its own attempt alone.
 func (c call) conclude(last *failure, inDoubt bool) error {
 	reads := c.method == http.MethodGet
-	if p := last.refusal; p != nil && (reads || !inDoubt || p.Status == http.StatusConflict || p.Status == http.StatusUnprocessableEntity) {
+	if p := last.refusal; p != nil && (reads || !inDoubt || p.isKept()) {
 		return p
 	}
 	if reads {

@@ -102,6 +102,7 @@ func TestACallIsRepeatedUnchangedAndTellsARefusalFromADoubt(t *testing.T) {
 		"a proxy's page":                {script{says(502, "<html>")}, 3, "unknown k"},
 		"a lost answer, then a limit":   {script{hangsUp, refuses(429)}, 3, "unknown k"},
 		"a lost answer, a revoked key":  {script{hangsUp, refuses(401)}, 2, "unknown k"},
+		"a lost answer, a proxy's 409":  {script{hangsUp, says(409, "<html>")}, 2, "unknown k"},
 		"a lost answer, then a decline": {script{hangsUp, refuses(422)}, 2, "refused 422"},
 	} {
 		t.Run(name, func(t *testing.T) {

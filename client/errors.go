@@ -17,6 +17,11 @@ func (p *Problem) Error() string {
 	return text
 }
 
+// isKept reports whether the server keeps this answer under the request's key. A proxy's has no code.
+func (p *Problem) isKept() bool {
+	return p.Code != "" && (p.Status == http.StatusConflict || p.Status == http.StatusUnprocessableEntity)
+}
+
 // UnknownOutcomeError is the error of a call that may or may not have taken effect. Do not treat it as a failure:
 // repeat the same request with the same key.
 type UnknownOutcomeError struct {
