@@ -143,6 +143,13 @@ func TestACallWithNoKeyOfItsOwnKeepsOneRandomKey(t *testing.T) {
 	assert.Equal(t, "mine", sent[3].key)
 }
 
+func TestAnEmptyKeyDoesNotLeaveACallWithNone(t *testing.T) {
+	payloom, requests := scripted(t, pays)
+	_, err := payloom.CreateWebhookEndpoint(t.Context(), client.NewWebhookEndpoint{}, client.WithKey(""))
+	require.NoError(t, err)
+	assert.NotEmpty(t, requests()[0].key)
+}
+
 func TestRetryAfterIsWaitedOutUnlessTheCallerGivesUp(t *testing.T) {
 	payloom, requests := scripted(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", "30")

@@ -5,6 +5,7 @@
 package client
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"net/http"
@@ -59,8 +60,8 @@ func NewIdempotencyKey() IdempotencyKey { return IdempotencyKey(rand.Text()) }
 // Option changes one call.
 type Option func(*call)
 
-// WithKey names a call that would otherwise get a random key.
-func WithKey(key IdempotencyKey) Option { return func(c *call) { c.key = key } }
+// WithKey names a call that would otherwise get a random key. An empty key changes nothing.
+func WithKey(key IdempotencyKey) Option { return func(c *call) { c.key = cmp.Or(key, c.key) } }
 
 // Async has the server answer at once, where it would wait up to 3 s for the work to rest.
 func Async() Option { return func(c *call) { c.async = true } }
