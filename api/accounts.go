@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/csv"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -12,13 +11,9 @@ import (
 	"github.com/payloom/payloom/internal/ledger"
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/money"
+	"github.com/payloom/payloom/internal/stream"
 	"github.com/payloom/payloom/internal/table"
 	"github.com/payloom/payloom/internal/wire"
-)
-
-const (
-	exportTimeout = 30 * time.Minute
-	stallTimeout  = 30 * time.Second
 )
 
 // ofAccount is [list] for what belongs to the account in the path.
@@ -58,22 +53,9 @@ func (s *Server) exportStatement(c *call, account id.Account) error {
 	if err != nil {
 		return err
 	}
-	// An export may outlast the limits of an ordinary request.
-	ctx, cancel := context.WithTimeout(c.r.Context(), exportTimeout)
-	defer cancel()
-	c.w.Header().Set("Content-Disposition", `attachment; filename="`+account.String()+`.csv"`)
-	c.begin(http.StatusOK, "text/csv; charset=utf-8")
-	return writeStatement(ctx, csv.NewWriter(stream{c.w}), period)
-}
-
-// stream lets a reply go on for as long as its reader keeps reading.
-type stream struct{ w http.ResponseWriter }
-
-func (s stream) Write(data []byte) (int, error) {
-	if err := http.NewResponseController(s.w).SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
-		return 0, err
-	}
-	return s.w.Write(data)
+	return stream.Run(c.w, c.r, func(ctx context.Context) error {
+		return writeStatement(ctx, csv.NewWriter(c.attachment(account.String()+".csv", table.CSV.ContentType())), period)
+	})
 }
 
 var statementColumns = []string{

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"net/http"
 	"strconv"
 
 	"github.com/payloom/payloom/internal/id"
@@ -24,9 +23,7 @@ func (s *Server) exportRemittance(c *call, wanted id.Remittance) error {
 		return err
 	}
 	c.w.Header().Set("Cache-Control", "no-store")
-	c.w.Header().Set("Content-Disposition", `attachment; filename="`+wanted.String()+`.csv"`)
 	c.w.Header().Set("Content-Length", strconv.Itoa(len(file)))
-	c.begin(http.StatusOK, table.CSV.ContentType())
-	_, err = stream{c.w}.Write(file)
+	_, err = c.attachment(wanted.String()+".csv", table.CSV.ContentType()).Write(file)
 	return err
 }

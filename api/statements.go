@@ -3,15 +3,14 @@ package api
 import (
 	"context"
 	"io"
-	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/idempotency"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/reconcile"
 	"github.com/payloom/payloom/internal/statement"
+	"github.com/payloom/payloom/internal/stream"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -23,13 +22,7 @@ func (c *call) withUpload(handle func(context.Context, io.Reader) error) error {
 	if c.r.ContentLength > statement.MaxSize {
 		return reconcile.ErrTooLarge
 	}
-	ctx, cancel := context.WithTimeout(c.r.Context(), exportTimeout)
-	defer cancel()
-	deadline, _ := ctx.Deadline()
-	if err := http.NewResponseController(c.w).SetWriteDeadline(deadline.Add(stallTimeout)); err != nil {
-		return err
-	}
-	return handle(ctx, arriving{c, deadline})
+	return stream.Run(c.w, c.r, func(ctx context.Context) error { return handle(ctx, stream.In(ctx, c.w, c.r.Body)) })
 }
 
 func (s *Server) uploadStatement(c *call) error {
@@ -50,24 +43,6 @@ func (s *Server) uploadStatement(c *call) error {
 	})
 }
 
-// arriving lets a body go on until a deadline, for as long as its sender keeps sending.
-type arriving struct {
-	call     *call
-	deadline time.Time
-}
-
-func (a arriving) Read(into []byte) (int, error) {
-	patience := min(stallTimeout, time.Until(a.deadline))
-	if err := http.NewResponseController(a.call.w).SetReadDeadline(time.Now().Add(patience)); err != nil {
-		return 0, err
-	}
-	n, err := a.call.r.Body.Read(into)
-	if err != nil && err != io.EOF {
-		return n, problem.Invalid("file", "did not arrive whole")
-	}
-	return n, err
-}
-
 func (s *Server) exportOriginal(c *call, wanted id.Statement) error {
 	file := 1
 	if query := c.parameters(); query.Has("file") {
@@ -76,12 +51,10 @@ func (s *Server) exportOriginal(c *call, wanted id.Statement) error {
 			return problem.Invalid("file", "must be a whole number from 1")
 		}
 	}
-	ctx, cancel := context.WithTimeout(c.r.Context(), exportTimeout)
-	defer cancel()
-	return s.Reconcile.WriteOriginal(ctx, c.actor, wanted, file, func(original wire.StatementFile) io.Writer {
-		c.w.Header().Set("Content-Disposition", `attachment; filename="`+wanted.String()+"-"+strconv.Itoa(file)+`"`)
-		c.w.Header().Set("Content-Length", strconv.FormatInt(original.Size, 10))
-		c.begin(http.StatusOK, "application/octet-stream")
-		return stream{c.w}
+	return stream.Run(c.w, c.r, func(ctx context.Context) error {
+		return s.Reconcile.WriteOriginal(ctx, c.actor, wanted, file, func(original wire.StatementFile) io.Writer {
+			c.w.Header().Set("Content-Length", strconv.FormatInt(original.Size, 10))
+			return c.attachment(wanted.String()+"-"+strconv.Itoa(file), "application/octet-stream")
+		})
 	})
 }

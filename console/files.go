@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"iter"
@@ -11,12 +10,8 @@ import (
 	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/stream"
 	"github.com/payloom/payloom/internal/table"
-)
-
-const (
-	transferTimeout = 30 * time.Minute
-	stallTimeout    = 30 * time.Second
 )
 
 // wantsFile reports whether the page is asked for as a file.
@@ -96,10 +91,16 @@ func (v *visit) transfer(work func(context.Context) error) error {
 	if !admitted {
 		return problem.New(problem.Unavailable, "too many files are on their way: try again in a moment")
 	}
-	ctx, cancel := context.WithTimeout(v.r.Context(), transferTimeout)
-	defer cancel()
 	defer v.allowTime()
-	return work(ctx)
+	return stream.Run(v.w, v.r, work)
+}
+
+// receive is [visit.transfer] for the file of the form that was posted.
+func (v *visit) receive(work func(ctx context.Context, file io.Reader) error) error {
+	if v.file == nil {
+		return problem.Invalid("file", "is required")
+	}
+	return v.transfer(func(ctx context.Context) error { return work(ctx, stream.In(ctx, v.w, v.file)) })
 }
 
 // leaving is a file on its way out. The reply begins with its first byte, so a failure before that is still a page.
@@ -117,26 +118,5 @@ func (l leaving) Write(data []byte) (int, error) {
 		w.Header().Set("Content-Type", l.contentType)
 		w.Header().Set("Content-Disposition", `attachment; filename="`+l.name+`"`)
 	}
-	if err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
-		return 0, err
-	}
-	return w.Write(data)
-}
-
-// arriving is a file on its way in, for as long as its sender keeps sending.
-type arriving struct {
-	content io.Reader
-	w       http.ResponseWriter
-}
-
-func (a *arriving) Read(into []byte) (int, error) {
-	connection := http.NewResponseController(a.w)
-	if err := cmp.Or(connection.SetReadDeadline(time.Now().Add(stallTimeout)), connection.SetWriteDeadline(time.Now().Add(transferTimeout))); err != nil {
-		return 0, err
-	}
-	n, err := a.content.Read(into)
-	if err != nil && err != io.EOF {
-		return n, problem.Invalid("file", "did not arrive whole")
-	}
-	return n, err
+	return stream.Out(w).Write(data)
 }

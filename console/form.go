@@ -66,7 +66,7 @@ func (v *visit) readUpToFile() (url.Values, error) {
 			return nil, err
 		}
 		if part.FormName() == "file" {
-			v.file = &arriving{part, v.w}
+			v.file = part
 			return fields, nil
 		}
 		value, err := io.ReadAll(io.LimitReader(part, maxFieldLength))

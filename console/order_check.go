@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/payloom/payloom/internal/input"
-	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/reconcile"
 	"github.com/payloom/payloom/internal/reports"
 	"github.com/payloom/payloom/internal/statement"
@@ -37,17 +36,14 @@ func (c *Console) checkOrders(v *visit) (outcome, error) {
 	if err := in.Err(); err != nil {
 		return outcome{}, err
 	}
-	if v.file == nil {
-		return outcome{}, problem.Invalid("file", "is required")
-	}
-	return outcome{stay: true}, v.transfer(func(ctx context.Context) error {
+	return outcome{stay: true}, v.receive(func(ctx context.Context, upload io.Reader) error {
 		var spool reconcile.Spool
 		defer spool.Close()
 		file, err := spool.NewFile(statement.Layout{})
 		if err != nil {
 			return err
 		}
-		if _, err := io.Copy(file, v.file); err != nil {
+		if _, err := io.Copy(file, upload); err != nil {
 			return err
 		}
 		check.File = spool.Parts()[0].Content

@@ -44,13 +44,10 @@ func (c *Console) calendar(v *visit) (page, error) {
 
 // upload keeps a statement, and reconciles its day against it.
 func (c *Console) upload(v *visit) (outcome, error) {
-	if v.file == nil {
-		return outcome{}, problem.Invalid("file", "is required")
-	}
 	var kept wire.ChannelStatement
-	err := v.transfer(func(ctx context.Context) (err error) {
+	err := v.receive(func(ctx context.Context, file io.Reader) (err error) {
 		kept, err = c.Starter.Reconcile.Upload(ctx, v.Actor, reconcile.Upload{
-			Channel: v.text("channel"), Date: v.text("date"), Format: statement.Format(v.text("format")), Content: v.file,
+			Channel: v.text("channel"), Date: v.text("date"), Format: statement.Format(v.text("format")), Content: file,
 			Once: v.identify,
 		})
 		return err

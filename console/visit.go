@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"time"
@@ -37,7 +38,7 @@ type visit struct {
 
 	// Of a form that was posted.
 	posted  url.Values
-	file    *arriving
+	file    io.Reader
 	once    *idempotency.Request
 	refusal error
 
