@@ -123,6 +123,10 @@ func (c *Console) changeRole(v *visit) (outcome, error) {
 	if errors.Is(err, access.ErrAlone) {
 		return propose(v, wire.ApprovalKindPromotion, wire.Promotion{Operator: id.Operator(v.subject()), Role: role})
 	}
+	// A copy of a form that made a proposal finds its key taken, and so is not refused again.
+	if changed.Role != role || changed.Disabled {
+		return outcome{notice: "This form was sent before. If it made a proposal, that is listed here.", next: Root + "/approvals"}, err
+	}
 	return outcome{notice: changed.Email + " now has the role " + string(role) + "."}, err
 }
 

@@ -1,0 +1,21 @@
+package e2e
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/payloom/payloom/internal/wire"
+)
+
+func TestACopyOfAPromotionDoesNotSayThatItIsDone(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	admin, viewer := s.signedIn(s.employ("admin")), s.employ("viewer")
+	promotion := admin.open("/console/operators").form("role").with("target", viewer.ID.String(), "role", "admin", "reason", "Runs the shop")
+	admin.submit(promotion).shows(http.StatusOK, "Pending")
+	again := admin.submit(promotion).shows(http.StatusOK, "sent before", "Make "+viewer.Email+" admin")
+	assert.NotContains(t, again.text("main"), "now has the role")
+	assert.Len(t, listed[wire.Approval](s.get("/v1/approvals")), 1)
+}
