@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -41,10 +42,11 @@ func (c *Console) accounts(v *visit) (page, error) {
 
 type accountStory struct {
 	wire.Account
-	Entries list[wire.Entry]
-	Period  ledger.Period
-	Chart   chart
-	Holds   wire.Page[wire.Hold]
+	Entries   list[wire.Entry]
+	Period    ledger.Period
+	Chart     chart
+	Holds     wire.Page[wire.Hold]
+	Proposals []wire.Approval
 }
 
 func (c *Console) account(v *visit) (_ page, err error) {
@@ -68,11 +70,11 @@ func (c *Console) account(v *visit) (_ page, err error) {
 	if err != nil {
 		return page{}, err
 	}
-	s.Holds, err = c.Ledger.ListHolds(v.ctx, v.Actor, listing.Filter{Account: s.ID, Status: string(wire.HoldStatusHeld), Limit: holdsShown})
-	title := s.Name
-	if title == "" {
-		title = label(string(s.Type)) + " in " + string(s.Currency)
+	if s.Proposals, err = c.pendingFor(v, s.ID.String()); err != nil {
+		return page{}, err
 	}
+	s.Holds, err = c.Ledger.ListHolds(v.ctx, v.Actor, listing.Filter{Account: s.ID, Status: string(wire.HoldStatusHeld), Limit: holdsShown})
+	title := cmp.Or(s.Name, label(string(s.Type))+" in "+string(s.Currency))
 	return page{template: "account", Title: title, Status: string(s.Status), Of: s.ID.String(), Data: s}, err
 }
 

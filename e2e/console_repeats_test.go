@@ -19,3 +19,12 @@ func TestACopyOfAPromotionDoesNotSayThatItIsDone(t *testing.T) {
 	assert.NotContains(t, again.text("main"), "now has the role")
 	assert.Len(t, listed[wire.Approval](s.get("/v1/approvals")), 1)
 }
+
+func TestAnAccountShowsTheAdjustmentThatWaitsForIt(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	clerk, from, to := s.signedIn(s.employ("operator")), s.walletWith("50.00"), s.wallet()
+	clerk.do("/console/accounts/"+to.String(), "adjust", "from", from.String(), "amount", "1.50", "reason", "a ticket").shows(http.StatusOK, "Pending")
+	clerk.open("/console/accounts/"+to.String()).shows(http.StatusOK, "A proposal waits", "1.50 USD")
+	clerk.open("/console/accounts/"+from.String()).shows(http.StatusOK, "A proposal waits", "1.50 USD")
+}
