@@ -27,12 +27,11 @@ const (
 )
 
 const (
-	maxFormSize    = 64 << 10
-	maxFormFields  = 20
-	maxFieldLength = 1000
+	maxFormSize   = 64 << 10
+	maxFormFields = 20
 )
 
-var errBadForm = problem.New(problem.InvalidRequest, "the form is not readable, or larger than %d bytes", maxFormSize)
+var errBadForm = problem.New(problem.InvalidRequest, "the form is not readable, or too large: shorten what you typed, and send it again")
 
 func (v *visit) readForm() (err error) {
 	if strings.HasPrefix(v.r.Header.Get("Content-Type"), "multipart/") {
@@ -69,7 +68,7 @@ func (v *visit) readUpToFile() (url.Values, error) {
 			v.file = part
 			return fields, nil
 		}
-		value, err := io.ReadAll(io.LimitReader(part, maxFieldLength))
+		value, err := io.ReadAll(http.MaxBytesReader(v.w, part, maxFormSize/maxFormFields))
 		if err != nil {
 			return nil, err
 		}

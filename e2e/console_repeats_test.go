@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,4 +28,14 @@ func TestAnAccountShowsTheAdjustmentThatWaitsForIt(t *testing.T) {
 	clerk.do("/console/accounts/"+to.String(), "adjust", "from", from.String(), "amount", "1.50", "reason", "a ticket").shows(http.StatusOK, "Pending")
 	clerk.open("/console/accounts/"+to.String()).shows(http.StatusOK, "A proposal waits", "1.50 USD")
 	clerk.open("/console/accounts/"+from.String()).shows(http.StatusOK, "A proposal waits", "1.50 USD")
+}
+
+func TestAFieldBesideAFileIsNeverCutShort(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	viewer := s.signedIn(s.employ("viewer"))
+	const file = "reference,amount,currency,state\nA-1,5.00,USD,shipped\n"
+	check := viewer.open("/console/order-check").form("check").with("status_column", "state")
+	viewer.upload(check.with("paid", "done"+strings.Repeat(" ", 1000)+",shipped"), file).shows(http.StatusOK, "Order without money")
+	viewer.upload(check.with("paid", strings.Repeat("x", 4000)), file).shows(http.StatusBadRequest, "too large")
 }
