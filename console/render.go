@@ -73,6 +73,9 @@ type screen struct {
 	Backlog oversight.Backlog
 }
 
+// scriptHeader marks the upload script's requests. Nobody sees the page that they end on, so it leaves the notice for the next.
+const scriptHeader = "X-Requested-With"
+
 // render writes nothing unless the whole page could be made.
 func (v *visit) render(shown page) error {
 	s := screen{visit: v, page: shown, Problem: v.explain(v.refusal)}
@@ -85,7 +88,9 @@ func (v *visit) render(shown page) error {
 		if s.Backlog, err = v.console.Oversight.Backlog(v.ctx, v.Actor); err != nil {
 			return err
 		}
-		s.Notice = v.console.sessions.PopString(v.ctx, noticeKey)
+		if v.r.Header.Get(scriptHeader) == "" {
+			s.Notice = v.console.sessions.PopString(v.ctx, noticeKey)
+		}
 	}
 	templates, err := v.console.templates.in(v.Zone)
 	if err != nil {

@@ -39,3 +39,11 @@ func TestAFieldBesideAFileIsNeverCutShort(t *testing.T) {
 	viewer.upload(check.with("paid", "done"+strings.Repeat(" ", 1000)+",shipped"), file).shows(http.StatusOK, "Order without money")
 	viewer.upload(check.with("paid", strings.Repeat("x", 4000)), file).shows(http.StatusBadRequest, "too large")
 }
+
+func TestANoticeWaitsForThePageThatIsSeen(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	clerk, account := s.signedIn(s.employ("operator")), "/console/accounts/"+s.wallet().String()
+	clerk.submit(clerk.open(account).form("freeze"), "X-Requested-With", "upload").shows(http.StatusOK)
+	clerk.open(account).shows(http.StatusOK, "The account is frozen")
+}

@@ -45,6 +45,7 @@ function upload(form) {
 
   const request = new XMLHttpRequest();
   request.open("POST", form.action);
+  request.setRequestHeader("X-Requested-With", "upload");
   request.responseType = "document";
   request.upload.onprogress = (sent) => Object.assign(progress, { hidden: false, max: sent.total, value: sent.loaded });
   request.upload.onload = () => progress.removeAttribute("value"); // The server is reading it.
