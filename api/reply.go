@@ -14,29 +14,6 @@ import (
 	"github.com/payloom/payloom/internal/wire"
 )
 
-var statuses = map[problem.Code]int{
-	problem.InvalidRequest:        http.StatusBadRequest,
-	problem.IdempotencyKeyMissing: http.StatusBadRequest,
-	problem.Unauthorized:          http.StatusUnauthorized,
-	problem.Forbidden:             http.StatusForbidden,
-	problem.NotFound:              http.StatusNotFound,
-	problem.MethodNotAllowed:      http.StatusMethodNotAllowed,
-	problem.InvalidState:          http.StatusConflict,
-	problem.ReferenceInUse:        http.StatusConflict,
-	problem.TooLarge:              http.StatusRequestEntityTooLarge,
-	problem.RateLimited:           http.StatusTooManyRequests,
-	problem.Internal:              http.StatusInternalServerError,
-	problem.Unavailable:           http.StatusServiceUnavailable,
-}
-
-// Every other problem is a sound request that cannot be carried out.
-func statusOf(code problem.Code) int {
-	if status, listed := statuses[code]; listed {
-		return status
-	}
-	return http.StatusUnprocessableEntity
-}
-
 // reply answers with the operation's result, unless there is an error to answer with.
 func reply[T any](c *call, result T, err error) error {
 	if err != nil {
@@ -92,6 +69,6 @@ func (c *call) problemFor(err error) wire.Problem {
 	default:
 		found = problem.New(problem.Internal, "something went wrong on our side: repeat the request with the same key")
 	}
-	status := statusOf(found.Code)
+	status := found.Code.Status()
 	return wire.Problem{Title: http.StatusText(status), Status: status, Code: string(found.Code), Detail: found.Error(), Field: found.Field, RequestID: c.request}
 }

@@ -142,7 +142,7 @@ func (v *visit) RowForm(name, label, target string) *form {
 	f := &form{Name: name, Target: target, Label: label, Token: v.Token(), Key: v.NewKey(), Address: v.Here()}
 	if v.posted.Get(actionField) == name && v.posted.Get(targetField) == target {
 		f.typed, f.Problem = v.posted, v.explain(v.refusal)
-		if f.Problem != nil && statusOf(f.Problem) >= http.StatusInternalServerError {
+		if f.Problem != nil && f.Problem.Code.Status() >= http.StatusInternalServerError {
 			f.Key = v.posted.Get(keyField) // It may have been carried out.
 		}
 	}

@@ -81,7 +81,7 @@ func (v *visit) render(shown page) error {
 	s := screen{visit: v, page: shown, Problem: v.explain(v.refusal)}
 	status := http.StatusOK
 	if s.Problem != nil {
-		status = statusOf(s.Problem)
+		status = s.Problem.Code.Status()
 	}
 	if v.Actor.IsOperator() && status < http.StatusInternalServerError {
 		var err error

@@ -121,16 +121,6 @@ func (v *visit) refreshSoon(underWay bool) {
 	}
 }
 
-var statuses = map[problem.Code]int{
-	problem.InvalidRequest: http.StatusBadRequest, problem.Unauthorized: http.StatusUnauthorized, problem.Forbidden: http.StatusForbidden,
-	problem.NotFound: http.StatusNotFound, problem.InvalidState: http.StatusConflict, problem.TooLarge: http.StatusRequestEntityTooLarge,
-	problem.RateLimited: http.StatusTooManyRequests, problem.Unavailable: http.StatusServiceUnavailable, problem.Internal: http.StatusInternalServerError,
-}
-
-func statusOf(p *problem.Problem) int {
-	return cmp.Or(statuses[p.Code], http.StatusUnprocessableEntity)
-}
-
 // explain returns what may be shown of an error.
 func (v *visit) explain(err error) *problem.Problem {
 	switch known := problem.From(err); {
@@ -159,8 +149,8 @@ func (v *visit) fail(err error) {
 	v.refusal = err
 	v.w.Header().Del("Refresh")
 	refusal := v.explain(err)
-	if v.render(page{template: "error", Title: cmp.Or(errorTitles[statusOf(refusal)], "That cannot be done")}) != nil && v.status == 0 {
-		v.status = statusOf(refusal)
+	if v.render(page{template: "error", Title: cmp.Or(errorTitles[refusal.Code.Status()], "That cannot be done")}) != nil && v.status == 0 {
+		v.status = refusal.Code.Status()
 		http.Error(v.w, refusal.Error(), v.status)
 	}
 }

@@ -2,8 +2,10 @@
 package problem
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 )
 
 // Code names what went wrong. Codes are part of the API.
@@ -52,6 +54,24 @@ func (c Code) IsDecline() bool {
 		return false
 	}
 }
+
+var statuses = map[Code]int{
+	InvalidRequest:        http.StatusBadRequest,
+	IdempotencyKeyMissing: http.StatusBadRequest,
+	Unauthorized:          http.StatusUnauthorized,
+	Forbidden:             http.StatusForbidden,
+	NotFound:              http.StatusNotFound,
+	MethodNotAllowed:      http.StatusMethodNotAllowed,
+	InvalidState:          http.StatusConflict,
+	ReferenceInUse:        http.StatusConflict,
+	TooLarge:              http.StatusRequestEntityTooLarge,
+	RateLimited:           http.StatusTooManyRequests,
+	Internal:              http.StatusInternalServerError,
+	Unavailable:           http.StatusServiceUnavailable,
+}
+
+// Status returns the code's HTTP status. One that is not listed is for a sound request that cannot be carried out.
+func (c Code) Status() int { return cmp.Or(statuses[c], http.StatusUnprocessableEntity) }
 
 // Problem is an error with a code, and the request's field at fault where there is one.
 type Problem struct { //nolint:errname // It is the name that RFC 9457 gives.
