@@ -6,24 +6,13 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/ledger"
-	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/stream"
 	"github.com/payloom/payloom/internal/table"
 	"github.com/payloom/payloom/internal/wire"
 )
-
-// ofAccount is [list] for what belongs to the account in the path.
-func ofAccount[Result any](use func(context.Context, access.Actor, id.Account, listing.Filter) (Result, error)) endpoint {
-	return withID(func(c *call, account id.Account) error {
-		return list(func(ctx context.Context, actor access.Actor, filter listing.Filter) (Result, error) {
-			return use(ctx, actor, account, filter)
-		})(c)
-	})
-}
 
 func (s *Server) getEntry(c *call, account id.Account) error {
 	entryID, err := pathID[id.Entry](c, "entry")
@@ -45,7 +34,7 @@ func (s *Server) getBalance(c *call, account id.Account) error {
 }
 
 func (s *Server) exportStatement(c *call, account id.Account) error {
-	filter, err := c.parameters().filter()
+	filter, err := readQuery(c, (*parameters).filter)
 	if err != nil {
 		return err
 	}

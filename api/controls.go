@@ -17,7 +17,7 @@ func (s *Server) controlEndpoints() map[string]endpoint {
 		"listRiskRules":        list(s.Risk.ListRules),
 		"getRiskRule":          get(s.Risk.GetRule),
 		"updateRiskRule":       act(s.Risk.UpdateRule),
-		"listRiskRuleVersions": withID(s.listRuleVersions),
+		"listRiskRuleVersions": listWithin(s.Risk.ListVersions),
 		"backtestRiskRule":     create(s.backtest),
 		"addRiskListEntry":     create(s.Risk.AddEntry),
 		"listRiskListEntries":  list(s.Risk.ListEntries),
@@ -41,15 +41,6 @@ func (s *Server) controlEndpoints() map[string]endpoint {
 		"updateOperator": act(s.Operators.Update),
 		"createKey":      create(s.Keys.Issue),
 	}
-}
-
-func (s *Server) listRuleVersions(c *call, rule id.RiskRule) error {
-	filter, err := c.parameters().filter()
-	if err != nil {
-		return err
-	}
-	page, err := s.Risk.ListVersions(c.ctx, c.actor, rule, filter)
-	return reply(c, page, err)
 }
 
 func (s *Server) backtest(ctx context.Context, actor access.Actor, _ *idempotency.Request, request wire.NewBacktest) (wire.Backtest, error) {

@@ -5,9 +5,7 @@ import (
 	"maps"
 
 	"github.com/payloom/payloom/internal/access"
-	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/idempotency"
-	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -35,9 +33,9 @@ func (s *Server) endpoints() map[string]endpoint {
 		"unfreezeAccount": act(s.Ledger.UnfreezeAccount),
 		"closeAccount":    act(s.Ledger.CloseAccount),
 		"getBalance":      withID(s.getBalance),
-		"getStatement":    ofAccount(s.Ledger.Statement),
+		"getStatement":    listWithin(s.Ledger.Statement),
 		"exportStatement": withID(s.exportStatement),
-		"listEntries":     ofAccount(s.Ledger.ListEntries),
+		"listEntries":     listWithin(s.Ledger.ListEntries),
 		"getEntry":        withID(s.getEntry),
 
 		"createPayment":  createOrder(s.Starter, s.Orders.AcceptPayment),
@@ -89,58 +87,6 @@ func (s *Server) endpoints() map[string]endpoint {
 	maps.Copy(all, s.orderEndpoints(sm.Transfer, "Transfer"))
 	maps.Copy(all, s.orderEndpoints(sm.Payout, "Payout"))
 	return all
-}
-
-// Use cases come in four shapes: create, act on one object, get one, and list.
-
-func create[Request, Result any](use func(context.Context, access.Actor, *idempotency.Request, Request) (Result, error)) endpoint {
-	return func(c *call) error {
-		request, err := readRequest[Request](c)
-		if err != nil {
-			return err
-		}
-		result, err := use(c.ctx, c.actor, c.once, request)
-		return reply(c, result, err)
-	}
-}
-
-func act[K id.Kind, Request, Result any](use func(context.Context, access.Actor, *idempotency.Request, id.ID[K], Request) (Result, error)) endpoint {
-	return withID(func(c *call, object id.ID[K]) error {
-		request, err := readRequest[Request](c)
-		if err != nil {
-			return err
-		}
-		result, err := use(c.ctx, c.actor, c.once, object, request)
-		return reply(c, result, err)
-	})
-}
-
-func get[K id.Kind, Result any](use func(context.Context, access.Actor, id.ID[K]) (Result, error)) endpoint {
-	return withID(func(c *call, object id.ID[K]) error {
-		result, err := use(c.ctx, c.actor, object)
-		return reply(c, result, err)
-	})
-}
-
-func list[Result any](use func(context.Context, access.Actor, listing.Filter) (Result, error)) endpoint {
-	return func(c *call) error {
-		filter, err := c.parameters().filter()
-		if err != nil {
-			return err
-		}
-		page, err := use(c.ctx, c.actor, filter)
-		return reply(c, page, err)
-	}
-}
-
-func withID[K id.Kind](handle func(*call, id.ID[K]) error) endpoint {
-	return func(c *call) error {
-		object, err := pathID[id.ID[K]](c, "id")
-		if err != nil {
-			return err
-		}
-		return handle(c, object)
-	}
 }
 
 func (s *Server) getSwitches(c *call) error {

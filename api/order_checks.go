@@ -49,12 +49,10 @@ func (p *parameters) orderCheck() reports.OrderCheck {
 	layout := statement.ExportLayout{
 		Reference: p.Get("reference_column"), Amount: p.Get("amount_column"), Currency: p.Get("currency_column"), Status: p.Get("status_column"),
 		DecimalMark: statement.DecimalMark(p.Get("decimal_mark")), Encoding: p.Get("encoding"), Sheet: p.Get("sheet"),
+		DefaultCurrency: p.currency("default_currency"),
 	}
 	if p.Has("paid") {
 		layout.Paid = strings.Split(p.Get("paid"), ",")
-	}
-	if p.Has("default_currency") {
-		layout.DefaultCurrency = p.Currency("default_currency", p.Get("default_currency"))
 	}
 	return reports.OrderCheck{Period: p.period(), BusinessLine: p.Get("business_line"), Layout: layout}
 }

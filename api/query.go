@@ -8,9 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/payloom/payloom/internal/calendar"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/input"
 	"github.com/payloom/payloom/internal/listing"
+	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -64,7 +66,13 @@ type parameters struct {
 
 func (c *call) parameters() *parameters { return &parameters{Values: c.r.URL.Query()} }
 
-func (p *parameters) filter() (listing.Filter, error) {
+func readQuery[Query any](c *call, read func(*parameters) Query) (Query, error) {
+	given := c.parameters()
+	query := read(given)
+	return query, given.Err()
+}
+
+func (p *parameters) filter() listing.Filter {
 	filter := listing.Filter{
 		Limit: p.limit(), Cursor: p.Get("cursor"), OldestFirst: p.Get("sort") == "oldest",
 		Status: p.Get("status"), Type: p.Get("type"), Kind: p.Get("kind"),
@@ -73,15 +81,12 @@ func (p *parameters) filter() (listing.Filter, error) {
 		Since: p.boundary("since"), Before: p.boundary("before"), Metadata: p.metadata(),
 		Review: wire.Review(p.Get("review")), Actor: p.Get("actor"), Object: p.Get("object"),
 		List: p.Get("list"), Value: p.Get("value"), Rule: idParameter[id.RiskRule](p, "rule"),
-		Assignee: idParameter[id.Operator](p, "assignee"),
-	}
-	if p.Has("currency") {
-		filter.Currency = p.Currency("currency", p.Get("currency"))
+		Assignee: idParameter[id.Operator](p, "assignee"), Currency: p.currency("currency"),
 	}
 	if p.Has("needs_attention") {
 		filter.NeedsAttention = new(p.Get("needs_attention") == "true")
 	}
-	return filter, p.Err()
+	return filter
 }
 
 func (p *parameters) limit() int {
@@ -97,6 +102,20 @@ func idParameter[I id.ID[K], K id.Kind](p *parameters, name string) I {
 		p.ID(name, id.ID[K](p.Get(name)))
 	}
 	return I(p.Get(name))
+}
+
+func (p *parameters) currency(name string) money.Currency {
+	if !p.Has(name) {
+		return ""
+	}
+	return p.Currency(name, p.Get(name))
+}
+
+func (p *parameters) date(name string) calendar.Date {
+	if !p.Has(name) {
+		return ""
+	}
+	return p.Date(name, p.Get(name))
 }
 
 // endOfTime is the last moment that a reply can hold. An offset from UTC can name a later one.

@@ -15,31 +15,14 @@ import (
 func (s *Server) reportEndpoints() map[string]endpoint {
 	day := func(p *parameters) calendar.Date { return p.date("date") }
 	return map[string]endpoint{
-		"getDayReport":       report(day, s.Reports.Day),
-		"getTrialBalance":    report((*parameters).period, s.Reports.TrialBalance),
+		"getDayReport":       find(day, s.Reports.Day),
+		"getTrialBalance":    find((*parameters).period, s.Reports.TrialBalance),
 		"exportTrialBalance": reportFile("trial-balance", (*parameters).period, s.Reports.TrialBalance, reports.TrialBalanceTable),
-		"getActivity":        report((*parameters).activity, s.Reports.Activity),
+		"getActivity":        find((*parameters).activity, s.Reports.Activity),
 		"exportActivity":     reportFile("activity", (*parameters).activity, s.Reports.Activity, reports.ActivityTable),
 		"exportJournal":      s.exportJournal,
 		"checkOrders":        withOrderExport(s.checkOrders),
 		"exportOrderCheck":   withOrderExport(s.exportOrderCheck),
-	}
-}
-
-func readQuery[Query any](c *call, read func(*parameters) Query) (Query, error) {
-	given := c.parameters()
-	query := read(given)
-	return query, given.Err()
-}
-
-func report[Query, Result any](read func(*parameters) Query, use func(context.Context, access.Actor, Query) (Result, error)) endpoint {
-	return func(c *call) error {
-		query, err := readQuery(c, read)
-		if err != nil {
-			return err
-		}
-		result, err := use(c.ctx, c.actor, query)
-		return reply(c, result, err)
 	}
 }
 
@@ -72,24 +55,14 @@ func (s *Server) exportJournal(c *call) error {
 	})
 }
 
-func (p *parameters) date(name string) calendar.Date {
-	if !p.Has(name) {
-		return ""
-	}
-	return p.Date(name, p.Get(name))
-}
-
 func (p *parameters) period() reports.Period {
 	return reports.Period{From: p.date("from"), To: p.date("to")}
 }
 
 func (p *parameters) activity() reports.ActivityQuery {
-	query := reports.ActivityQuery{Period: p.period(), BusinessLine: p.Get("business_line"), Channel: p.Get("channel")}
+	query := reports.ActivityQuery{Period: p.period(), BusinessLine: p.Get("business_line"), Channel: p.Get("channel"), Currency: p.currency("currency")}
 	for name := range strings.SplitSeq(cmp.Or(p.Get("group_by"), string(reports.ByDay)), ",") {
 		query.GroupBy = append(query.GroupBy, reports.Dimension(strings.TrimSpace(name)))
-	}
-	if p.Has("currency") {
-		query.Currency = p.Currency("currency", p.Get("currency"))
 	}
 	return query
 }
