@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/keys"
 	"github.com/payloom/payloom/internal/listing"
+	"github.com/payloom/payloom/internal/operators"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -26,13 +27,28 @@ type tenantFlags struct {
 	Tenant id.Tenant `required:"" placeholder:"NAME" help:"The set of books."`
 }
 
-func (f tenantFlags) run(ctx context.Context, work func(*keys.Service, access.Actor) error) error {
+// tenantAdmin is what a command needs to manage one tenant's keys and operators.
+type tenantAdmin struct {
+	keys  *keys.Service
+	staff *operators.Service
+	actor access.Actor
+}
+
+func (f tenantFlags) run(ctx context.Context, work func(tenantAdmin) error) error {
 	db, err := f.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	return work(keys.NewService(db), access.CommandLine(f.Tenant))
+	return work(tenantAdmin{keys.NewService(db), operators.NewService(db), access.CommandLine(f.Tenant)})
+}
+
+// printSecret prints nothing else, so that a script can take it.
+func printSecret[S ~string](secret S, err error) error {
+	if err == nil {
+		fmt.Println(secret)
+	}
+	return err
 }
 
 type createKeyCommand struct {
@@ -43,29 +59,25 @@ type createKeyCommand struct {
 }
 
 func (c *createKeyCommand) Run(ctx context.Context) error {
-	return c.run(ctx, func(service *keys.Service, actor access.Actor) error {
-		if err := service.EnsureTenant(ctx, c.Tenant, c.TimeZone); err != nil {
+	return c.run(ctx, func(admin tenantAdmin) error {
+		if err := admin.keys.EnsureTenant(ctx, c.Tenant, c.TimeZone); err != nil {
 			return err
 		}
-		secret, err := service.Create(ctx, actor, c.Label, c.Scope)
-		if err == nil {
-			fmt.Println(secret)
-		}
-		return err
+		return printSecret(admin.keys.Create(ctx, admin.actor, c.Label, c.Scope))
 	})
 }
 
 type listKeysCommand struct{ tenantFlags }
 
 func (c *listKeysCommand) Run(ctx context.Context) error {
-	return c.run(ctx, func(service *keys.Service, actor access.Actor) error {
-		if err := service.CheckTenant(ctx, c.Tenant); err != nil {
+	return c.run(ctx, func(admin tenantAdmin) error {
+		if err := admin.keys.CheckTenant(ctx, c.Tenant); err != nil {
 			return err
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 		_, _ = fmt.Fprintln(table, "ID\tENDS IN\tLABEL\tSCOPES\tCREATED\tREVOKED") // Flush reports a failed write.
 		for filter := (listing.Filter{}); ; {
-			page, err := service.List(ctx, actor, filter)
+			page, err := admin.keys.List(ctx, admin.actor, filter)
 			if err != nil {
 				return err
 			}
@@ -87,8 +99,8 @@ type revokeKeyCommand struct {
 }
 
 func (c *revokeKeyCommand) Run(ctx context.Context) error {
-	return c.run(ctx, func(service *keys.Service, actor access.Actor) error {
-		_, err := service.Revoke(ctx, actor, nil, c.Key, wire.Action{Reason: c.Reason})
+	return c.run(ctx, func(admin tenantAdmin) error {
+		_, err := admin.keys.Revoke(ctx, admin.actor, nil, c.Key, wire.Action{Reason: c.Reason})
 		if problem.Is(err, problem.NotFound) {
 			// What was given is not repeated, as it may be the secret itself.
 			return fmt.Errorf("there is no key with that ID: `payloom keys list --tenant %s` shows the IDs", c.Tenant)

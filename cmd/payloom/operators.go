@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/payloom/payloom/internal/access"
-	"github.com/payloom/payloom/internal/keys"
-	"github.com/payloom/payloom/internal/operators"
+	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -22,25 +20,15 @@ type operatorFlags struct {
 	Email string `required:"" help:"The operator's address."`
 }
 
-func (f operatorFlags) run(ctx context.Context, work func(*operators.Service, *keys.Service, access.Actor) error) error {
-	db, err := f.open(ctx)
-	if err != nil {
-		return err
+func (f operatorFlags) find(ctx context.Context, admin tenantAdmin) (id.Operator, error) {
+	if err := admin.keys.CheckTenant(ctx, f.Tenant); err != nil {
+		return "", err
 	}
-	defer db.Close()
-	keyService := keys.NewService(db)
-	if err := keyService.CheckTenant(ctx, f.Tenant); err != nil {
-		return err
-	}
-	return work(operators.NewService(db), keyService, access.CommandLine(f.Tenant))
-}
-
-func (f operatorFlags) find(ctx context.Context, staff *operators.Service, actor access.Actor) (wire.Operator, error) {
-	operator, err := staff.Find(ctx, actor, f.Email)
+	operator, err := admin.staff.Find(ctx, admin.actor, f.Email)
 	if problem.Is(err, problem.NotFound) {
 		err = fmt.Errorf("%w: check --tenant and --email, or add them with `payloom operators create`", err)
 	}
-	return operator, err
+	return operator.ID, err
 }
 
 type createOperatorCommand struct {
@@ -50,43 +38,35 @@ type createOperatorCommand struct {
 }
 
 func (c *createOperatorCommand) Run(ctx context.Context) error {
-	return c.run(ctx, func(staff *operators.Service, _ *keys.Service, actor access.Actor) error {
-		created, err := staff.Create(ctx, actor, nil, wire.NewOperator{Email: c.Email, Name: c.Name, Role: c.Role})
-		if err == nil {
-			fmt.Println(created.Password)
+	return c.run(ctx, func(admin tenantAdmin) error {
+		if err := admin.keys.CheckTenant(ctx, c.Tenant); err != nil {
+			return err
 		}
-		return err
+		created, err := admin.staff.Create(ctx, admin.actor, nil, wire.NewOperator{Email: c.Email, Name: c.Name, Role: c.Role})
+		return printSecret(created.Password, err)
 	})
 }
 
 type operatorKeyCommand struct{ operatorFlags }
 
 func (c *operatorKeyCommand) Run(ctx context.Context) error {
-	return c.run(ctx, func(staff *operators.Service, keyService *keys.Service, actor access.Actor) error {
-		operator, err := c.find(ctx, staff, actor)
+	return c.run(ctx, func(admin tenantAdmin) error {
+		operator, err := c.find(ctx, admin)
 		if err != nil {
 			return err
 		}
-		secret, err := keyService.CreateForOperator(ctx, actor, operator.ID)
-		if err == nil {
-			fmt.Println(secret)
-		}
-		return err
+		return printSecret(admin.keys.CreateForOperator(ctx, admin.actor, operator))
 	})
 }
 
 type resetPasswordCommand struct{ operatorFlags }
 
 func (c *resetPasswordCommand) Run(ctx context.Context) error {
-	return c.run(ctx, func(staff *operators.Service, _ *keys.Service, actor access.Actor) error {
-		operator, err := c.find(ctx, staff, actor)
+	return c.run(ctx, func(admin tenantAdmin) error {
+		operator, err := c.find(ctx, admin)
 		if err != nil {
 			return err
 		}
-		password, err := staff.ResetPassword(ctx, actor, operator.ID)
-		if err == nil {
-			fmt.Println(password)
-		}
-		return err
+		return printSecret(admin.staff.ResetPassword(ctx, admin.actor, operator))
 	})
 }

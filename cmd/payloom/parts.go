@@ -10,111 +10,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/alecthomas/kong"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/payloom/payloom/cmd/payloom/platform"
-	"github.com/payloom/payloom/internal/config"
-	"github.com/payloom/payloom/internal/ledger"
-	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/sandbox"
 )
-
-// defaults gives the flags the platform's own defaults.
-var defaults = kong.Vars{
-	"connections":  strconv.Itoa(platform.DefaultConnections),
-	"namespace":    platform.DefaultNamespace,
-	"task_queue":   platform.DefaultTaskQueue,
-	"commit_lanes": strconv.Itoa(ledger.DefaultBatching.Lanes),
-	"commit_size":  strconv.Itoa(ledger.DefaultBatching.Size),
-}
-
-type databaseFlag struct {
-	DatabaseURL string `required:"" placeholder:"URL" help:"PostgreSQL 15 or newer, as postgres://user:password@host/database."`
-}
-
-// open connects for a short command.
-func (f databaseFlag) open(ctx context.Context) (*postgres.DB, error) {
-	return platform.OpenDatabase(ctx, f.DatabaseURL, 2)
-}
-
-type logFlag struct {
-	LogLevel zapcore.Level `default:"info" help:"debug, info, warn or error."`
-}
-
-type publicURLFlag struct {
-	PublicURL string `default:"http://127.0.0.1:8080" help:"Where channels reach the API."`
-}
-
-type platformFlags struct {
-	databaseFlag
-	logFlag
-	publicURLFlag
-	DatabaseConnections int32  `default:"${connections}" help:"Size of the main connection pool."`
-	TemporalAddress     string `default:"127.0.0.1:7233" help:"Temporal's frontend."`
-	TemporalNamespace   string `default:"${namespace}" help:"Temporal's namespace."`
-	TemporalUIURL       string `name:"temporal-ui-url" default:"http://127.0.0.1:8233" help:"Where workflow_url points."`
-	TaskQueue           string `default:"${task_queue}" help:"Temporal's task queue."`
-	CommitLanes         int    `default:"${commit_lanes}" help:"Ledger commits in flight, 1 to 64."`
-	CommitSize          int    `default:"${commit_size}" help:"Requests that may share one ledger commit, 1 to 1000."`
-	Config              string `type:"existingfile" placeholder:"FILE" help:"The YAML configuration."`
-	AllowSandbox        bool   `help:"Accept a channel of type sandbox, whose money is not real."`
-
-	TemporalAccess platform.TemporalAccess `embed:""`
-	traceFlags
-}
-
-// Validate is called by kong.
-func (f platformFlags) Validate() error {
-	within := func(flag string, value, most int) error {
-		if value < 1 || value > most {
-			return fmt.Errorf("%s must be from 1 to %d", flag, most)
-		}
-		return nil
-	}
-	return cmp.Or(
-		within("--database-connections", int(f.DatabaseConnections), 1000),
-		within("--commit-lanes", f.CommitLanes, 64),
-		within("--commit-size", f.CommitSize, 1000),
-		checkURL("--public-url", f.PublicURL),
-		checkURL("--temporal-ui-url", f.TemporalUIURL),
-		checkAddress("--temporal-address", f.TemporalAddress),
-		checkName("--temporal-namespace", f.TemporalNamespace),
-		checkName("--task-queue", f.TaskQueue),
-		f.checkTracing())
-}
-
-// run opens the platform for as long as work takes.
-func (f platformFlags) run(ctx context.Context, part string, work func(*platform.Platform, *zap.Logger) error) error {
-	file, err := config.Load(f.Config)
-	if err != nil {
-		return err
-	}
-	for _, channel := range file.Channels {
-		if channel.Type == "sandbox" && !f.AllowSandbox {
-			return fmt.Errorf("channel %q is a sandbox, which fills wallets with money that is not real: remove it, or pass --allow-sandbox", channel.Name)
-		}
-	}
-	log, flush := platform.NewLog(os.Stderr, f.LogLevel)
-	defer flush()
-	tracer, flushTraces, err := f.openTracer(ctx, part, log)
-	if err != nil {
-		return err
-	}
-	defer flushTraces()
-	p, err := platform.Open(ctx, platform.Options{
-		DatabaseURL: f.DatabaseURL, Connections: f.DatabaseConnections,
-		TemporalAddress: f.TemporalAddress, Namespace: f.TemporalNamespace, TemporalUIURL: f.TemporalUIURL, TaskQueue: f.TaskQueue,
-		PublicURL: f.PublicURL, Config: file, Log: log, TemporalAccess: f.TemporalAccess, Tracer: tracer,
-		Batching: ledger.Batching{Lanes: f.CommitLanes, Size: f.CommitSize, Queue: ledger.DefaultBatching.Queue},
-	})
-	if err != nil {
-		return err
-	}
-	defer p.Close()
-	return work(p, log)
-}
 
 func listen(ctx context.Context, host string, port uint16) (net.Listener, error) {
 	return new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(int(port))))

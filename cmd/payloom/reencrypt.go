@@ -8,10 +8,6 @@ import (
 	"github.com/payloom/payloom/internal/config"
 )
 
-type configFlag struct {
-	Config string `required:"" type:"existingfile" placeholder:"FILE" help:"The YAML configuration."`
-}
-
 type reencryptCommand struct {
 	databaseFlag
 	configFlag
