@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/payloom/payloom/internal/calendar"
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/wire"
@@ -153,6 +154,17 @@ func (c *Checker) Percent(field string, text wire.Decimal) money.Rate {
 		c.Fail(field, "must be more than zero")
 	}
 	return rate
+}
+
+// Date reads a day from 1970 to 2999.
+func (c *Checker) Date(field, text string) calendar.Date {
+	date, err := calendar.ParseDate(text)
+	if err != nil {
+		c.Fail(field, "%v", err)
+	} else if date < "1970-01-01" || date > "2999-12-31" {
+		c.Fail(field, "must be in the years 1970 to 2999")
+	}
+	return date
 }
 
 // Seconds reads an optional duration of one second or more.

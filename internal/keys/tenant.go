@@ -42,6 +42,13 @@ func (s *Service) EnsureTenant(ctx context.Context, tenant id.Tenant, timeZone s
 	return err
 }
 
+// CheckTenant returns a problem unless the tenant exists.
+func (s *Service) CheckTenant(ctx context.Context, tenant id.Tenant) error {
+	missing := problem.New(problem.NotFound, "there is no tenant %q: `payloom keys create --tenant %s` creates it", tenant, tenant)
+	_, err := postgres.One(ctx, s.db, pgx.RowTo[id.Tenant], missing, `SELECT name FROM tenants WHERE name = $1`, tenant)
+	return err
+}
+
 // checkTimeZone is strict, because a tenant whose zone cannot be read can never post.
 func (s *Service) checkTimeZone(ctx context.Context, name string) error {
 	unknown := problem.Invalid("time_zone", "%.80q is not a time zone name such as Europe/Berlin", name)

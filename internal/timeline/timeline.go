@@ -82,15 +82,9 @@ type item struct {
 }
 
 func (i item) wire() wire.TimelineItem {
-	reply := wire.TimelineItem{Type: i.Type, At: i.At, Summary: i.Sentence}
+	reply := wire.TimelineItem{Type: i.Type, At: i.At, Status: wire.OrZero(i.Status), Object: wire.OrZero(i.Object), Summary: i.Sentence}
 	for _, minor := range i.Amounts {
 		reply.Summary = strings.Replace(reply.Summary, "%s", i.Currency.Of(minor).String(), 1)
-	}
-	if i.Status != nil {
-		reply.Status = *i.Status
-	}
-	if i.Object != nil {
-		reply.Object = *i.Object
 	}
 	return reply
 }
