@@ -2,7 +2,6 @@ package activities
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -12,11 +11,8 @@ import (
 	"github.com/payloom/payloom/internal/wire"
 )
 
-const (
-	// Sealing returns to its workflow after the day on which this has passed, which shows the progress.
-	sealingSlice = 10 * time.Second
-	beatEvery    = 5 * time.Second
-)
+// Sealing returns to its workflow after the day on which this has passed, which shows the progress.
+const sealingSlice = 10 * time.Second
 
 // Closing holds the steps of a day close.
 type Closing struct{ Service *closing.Service }
@@ -35,17 +31,17 @@ func (c Closure) Running() bool { return c.Status == wire.DayCloseStatusRunning 
 
 // ShutDays turns new postings away from the days, and waits for those in flight.
 func (a *Closing) ShutDays(ctx context.Context, run id.Close) (Closure, error) {
-	return beating(ctx, run, a.Service.Shut)
+	return takeCloseStep(ctx, run, a.Service.Shut)
 }
 
 // VerifyBooks checks the tenant's books.
 func (a *Closing) VerifyBooks(ctx context.Context, run id.Close) (Closure, error) {
-	return beating(ctx, run, a.Service.Verify)
+	return takeCloseStep(ctx, run, a.Service.Verify)
 }
 
 // SealDays seals at least one more day.
 func (a *Closing) SealDays(ctx context.Context, run id.Close) (Closure, error) {
-	return beating(ctx, run, func(ctx context.Context, run id.Close) (closing.Run, error) {
+	return takeCloseStep(ctx, run, func(ctx context.Context, run id.Close) (closing.Run, error) {
 		for deadline := time.Now().Add(sealingSlice); ; {
 			if now, err := a.Service.SealNext(ctx, run); err != nil || !now.Running() || time.Now().After(deadline) {
 				return now, err
@@ -56,25 +52,11 @@ func (a *Closing) SealDays(ctx context.Context, run id.Close) (Closure, error) {
 
 // FailClose records why a close cannot go on.
 func (a *Closing) FailClose(ctx context.Context, run id.Close, detail string) (Closure, error) {
-	return beating(ctx, run, func(ctx context.Context, run id.Close) (closing.Run, error) { return a.Service.Fail(ctx, run, detail) })
+	return takeCloseStep(ctx, run, func(ctx context.Context, run id.Close) (closing.Run, error) { return a.Service.Fail(ctx, run, detail) })
 }
 
-// beating takes a step with a heartbeat beside it, because one of its statements may take longer than Temporal waits for a beat.
-func beating(ctx context.Context, runID id.Close, step func(context.Context, id.Close) (closing.Run, error)) (Closure, error) {
-	var heart sync.WaitGroup
-	defer heart.Wait()
-	alive, stop := context.WithCancel(ctx)
-	defer stop()
-	heart.Go(func() {
-		for {
-			select {
-			case <-alive.Done():
-				return
-			case <-time.After(beatEvery):
-				activity.RecordHeartbeat(ctx)
-			}
-		}
-	})
+func takeCloseStep(ctx context.Context, runID id.Close, step func(context.Context, id.Close) (closing.Run, error)) (Closure, error) {
+	defer beatUntilStopped(ctx, func() { activity.RecordHeartbeat(ctx) })()
 	run, err := step(ctx, runID)
 	return Closure{Status: run.Status, Days: run.Days(), DaysClosed: run.DaysClosed, Hash: run.Hash, Failure: run.FailureDetail}, toTemporal(ctx, err)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -64,23 +63,11 @@ type Progress struct {
 	Total int                      `json:"total,omitempty"`
 }
 
-// pulse sends heartbeats until it is stopped, so that a dead worker is noticed in seconds however slow a step is.
+// pulse puts the progress that was last shown into every heartbeat.
 func pulse(ctx context.Context, stage wire.ReconciliationStage) (show func(Progress), stop func()) {
 	var latest atomic.Pointer[Progress]
 	latest.Store(&Progress{Stage: stage})
-	beating, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	running.Go(func() {
-		for ticks := time.Tick(time.Second); ; {
-			select {
-			case <-beating.Done():
-				return
-			case <-ticks:
-				activity.RecordHeartbeat(ctx, latest.Load())
-			}
-		}
-	})
-	return func(now Progress) { latest.Store(&now) }, func() { cancel(); running.Wait() }
+	return func(now Progress) { latest.Store(&now) }, beatUntilStopped(ctx, func() { activity.RecordHeartbeat(ctx, latest.Load()) })
 }
 
 // ImportStatement downloads the day's statement, unless the run has one, and stores its lines.

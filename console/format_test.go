@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -42,14 +42,14 @@ func TestAnAxisHasRoundStepsAndEveryValue(t *testing.T) {
 	for want, values := range map[[2]string][]float64{
 		{"0", "1"}: {0}, {"0", "2k"}: {1949.5}, {"−200", "400"}: {-120, 310}, {"0", "0.06"}: {0.06}, {"0", "10T"}: {9999999999999.99},
 	} {
-		grid := stepChart("", postgres.Column(values, func(value float64) point { return point{value: value} })).Grid
+		grid := stepChart("", slicex.Map(values, func(value float64) point { return point{value: value} })).Grid
 		assert.Equal(t, want, [2]string{grid[0].Text, grid[len(grid)-1].Text})
 	}
 }
 
 func TestStagesFollowTheStateMachine(t *testing.T) {
 	history := func(statuses ...sm.Status) wire.Timeline {
-		return wire.Timeline{Data: postgres.Column(statuses, func(status sm.Status) wire.TimelineItem { return wire.TimelineItem{Status: status} })}
+		return wire.Timeline{Data: slicex.Map(statuses, func(status sm.Status) wire.TimelineItem { return wire.TimelineItem{Status: status} })}
 	}
 	stages, branches := stagesOf(wire.Order{Kind: sm.Payout, Status: sm.Paid}, history(sm.Created, "", sm.Paying, sm.Paid, sm.Settled))
 	assert.Equal(t, []stage{{sm.Created, "past"}, {sm.Paying, "past"}, {sm.Paid, "current"}, {sm.Settled, "ahead"}}, stages)

@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/pgtest"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -88,7 +89,7 @@ func (e exhibits) pathOf(op operation) string {
 
 func (c client) ids(list string) []string {
 	c.t.Helper()
-	return each(listed[object](c.get(list)), func(o object) string { return o.ID })
+	return slicex.Map(listed[object](c.get(list)), func(o object) string { return o.ID })
 }
 
 func TestEveryOperationIsGuarded(t *testing.T) {

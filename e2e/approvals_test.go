@@ -11,6 +11,7 @@ import (
 
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/pgtest"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -34,13 +35,13 @@ func TestAnAdjustmentTakesTwoPeopleAndPostsOnce(t *testing.T) {
 	executed := s.awaitApproval(proposal, "executed")
 	s.expectBalance(wallet, "12.50")
 	entries := s.entries(wallet)
-	assert.Equal(t, []wire.ActorType{"operator", "customer"}, each(entries, func(e wire.Entry) wire.ActorType { return e.ActorType }))
+	assert.Equal(t, []wire.ActorType{"operator", "customer"}, slicex.Map(entries, func(e wire.Entry) wire.ActorType { return e.ActorType }))
 	assert.Equal(t, executed.Result, entries[0].Transaction.String())
 	s.keep("approval_executed", s.awaitStory(proposal.ID, "Wait for a second person", "Carry it out"))
 
 	trail := listed[wire.AuditRecord](s.get("/v1/audit?object=" + proposal.ID.String()))
 	assert.Equal(t, []string{"approval.executed system ", "approval.approved " + executed.Decider.String() + " ", "approval.requested " + proposer.ID.String() + " a ticket"},
-		each(trail, func(r wire.AuditRecord) string { return r.Type + " " + r.Actor + " " + r.Reason }))
+		slicex.Map(trail, func(r wire.AuditRecord) string { return r.Type + " " + r.Actor + " " + r.Reason }))
 
 	t.Run("also if the worker dies between posting and recording it", func(t *testing.T) {
 		s := s.in(t)

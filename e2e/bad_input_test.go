@@ -15,6 +15,7 @@ import (
 
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -22,7 +23,7 @@ import (
 type fields map[string]string
 
 func (f fields) String() string {
-	members := each(slices.Sorted(maps.Keys(f)), func(name string) string { return fmt.Sprintf("%q: %s", name, f[name]) })
+	members := slicex.Map(slices.Sorted(maps.Keys(f)), func(name string) string { return fmt.Sprintf("%q: %s", name, f[name]) })
 	return "{" + strings.Join(members, ", ") + "}"
 }
 
@@ -77,7 +78,7 @@ type flaw struct {
 func bad(field string, values ...string) flaw { return flaw{field: field, values: values} }
 
 func pairFlaws(field string) []flaw {
-	return []flaw{bad(field, badPairs...), {field, ".k", each(badTexts(500), func(text string) string { return fields{"k": text}.String() })}}
+	return []flaw{bad(field, badPairs...), {field, ".k", slicex.Map(badTexts(500), func(text string) string { return fields{"k": text}.String() })}}
 }
 
 // form is a route that takes a body, with a sound body and the ways to spoil it.
@@ -114,7 +115,7 @@ func (s *system) forms() []form {
 	}
 	inPosting := []flaw{bad("postings", absent, `[]`, `{}`, repeated(move.String(), 101)), {"postings", "[0].memo", []string{repeated(move.with("memo", `"x"`).String(), 1)}}}
 	for _, f := range moving {
-		spoiled := each(f.values, func(value string) string { return fmt.Sprintf("[%s, %s]", move, move.with(f.field, value)) })
+		spoiled := slicex.Map(f.values, func(value string) string { return fmt.Sprintf("[%s, %s]", move, move.with(f.field, value)) })
 		inPosting = append(inPosting, flaw{"postings", "[1]." + f.field, spoiled})
 	}
 
@@ -164,9 +165,9 @@ func (s *system) forms() []form {
 		{http.MethodPatch, "/v1/switches", fields{"async_orders": "true"}, []flaw{
 			bad("reason", badTexts(1000)...), bad("async_orders", `"yes"`, `1`), bad("pause_payouts", `"yes"`, `1`), bad("limits", `7`, `[]`),
 			bad("paused_channels", `"all"`, `["unknown"]`, `["\u0000"]`, repeated(quoted(s.channel), 101)),
-			{"limits", ".per_key", each(badRates, func(rate string) string { return fields{"per_key": rate}.String() })},
-			{"limits", ".per_account", each(badRates, func(rate string) string { return fields{"per_account": rate}.String() })},
-			{"limits", ".per_route.getAccount", each(badRates, func(rate string) string { return `{"per_route": {"getAccount": ` + rate + `}}` })},
+			{"limits", ".per_key", slicex.Map(badRates, func(rate string) string { return fields{"per_key": rate}.String() })},
+			{"limits", ".per_account", slicex.Map(badRates, func(rate string) string { return fields{"per_account": rate}.String() })},
+			{"limits", ".per_route.getAccount", slicex.Map(badRates, func(rate string) string { return `{"per_route": {"getAccount": ` + rate + `}}` })},
 			{"limits", ".per_route", []string{`{"per_route": {"unknown": 1}}`, `{"per_route": {"flipSwitches": 1}}`, `{"per_route": {"receiveCallback": 1}}`}},
 		}},
 		{post, account + "/freeze", fields{}, []flaw{bad("reason", badTexts(1000)...)}},
@@ -177,7 +178,7 @@ func (s *system) forms() []form {
 func (s *system) census() (rows string) {
 	tables, err := postgres.All(s.t.Context(), s.DB, pgx.RowTo[string], `SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1`)
 	require.NoError(s.t, err)
-	counts := each(tables, func(table string) string { return fmt.Sprintf(`(SELECT '%[1]s ' || count(*) FROM %[1]s)`, table) })
+	counts := slicex.Map(tables, func(table string) string { return fmt.Sprintf(`(SELECT '%[1]s ' || count(*) FROM %[1]s)`, table) })
 	require.NoError(s.t, s.DB.QueryRow(s.t.Context(), `SELECT concat_ws(', ', `+strings.Join(counts, ", ")+`)`).Scan(&rows))
 	return rows
 }

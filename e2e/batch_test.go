@@ -13,6 +13,7 @@ import (
 
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/pgtest"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -26,7 +27,7 @@ func (c client) item(key string, transaction wire.NewTransaction) wire.NewBatchI
 
 // items gives each transaction a new key.
 func (c client) items(transactions ...wire.NewTransaction) []wire.NewBatchItem {
-	return each(transactions, func(transaction wire.NewTransaction) wire.NewBatchItem { return c.item(rand.Text(), transaction) })
+	return slicex.Map(transactions, func(transaction wire.NewTransaction) wire.NewBatchItem { return c.item(rand.Text(), transaction) })
 }
 
 // batch expects a result for each item, under its key and in its place.
@@ -34,14 +35,14 @@ func (c client) batch(items ...wire.NewBatchItem) []wire.BatchResult {
 	c.t.Helper()
 	results := ok[wire.Batch](c.do(http.MethodPost, batchPath, wire.NewBatch{Items: items})).Results
 	require.Equal(c.t,
-		each(items, func(item wire.NewBatchItem) string { return item.IdempotencyKey }),
-		each(results, func(result wire.BatchResult) string { return result.IdempotencyKey }))
+		slicex.Map(items, func(item wire.NewBatchItem) string { return item.IdempotencyKey }),
+		slicex.Map(results, func(result wire.BatchResult) string { return result.IdempotencyKey }))
 	return results
 }
 
 // outcomes tells each result as "posted" or its problem's code, and whether it is a replay.
 func outcomes(results []wire.BatchResult) []string {
-	return each(results, func(result wire.BatchResult) string {
+	return slicex.Map(results, func(result wire.BatchResult) string {
 		outcome := "posted"
 		if result.Transaction == nil {
 			outcome = result.Problem.Code
@@ -76,9 +77,9 @@ func TestBatches(t *testing.T) {
 			wire.NewBatchItem{IdempotencyKey: "odd", Transaction: []byte(`{"surprise": 1}`)},
 			s.item("unknown", posting(from, id.New[id.Account](), "1")), s.item("minted", posting(bank, to, "1")),
 			s.item("foreign", posting(s.newKey("other", "write", "treasury").walletWith("1"), to, "1")), s.item("last", good))
-		assert.Equal(t, []int{201, 400, 400, 400, 400, 400, 404, 403, 404, 201}, each(results, func(r wire.BatchResult) int { return r.Status }))
+		assert.Equal(t, []int{201, 400, 400, 400, 400, 400, 404, 403, 404, 201}, slicex.Map(results, func(r wire.BatchResult) int { return r.Status }))
 		assert.Equal(t, []string{"idempotency_key", "idempotency_key", "postings[0].amount", "", "surprise"},
-			each(results[1:6], func(r wire.BatchResult) string { return orZero(r.Problem).Field }))
+			slicex.Map(results[1:6], func(r wire.BatchResult) string { return orZero(r.Problem).Field }))
 		s.expectBalance(to, "2.00")
 		assert.Equal(t, []string{"posted", "posted"}, outcomes(s.batch(s.item("zero", good), s.item("unknown", good))), "their keys are still free")
 	})

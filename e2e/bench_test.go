@@ -6,6 +6,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/payloom/payloom/internal/slicex"
 )
 
 // benchScenario has the fields that readers of the report rely on.
@@ -26,7 +28,7 @@ func TestBenchReportsEachScenarioBesideItsBaseline(t *testing.T) {
 				Scenarios []benchScenario `json:"scenarios"`
 			}
 			require.NoError(t, json.Unmarshal([]byte(printed), &report), printed)
-			require.ElementsMatch(t, names, each(report.Scenarios, func(s benchScenario) string { return s.Name }))
+			require.ElementsMatch(t, names, slicex.Map(report.Scenarios, func(s benchScenario) string { return s.Name }))
 
 			rates := map[string]float64{}
 			for _, s := range report.Scenarios {

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -75,7 +76,7 @@ func TestTheDemoFillsEveryPageOfTheConsole(t *testing.T) {
 	for shape, page := range pages {
 		assert.Empty(t, page.text(".empty:not(#backtest *)"), "the page %q", shape)
 	}
-	kinds := each(l.api.breaks("status=open"), func(b wire.Break) wire.BreakKind { return b.Kind })
+	kinds := slicex.Map(l.api.breaks("status=open"), func(b wire.Break) wire.BreakKind { return b.Kind })
 	assert.Subset(t, kinds, []wire.BreakKind{"amount_mismatch", "missing_in_platform", "fee_mismatch"})
 
 	t.Run("and each fits a phone", func(t *testing.T) {

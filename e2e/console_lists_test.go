@@ -19,6 +19,7 @@ import (
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/orders/orderseed"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -29,7 +30,7 @@ func (v visitor) export(path, column string) []string {
 	rows, err := csv.NewReader(bytes.NewReader(file.body)).ReadAll()
 	require.NoError(v.t, err)
 	require.Contains(v.t, rows[0], column)
-	return each(rows[1:], func(row []string) string { return row[slices.Index(rows[0], column)] })
+	return slicex.Map(rows[1:], func(row []string) string { return row[slices.Index(rows[0], column)] })
 }
 
 func TestAnExportKeepsTextAsText(t *testing.T) {
@@ -59,7 +60,7 @@ func TestListsArePagedFilteredAndExportedWhole(t *testing.T) {
 	seed := func(count int) []string {
 		copies, err := orderseed.Payments(t.Context(), s.DB, model.ID, model.CreatedAt, slices.Repeat([]int64{100}, count))
 		require.NoError(t, err)
-		return each(copies, id.Order.String)
+		return slicex.Map(copies, id.Order.String)
 	}
 	day := calendar.DateOf(model.CreatedAt, time.UTC)
 	thatDay, all := fmt.Sprintf("/console/orders?from=%s&to=%s", day, day), append(seed(60), model.ID.String())

@@ -20,6 +20,7 @@ import (
 	"github.com/payloom/payloom/internal/ledger"
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/pgtest"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/table"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -77,7 +78,7 @@ func TestADayIsClosedAndExported(t *testing.T) {
 	// A line that comes late is dated the first open day.
 	s.paid("50.00", shop)
 	s.reconcileCleanly(2)
-	dates := each(listed[wire.Transaction](s.get("/v1/transactions?type=settlement")), func(t wire.Transaction) string { return t.AccountingDate })
+	dates := slicex.Map(listed[wire.Transaction](s.get("/v1/transactions?type=settlement")), func(t wire.Transaction) string { return t.AccountingDate })
 	assert.Equal(t, []string{string(s.day.AddDays(2)), day}, dates)
 
 	days := listed[wire.ClosedDay](s.get("/v1/days"))

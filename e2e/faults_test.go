@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/payloom/payloom/cmd/payloom/platform"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -171,7 +172,7 @@ func TestOrdersThatTemporalRefusesDoNotHoldUpTheSweep(t *testing.T) {
 			timeouts = now
 			makeDue()
 		}
-		tried := each(refused, func(order wire.Order) string { return fmt.Sprintf(`will try again","order_id":%q`, order.ID) })
+		tried := slicex.Map(refused, func(order wire.Order) string { return fmt.Sprintf(`will try again","order_id":%q`, order.ID) })
 		return timeouts, hasAll(log, tried) && s.reload(sound).Status == "settled"
 	})
 	s.expectTransferred(sound)

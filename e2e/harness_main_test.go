@@ -102,13 +102,5 @@ func atOnce[T any](calls int, call func(n int) T) []T {
 	return results
 }
 
-func each[T, U any](items []T, field func(T) U) []U {
-	fields := make([]U, len(items))
-	for n, item := range items {
-		fields[n] = field(item)
-	}
-	return fields
-}
-
 // orZero reads a nullable field.
 func orZero[T any](field *T) T { return *cmp.Or(field, new(T)) }

@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/notify/notifytest"
 	"github.com/payloom/payloom/internal/notify/send"
 	"github.com/payloom/payloom/internal/pgtest"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -98,7 +99,7 @@ func (s *system) notificationForms() []form {
 	reason, status := bad("reason", badTexts(1000)...), bad("status", `"deleted"`, `""`, `7`)
 	policy := []flaw{bad("policy", `7`, `[]`)}
 	for name, tooMuch := range map[string]string{"concurrency": `65`, "timeout": `61`, "breaker_failures": `1001`, "breaker_cooldown": `3601`} {
-		policy = append(policy, flaw{"policy", "." + name, each([]string{`0`, `-1`, `1.5`, `"1"`, tooMuch}, func(value string) string { return fields{name: value}.String() })})
+		policy = append(policy, flaw{"policy", "." + name, slicex.Map([]string{`0`, `-1`, `1.5`, `"1"`, tooMuch}, func(value string) string { return fields{name: value}.String() })})
 	}
 	endpointFlaws := slices.Concat(policy, pairFlaws("metadata"), []flaw{
 		bad("url", `""`, `"hooks"`, `7`, quoted(strings.Replace(endpoint.URL, "http", "ftp", 1)), quoted(endpoint.URL+"/"+strings.Repeat("x", 2000))),

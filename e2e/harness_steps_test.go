@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/id"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -48,7 +49,7 @@ func (c client) account(account id.Account) wire.Account {
 
 func (c client) balances(accounts ...id.Account) []string {
 	c.t.Helper()
-	return each(accounts, func(account id.Account) string { return c.account(account).Balance })
+	return slicex.Map(accounts, func(account id.Account) string { return c.account(account).Balance })
 }
 
 func (c client) entries(account id.Account) []wire.Entry {
@@ -166,7 +167,7 @@ func (c client) timeline(order wire.Order) []wire.TimelineItem {
 func (c client) awaitTimeline(order wire.Order, words ...string) {
 	c.t.Helper()
 	eventually(c.t, fmt.Sprintf("%q on the timeline", words), func() (any, bool) {
-		lines := each(c.timeline(order), func(item wire.TimelineItem) string { return item.Summary })
+		lines := slicex.Map(c.timeline(order), func(item wire.TimelineItem) string { return item.Summary })
 		told := slices.ContainsFunc(lines, func(line string) bool { return hasAll(line, words) })
 		return lines, told && !strings.Contains(strings.Join(lines, "\n"), "not applied yet")
 	})

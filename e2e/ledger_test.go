@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/id"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -64,7 +65,7 @@ func TestHolds(t *testing.T) {
 		shop := s.wallet()
 		for _, placeSix := range []func(wire.NewHold) []reply{
 			func(request wire.NewHold) []reply {
-				return each(make([]int, 6), func(int) reply { return s.post("/v1/holds", request) })
+				return slicex.Map(make([]int, 6), func(int) reply { return s.post("/v1/holds", request) })
 			},
 			func(request wire.NewHold) []reply {
 				return atOnce(6, func(int) reply { return s.post("/v1/holds", request) })

@@ -13,6 +13,7 @@ import (
 
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/pgtest"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -107,7 +108,7 @@ func TestLists(t *testing.T) {
 
 	t.Run("every filter in the OpenAPI file has a case", func(t *testing.T) {
 		for _, op := range operations(t) {
-			covered := append(each(filters[op.path], func(f filterCase) string { return f.name }), "limit", "cursor", "sort", "since", "before")
+			covered := append(slicex.Map(filters[op.path], func(f filterCase) string { return f.name }), "limit", "cursor", "sort", "since", "before")
 			if op.path == "/v1/accounts/{id}/balance" { // Not a list: TestPastBalancesAndStatements has its cases.
 				covered = append(covered, "at")
 			}
@@ -130,7 +131,7 @@ func (c client) pageThrough(list string, most int) (ids []string) {
 	cursor := ""
 	for range most {
 		page := ok[wire.Page[object]](c.get(fmt.Sprintf("%s?limit=%d&cursor=%s", list, limit, cursor)))
-		ids = append(ids, each(page.Data, func(o object) string { return o.ID })...)
+		ids = append(ids, slicex.Map(page.Data, func(o object) string { return o.ID })...)
 		if !page.HasMore {
 			assert.Nil(c.t, page.NextCursor)
 			break
@@ -145,11 +146,11 @@ func TestAFollowerOfTheFeedSeesEveryEventOnce(t *testing.T) {
 	t.Parallel()
 	const writers, postingsEach = 6, 10
 	s := start(t)
-	from, to := each(make([]int, writers), func(int) id.Account { return s.walletWith("10.00") }), s.wallet()
+	from, to := slicex.Map(make([]int, writers), func(int) id.Account { return s.walletWith("10.00") }), s.wallet()
 	written := make(chan [][]reply, 1)
 	go func() {
 		written <- atOnce(writers, func(n int) []reply {
-			return each(make([]int, postingsEach), func(int) reply { return s.move(from[n], to, "1.00") })
+			return slicex.Map(make([]int, postingsEach), func(int) reply { return s.move(from[n], to, "1.00") })
 		})
 	}()
 
@@ -162,7 +163,7 @@ func TestAFollowerOfTheFeedSeesEveryEventOnce(t *testing.T) {
 		default:
 		}
 		page := ok[wire.Page[wire.Event]](s.get("/v1/events?sort=oldest&type=transaction.posted&limit=25&cursor=" + cursor))
-		followed = append(followed, each(page.Data, func(e wire.Event) string { return subjectOf(s.client, e) })...)
+		followed = append(followed, slicex.Map(page.Data, func(e wire.Event) string { return subjectOf(s.client, e) })...)
 		cursor = orZero(page.NextCursor)
 		return len(followed), replies != nil && len(followed) >= writers*(1+postingsEach)
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflow/v1"
 
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -49,7 +50,7 @@ func TestAPaymentGoesFromCreatedToSettled(t *testing.T) {
 			[]string{string(entry.Direction), entry.Amount, entry.BalanceBefore, entry.BalanceAfter, orZero(entry.Reference), orZero(entry.Order).String()})
 	})
 	t.Run("its timeline tells everything in order", func(t *testing.T) {
-		told := each(s.in(t).timeline(payment), func(item wire.TimelineItem) string {
+		told := slicex.Map(s.in(t).timeline(payment), func(item wire.TimelineItem) string {
 			return strings.TrimSpace(string(item.Type) + " " + string(item.Status))
 		})
 		assert.Equal(t, []string{"status created", "status paying", "exchange", "callback", "status paid", "transaction", "statement_line", "status settled"}, told)
@@ -82,7 +83,7 @@ func TestAPaymentGoesFromCreatedToSettled(t *testing.T) {
 func (s *system) awaitFound(query string, order wire.Order) {
 	s.t.Helper()
 	eventually(s.t, "the search to find the order alone", func() (any, bool) {
-		found := each(s.search(query), func(run *workflow.WorkflowExecutionInfo) string { return run.GetExecution().GetWorkflowId() })
+		found := slicex.Map(s.search(query), func(run *workflow.WorkflowExecutionInfo) string { return run.GetExecution().GetWorkflowId() })
 		return found, slices.Equal(slices.Compact(found), []string{order.ID.String()})
 	})
 }

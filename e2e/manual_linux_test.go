@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/payloom/payloom/internal/slicex"
 )
 
 // exampleDay stands for today in what a page says that a command prints.
@@ -48,7 +50,7 @@ func follow(t *testing.T, steps []step, data string, flags ...string) {
 	server := up(t, filepath.Join(home, data), flags...)
 
 	const separator = "\x1e"
-	script := strings.Join(each(steps, func(s step) string { return s.commands }), "printf '"+separator+"'\n")
+	script := strings.Join(slicex.Map(steps, func(s step) string { return s.commands }), "printf '"+separator+"'\n")
 	shell := environment{}.spawn(t, t.TempDir(), "env", "HOME="+home, "NO_PROXY=127.0.0.1",
 		"PATH="+filepath.Dir(server.command.Path)+":"+os.Getenv("PATH"), "bash", "-euo", "pipefail", "-c", script)
 	for n, step := range steps {

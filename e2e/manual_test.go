@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/payloom/payloom/internal/slicex"
 )
 
 var (
@@ -42,7 +44,7 @@ func TestTheManualsLinksLeadSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 			if !assert.NoError(t, err, "a link in %s", page) || link[2] == "" {
 				continue
 			}
-			anchors := each(heading.FindAllStringSubmatch(read(target), -1), func(found []string) string {
+			anchors := slicex.Map(heading.FindAllStringSubmatch(read(target), -1), func(found []string) string {
 				return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-")
 			})
 			assert.Contains(t, anchors, link[2], "a link from %s to %s", page, target)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/payloom/payloom/internal/notify/notifytest"
 	"github.com/payloom/payloom/internal/pgtest"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -62,7 +63,7 @@ func TestAWebhookIsRetriedAcrossARestart(t *testing.T) {
 		return isDelivered(d)
 	})
 	attempts := s.attempts(delivery)
-	require.Equal(t, []int{500, 500, 200}, each(attempts, func(a wire.DeliveryAttempt) int { return a.ResponseCode }))
+	require.Equal(t, []int{500, 500, 200}, slicex.Map(attempts, func(a wire.DeliveryAttempt) int { return a.ResponseCode }))
 	assert.WithinDuration(t, attempts[0].CreatedAt, attempts[1].CreatedAt, time.Minute)
 	for _, got := range merchant.Received() {
 		assert.Equal(t, delivery.Event.String(), got.ID())
@@ -90,7 +91,7 @@ func TestAnEventArrivesAfterCrashes(t *testing.T) {
 	s.startWorker()
 	delivery := s.awaitDelivery(endpoint, isDelivered)
 	assert.Equal(t, wallet.String(), subjectOf(s.client, ok[wire.Event](s.get("/v1/events/"+delivery.Event.String()))))
-	assert.Equal(t, slices.Repeat([]string{delivery.Event.String()}, 2), each(merchant.Received(), notifytest.Request.ID))
+	assert.Equal(t, slices.Repeat([]string{delivery.Event.String()}, 2), slicex.Map(merchant.Received(), notifytest.Request.ID))
 	assert.Len(t, s.attempts(delivery), 2)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/payloom/payloom/internal/access"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -43,7 +44,7 @@ func TestACallersOrdersAreCheckedAgainstTheMoney(t *testing.T) {
 	period := fmt.Sprintf("&from=%s&to=%s", s.day.AddDays(-1), s.day.AddDays(1))
 	check := func(c client, query string) (result wire.OrderCheck, findings []string) {
 		result = ok[wire.OrderCheck](c.post("/v1/order-checks"+layout+query, file))
-		return result, each(result.Findings, func(f wire.OrderFinding) string {
+		return result, slicex.Map(result.Findings, func(f wire.OrderFinding) string {
 			return fmt.Sprintf("%s: %s, row %d, %s/%s, %d, %s", f.Reference, f.Kind, f.Row, f.Ordered, f.Taken, len(f.Objects), f.PaymentStatus)
 		})
 	}

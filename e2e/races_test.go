@@ -10,6 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/config"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/pgtest"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -79,7 +80,7 @@ func expectWinners(t *testing.T, replies []reply, winners, losers int) {
 
 // copiesOf stores copies of an empty account, because opening so many would take longer than the race.
 func (s *system) copiesOf(account id.Account, count int) []id.Account {
-	copies := each(make([]int, count), func(int) id.Account { return id.New[id.Account]() })
+	copies := slicex.Map(make([]int, count), func(int) id.Account { return id.New[id.Account]() })
 	pgtest.Exec(s.t, s.DB, `
 		INSERT INTO accounts
 		SELECT copy.* FROM accounts a, unnest($2::text[]) AS new_id, jsonb_populate_record(a, jsonb_build_object('id', new_id)) AS copy

@@ -13,6 +13,7 @@ import (
 	temporal "go.temporal.io/sdk/client"
 
 	"github.com/payloom/payloom/internal/calendar"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 	"github.com/payloom/payloom/worker"
 )
@@ -146,7 +147,7 @@ func TestTheScheduleReconcilesTheDayBefore(t *testing.T) {
 	require.NoError(t, s.schedule().Backfill(t.Context(), temporal.ScheduleBackfillOptions{
 		Backfill: []temporal.ScheduleBackfill{{Start: from.Add(-time.Second), End: from.AddDate(0, 0, 3).Add(-time.Second)}},
 	}))
-	told := each(s.awaitRuns(3), func(run wire.Reconciliation) string { return fmt.Sprint(run.Date, ": ", run.Matched) })
+	told := slicex.Map(s.awaitRuns(3), func(run wire.Reconciliation) string { return fmt.Sprint(run.Date, ": ", run.Matched) })
 	assert.Equal(t, []string{string(s.day.AddDays(1)) + ": 0", string(s.day) + ": 1", string(s.day.AddDays(-1)) + ": 0"}, told)
 	assert.Equal(t, wire.OrderStatusSettled, s.reload(payment).Status)
 
@@ -154,7 +155,7 @@ func TestTheScheduleReconcilesTheDayBefore(t *testing.T) {
 	require.NoError(t, s.schedule().Trigger(t.Context(), temporal.ScheduleTriggerOptions{}))
 	var days []string
 	eventually(t, "yesterday and the days that were missed", func() (any, bool) {
-		days = each(listed[wire.Reconciliation](s.get("/v1/reconciliations?status=completed")), func(run wire.Reconciliation) string { return run.Date })
+		days = slicex.Map(listed[wire.Reconciliation](s.get("/v1/reconciliations?status=completed")), func(run wire.Reconciliation) string { return run.Date })
 		return days, slices.Contains(days, before) && slices.Contains(days, string(s.day.AddDays(2))) && slices.Contains(days, string(s.day.AddDays(3)))
 	})
 	assert.Len(t, slices.Compact(slices.Sorted(slices.Values(days))), len(days), "no day is run twice")

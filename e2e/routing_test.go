@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/payloom/payloom/internal/config"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -65,7 +66,7 @@ func TestAHangingChannelHoldsUpNoOther(t *testing.T) {
 	hanging, shop := preferred.holdRequests(t, sends), s.wallet()
 	stuck := usd("1.00", shop, "succeed")
 	stuck.Channel = s.channel + "-first"
-	waiting := each(make([]int, 6), func(int) wire.Order { return s.pay(stuck, async...) })
+	waiting := slicex.Map(make([]int, 6), func(int) wire.Order { return s.pay(stuck, async...) })
 	hanging.awaitArrivals(2)
 
 	other := usd("1.00", shop, "succeed")

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/id"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -35,7 +36,7 @@ func (c client) export(account id.Account, query string) []map[string]string {
 	require.Equal(c.t, http.StatusOK, r.status, "%s", r.body)
 	rows, err := csv.NewReader(bytes.NewReader(r.body)).ReadAll()
 	require.NoError(c.t, err)
-	return each(rows[1:], func(cells []string) map[string]string {
+	return slicex.Map(rows[1:], func(cells []string) map[string]string {
 		row := map[string]string{}
 		for n, name := range rows[0] {
 			row[name] = cells[n]
@@ -45,12 +46,12 @@ func (c client) export(account id.Account, query string) []map[string]string {
 }
 
 func column(rows []map[string]string, name string) []string {
-	return each(rows, func(row map[string]string) string { return row[name] })
+	return slicex.Map(rows, func(row map[string]string) string { return row[name] })
 }
 
 // runningBalances is the opening balance, the one after each entry, and the closing one.
 func runningBalances(statement wire.Statement) []string {
-	after := each(statement.Entries, func(e wire.Entry) string { return e.BalanceAfter })
+	after := slicex.Map(statement.Entries, func(e wire.Entry) string { return e.BalanceAfter })
 	return slices.Concat([]string{statement.Opening}, after, []string{statement.Closing})
 }
 
@@ -151,7 +152,7 @@ func TestAStatementsTextIsSafeInASpreadsheet(t *testing.T) {
 		created[wire.Transaction](s.post("/v1/transactions", wire.NewTransaction{Postings: posting(wallet, shop, "0.01").Postings, Reference: text, Description: text}))
 	}
 
-	want := slices.Concat([]string{""}, each(formulas, func(text string) string { return "'" + text }), plain, []string{""})
+	want := slices.Concat([]string{""}, slicex.Map(formulas, func(text string) string { return "'" + text }), plain, []string{""})
 	rows := s.export(shop, "")
 	assert.Equal(t, want, column(rows, "description"))
 	assert.Equal(t, want, column(rows, "reference"))

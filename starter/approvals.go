@@ -34,13 +34,3 @@ func (s *Starter) tellApproval(ctx context.Context, ticket approvals.Ticket) err
 		return err
 	})
 }
-
-func (s *Starter) sweepApprovals(ctx context.Context) error {
-	due, err := s.Approvals.ClaimDue(ctx, sweepSize)
-	for _, ticket := range due {
-		if isOutage(s.tellApproval(ctx, ticket)) {
-			return errTemporalAway
-		}
-	}
-	return err
-}

@@ -32,14 +32,3 @@ func (s *Starter) tellClose(ctx context.Context, run closing.Run) error {
 		return err
 	})
 }
-
-// SweepCloses makes sure that running closes have their workflows.
-func (s *Starter) SweepCloses(ctx context.Context) error {
-	due, err := s.Closing.ClaimDue(ctx, sweepSize)
-	for _, run := range due {
-		if isOutage(s.tellClose(ctx, run)) {
-			return errTemporalAway
-		}
-	}
-	return err
-}

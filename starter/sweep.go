@@ -6,6 +6,8 @@ import (
 
 	"go.temporal.io/api/serviceerror"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/payloom/payloom/internal/orders"
 )
 
 const (
@@ -25,36 +27,44 @@ func isOutage(err error) bool {
 // Sweep wakes the orders that are overdue or have unapplied messages, whether their workflows run
 // or not, and makes sure that running reconciliations have theirs. One call does a bounded amount.
 func (s *Starter) Sweep(ctx context.Context) error {
-	sweeper := *s
-	sweeper.sweeping = true
-	return errors.Join(sweeper.sweepOrders(ctx), s.Orders.RaiseOrphans(ctx, sweepSize), sweeper.sweepApprovals(ctx), sweeper.sweepReconciliations(ctx))
+	sweeper := s.asSweeper()
+	return errors.Join(
+		sweep(ctx, s.Orders.ClaimDue, func(ctx context.Context, ticket orders.Ticket) error {
+			return sweeper.tellOrder(ctx, ticket, s.wake)
+		}),
+		s.Orders.RaiseOrphans(ctx, sweepSize),
+		sweep(ctx, s.Approvals.ClaimDue, sweeper.tellApproval),
+		sweep(ctx, s.Reconcile.ClaimDue, sweeper.tellReconciliation),
+	)
 }
 
-func (s *Starter) sweepOrders(ctx context.Context) error {
-	due, err := s.Orders.ClaimDue(ctx, sweepSize)
+// SweepCloses makes sure that running closes have their workflows.
+func (s *Starter) SweepCloses(ctx context.Context) error {
+	return sweep(ctx, s.Closing.ClaimDue, s.asSweeper().tellClose)
+}
+
+func (s *Starter) asSweeper() *Starter {
+	sweeper := *s
+	sweeper.sweeping = true
+	return &sweeper
+}
+
+// sweep claims what is due, and tells Temporal of each.
+func sweep[T any](ctx context.Context, claim func(context.Context, int) ([]T, error), tell func(context.Context, T) error) error {
+	due, err := claim(ctx, sweepSize)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(sweepConcurrency)
-	for _, ticket := range due {
+	for _, each := range due {
 		group.Go(func() error {
 			// Those that are left out come due again.
-			if ctx.Err() == nil && isOutage(s.tellOrder(ctx, ticket, s.wake)) {
+			if ctx.Err() == nil && isOutage(tell(ctx, each)) {
 				return errTemporalAway
 			}
 			return nil
 		})
 	}
 	return group.Wait()
-}
-
-func (s *Starter) sweepReconciliations(ctx context.Context) error {
-	due, err := s.Reconcile.ClaimDue(ctx, sweepSize)
-	for _, run := range due {
-		if isOutage(s.tellReconciliation(ctx, run)) {
-			return errTemporalAway
-		}
-	}
-	return err
 }

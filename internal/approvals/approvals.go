@@ -121,13 +121,13 @@ func (a *approval) save(ctx context.Context, tx pgx.Tx, actor access.Actor, befo
 	return audit.Record(ctx, tx, actor, audit.Act[wire.Approval]{Action: what, Object: a.ID, Reason: reason, Before: before, After: a.Wire()})
 }
 
-func (s *Service) find(ctx context.Context, q postgres.Querier, tenant id.Tenant, approvalID id.Approval, lock string) (*approval, error) {
-	return postgres.One(ctx, q, s.scan, problem.Missing("approval", approvalID), selectApprovals+` WHERE id = $1 AND tenant = $2`+lock, approvalID, tenant)
+func (s *Service) find(ctx context.Context, q postgres.Querier, tenant id.Tenant, approvalID id.Approval, lock postgres.RowLock) (*approval, error) {
+	return postgres.One(ctx, q, s.scan, problem.Missing("approval", approvalID), selectApprovals+` WHERE id = $1 AND tenant = $2`+string(lock), approvalID, tenant)
 }
 
 // Get returns a proposal as it stands.
 func (s *Service) Get(ctx context.Context, actor access.Actor, approvalID id.Approval) (wire.Approval, error) {
-	a, err := s.find(ctx, s.db, actor.Tenant, approvalID, "")
+	a, err := s.find(ctx, s.db, actor.Tenant, approvalID, postgres.Unlocked)
 	if err != nil {
 		return wire.Approval{}, err
 	}

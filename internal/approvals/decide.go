@@ -98,7 +98,7 @@ func (s *Service) decide(ctx context.Context, actor access.Actor, once *idempote
 		return wire.Approval{}, in.Err()
 	}
 	_, err := idempotency.Do(ctx, s.db, once, approvalID, func(tx pgx.Tx) error {
-		a, err := s.find(ctx, tx, actor.Tenant, approvalID, " FOR NO KEY UPDATE")
+		a, err := s.find(ctx, tx, actor.Tenant, approvalID, postgres.ForUpdate)
 		if err != nil {
 			return err
 		}

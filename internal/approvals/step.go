@@ -34,7 +34,7 @@ func (s *Service) Look(ctx context.Context, approvalID id.Approval) (Progress, e
 // Execute carries out an approved proposal. It does so under a key that comes from the proposal's
 // ID, so however often this runs, and wherever it is cut short, the action happens once.
 func (s *Service) Execute(ctx context.Context, approvalID id.Approval) (Progress, error) {
-	a, err := s.load(ctx, s.db, approvalID, "")
+	a, err := s.load(ctx, s.db, approvalID, postgres.Unlocked)
 	if err != nil {
 		return Progress{}, err
 	} else if a.Status != wire.ApprovalStatusApproved {
@@ -65,7 +65,7 @@ func (s *Service) Execute(ctx context.Context, approvalID id.Approval) (Progress
 
 func (s *Service) step(ctx context.Context, approvalID id.Approval, move func(*approval)) (progress Progress, err error) {
 	err = s.db.InTx(ctx, func(tx pgx.Tx) error {
-		a, err := s.load(ctx, tx, approvalID, " FOR NO KEY UPDATE")
+		a, err := s.load(ctx, tx, approvalID, postgres.ForUpdate)
 		if err != nil {
 			return err
 		}
@@ -82,8 +82,8 @@ func (s *Service) step(ctx context.Context, approvalID id.Approval, move func(*a
 	return progress, err
 }
 
-func (s *Service) load(ctx context.Context, q postgres.Querier, approvalID id.Approval, lock string) (*approval, error) {
-	return postgres.One(ctx, q, s.scan, problem.Missing("approval", approvalID), selectApprovals+` WHERE id = $1`+lock, approvalID)
+func (s *Service) load(ctx context.Context, q postgres.Querier, approvalID id.Approval, lock postgres.RowLock) (*approval, error) {
+	return postgres.One(ctx, q, s.scan, problem.Missing("approval", approvalID), selectApprovals+` WHERE id = $1`+string(lock), approvalID)
 }
 
 // Ticket is what it takes to start a proposal's workflow.

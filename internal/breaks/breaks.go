@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -130,7 +131,7 @@ func Resolve(ctx context.Context, tx pgx.Tx, channel string, subjects []Subject,
 		return err
 	}
 	wereOpen := slices.DeleteFunc(explained, func(b stored) bool { return b.resolution != nil })
-	return events.Write(ctx, tx, postgres.Column(wereOpen, stored.resolvedEvent)...)
+	return events.Write(ctx, tx, slicex.Map(wereOpen, stored.resolvedEvent)...)
 }
 
 func (b stored) resolvedEvent() events.Event {

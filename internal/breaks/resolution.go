@@ -17,7 +17,7 @@ import (
 
 // Find returns a break, if it is open and the remedy is one for it.
 func Find(ctx context.Context, q postgres.Querier, tenant id.Tenant, breakID id.Break, remedy wire.Remedy) (Break, error) {
-	b, err := find(ctx, q, tenant, breakID, "")
+	b, err := find(ctx, q, tenant, breakID, postgres.Unlocked)
 	if err != nil {
 		return Break{}, problem.Blame(err, "break")
 	}
@@ -36,7 +36,7 @@ func (b stored) takes(remedy wire.Remedy) error {
 
 // Settle closes an open break as two operators have decided. If its cause remains, it is not raised again.
 func Settle(ctx context.Context, tx pgx.Tx, actor access.Actor, breakID id.Break, resolution wire.Resolution, causeRemains bool) error {
-	b, err := find(ctx, tx, actor.Tenant, breakID, " FOR NO KEY UPDATE")
+	b, err := find(ctx, tx, actor.Tenant, breakID, postgres.ForUpdate)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func NewService(db *postgres.DB) *Service { return &Service{db: db} }
 
 // Get returns one break.
 func (s *Service) Get(ctx context.Context, actor access.Actor, breakID id.Break) (wire.Break, error) {
-	found, err := find(ctx, s.db, actor.Tenant, breakID, "")
+	found, err := find(ctx, s.db, actor.Tenant, breakID, postgres.Unlocked)
 	return found.Wire(), err
 }
 
@@ -80,7 +80,7 @@ func (s *Service) change(ctx context.Context, actor access.Actor, once *idempote
 		return wire.Break{}, err
 	}
 	_, err := idempotency.Do(ctx, s.db, once, breakID, func(tx pgx.Tx) error {
-		b, err := find(ctx, tx, actor.Tenant, breakID, " FOR NO KEY UPDATE")
+		b, err := find(ctx, tx, actor.Tenant, breakID, postgres.ForUpdate)
 		if err != nil {
 			return err
 		}
@@ -99,6 +99,6 @@ func (s *Service) change(ctx context.Context, actor access.Actor, once *idempote
 	return s.Get(ctx, actor, breakID)
 }
 
-func find(ctx context.Context, q postgres.Querier, tenant id.Tenant, breakID id.Break, lock string) (stored, error) {
-	return postgres.One(ctx, q, scanBreak, problem.Missing("break", breakID), selectBreaks+` WHERE id = $1 AND tenant = $2`+lock, breakID, tenant)
+func find(ctx context.Context, q postgres.Querier, tenant id.Tenant, breakID id.Break, lock postgres.RowLock) (stored, error) {
+	return postgres.One(ctx, q, scanBreak, problem.Missing("break", breakID), selectBreaks+` WHERE id = $1 AND tenant = $2`+string(lock), breakID, tenant)
 }

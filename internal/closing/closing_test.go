@@ -22,7 +22,7 @@ import (
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/orders/ordertest"
 	"github.com/payloom/payloom/internal/pgtest"
-	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -70,7 +70,7 @@ func (b books) days() []wire.ClosedDay {
 }
 
 func (b books) summary() []string {
-	return postgres.Column(b.days(), func(d wire.ClosedDay) string { return fmt.Sprint(d.Date, ": ", d.Transactions) })
+	return slicex.Map(b.days(), func(d wire.ClosedDay) string { return fmt.Sprint(d.Date, ": ", d.Transactions) })
 }
 
 func TestEarlierDaysCloseFirstAndFormAChain(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/reports"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/verify"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -83,7 +84,7 @@ func (s *Service) Verify(ctx context.Context, runID id.Close) (Run, error) {
 	if err != nil {
 		return run, err
 	}
-	violations := postgres.Column(report.Violations[:min(len(report.Violations), MaxViolations)], verify.Violation.String)
+	violations := slicex.Map(report.Violations[:min(len(report.Violations), MaxViolations)], verify.Violation.String)
 	return s.at(ctx, runID, step, func(tx pgx.Tx, run Run) error {
 		next := wire.DayCloseStepSealing
 		if len(violations) > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -64,6 +65,6 @@ func (f *Feed) Read(ctx context.Context, q postgres.Querier, tenant id.Tenant, i
 	if err != nil {
 		return nil, err
 	}
-	whole, err := f.complete(ctx, q, tenant, wire.Page[Event]{Data: postgres.Column(found, stored.Wire)})
+	whole, err := f.complete(ctx, q, tenant, wire.Page[Event]{Data: slicex.Map(found, stored.Wire)})
 	return whole.Data, err
 }

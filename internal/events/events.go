@@ -13,6 +13,7 @@ import (
 
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -65,13 +66,13 @@ func Queue(batch *pgx.Batch, events ...Event) {
 		SELECT id, tenant, type, version, data::json, nullif(transaction_id, ''), created_at
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::text[], $6::text[], $7::timestamptz[])
 			AS e (id, tenant, type, version, data, transaction_id, created_at)`,
-		postgres.Column(events, func(e Event) string { return string(e.ID) }),
-		postgres.Column(events, func(e Event) string { return string(e.Tenant) }),
-		postgres.Column(events, func(e Event) string { return string(e.Type) }),
-		postgres.Column(events, func(e Event) int32 { return int32(e.Version) }),
-		postgres.Column(events, func(e Event) []byte { return e.Data }),
-		postgres.Column(events, func(e Event) string { return string(e.transaction) }),
-		postgres.Column(events, func(e Event) time.Time { return e.CreatedAt }))
+		slicex.Map(events, func(e Event) string { return string(e.ID) }),
+		slicex.Map(events, func(e Event) string { return string(e.Tenant) }),
+		slicex.Map(events, func(e Event) string { return string(e.Type) }),
+		slicex.Map(events, func(e Event) int32 { return int32(e.Version) }),
+		slicex.Map(events, func(e Event) []byte { return e.Data }),
+		slicex.Map(events, func(e Event) string { return string(e.transaction) }),
+		slicex.Map(events, func(e Event) time.Time { return e.CreatedAt }))
 }
 
 // Write stores the events in the caller's transaction.

@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -88,8 +89,8 @@ func (f *Feed) List(ctx context.Context, actor access.Actor, filter listing.Filt
 
 // complete gives the events about transactions their data.
 func (f *Feed) complete(ctx context.Context, q postgres.Querier, tenant id.Tenant, page wire.Page[Event]) (wire.Page[wire.Event], error) {
-	transactions, err := f.transactions(ctx, q, tenant, postgres.Column(page.Data, func(e Event) id.Transaction { return e.transaction }))
-	return wire.Page[wire.Event]{HasMore: page.HasMore, NextCursor: page.NextCursor, Data: postgres.Column(page.Data, func(e Event) wire.Event {
+	transactions, err := f.transactions(ctx, q, tenant, slicex.Map(page.Data, func(e Event) id.Transaction { return e.transaction }))
+	return wire.Page[wire.Event]{HasMore: page.HasMore, NextCursor: page.NextCursor, Data: slicex.Map(page.Data, func(e Event) wire.Event {
 		if e.transaction != "" {
 			e.Data = encode(new(transactions[e.transaction]))
 		}

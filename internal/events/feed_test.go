@@ -20,6 +20,7 @@ import (
 	"github.com/payloom/payloom/internal/pgtest"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -41,7 +42,7 @@ func write(t *testing.T, tx pgx.Tx) id.Event {
 func commit(t *testing.T, db *postgres.DB, written ...events.Event) []id.Event {
 	t.Helper()
 	require.NoError(t, db.InTx(t.Context(), func(tx pgx.Tx) error { return events.Write(t.Context(), tx, written...) }))
-	return postgres.Column(written, func(e events.Event) id.Event { return e.ID })
+	return slicex.Map(written, func(e events.Event) id.Event { return e.ID })
 }
 
 // reader follows the feed as a client does, with nothing but its cursor.
@@ -61,7 +62,7 @@ func (r *reader) read() (got []id.Event) {
 	for range 1000 {
 		page, err := events.NewFeed(r.db, ledger.AsPosted).List(r.t.Context(), actor, r.filter)
 		require.NoError(r.t, err)
-		got = append(got, postgres.Column(page.Data, func(e wire.Event) id.Event { return e.ID })...)
+		got = append(got, slicex.Map(page.Data, func(e wire.Event) id.Event { return e.ID })...)
 		if page.NextCursor != nil {
 			r.filter.Cursor = *page.NextCursor
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 )
 
 // Claim asks for a request's key, on behalf of the object that the request will make or change.
@@ -22,16 +23,16 @@ func Take(ctx context.Context, tx pgx.Tx, claims []Claim) (map[Key]Answer, error
 	if len(claims) == 0 {
 		return nil, nil
 	}
-	tenants := postgres.Column(claims, func(c Claim) string { return string(c.Request.Key.Tenant) })
-	names := postgres.Column(claims, func(c Claim) string { return c.Request.Key.Name })
+	tenants := slicex.Map(claims, func(c Claim) string { return string(c.Request.Key.Tenant) })
+	names := slicex.Map(claims, func(c Claim) string { return c.Request.Key.Name })
 	claimed, err := postgres.All(ctx, tx, scanKey, `
 		INSERT INTO idempotency_keys (tenant, key, fingerprint, object_id)
 		SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[], $4::text[]) AS claim (tenant, key)
 		ORDER BY tenant COLLATE "C", key COLLATE "C"
 		ON CONFLICT DO NOTHING RETURNING tenant, key`,
 		tenants, names,
-		postgres.Column(claims, func(c Claim) []byte { return c.Request.fingerprint }),
-		postgres.Column(claims, func(c Claim) string { return c.Object }))
+		slicex.Map(claims, func(c Claim) []byte { return c.Request.fingerprint }),
+		slicex.Map(claims, func(c Claim) string { return c.Object }))
 	if err != nil {
 		return nil, fmt.Errorf("claim idempotency keys: %w", err)
 	}

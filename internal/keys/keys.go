@@ -70,7 +70,7 @@ func (s *Service) Revoke(ctx context.Context, actor access.Actor, once *idempote
 		return wire.Key{}, err
 	}
 	_, err := idempotency.Do(ctx, s.db, once, keyID, func(tx pgx.Tx) error {
-		k, err := find(ctx, tx, actor.Tenant, keyID, " FOR NO KEY UPDATE")
+		k, err := find(ctx, tx, actor.Tenant, keyID, postgres.ForUpdate)
 		if err != nil || k.RevokedAt != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (s *Service) Revoke(ctx context.Context, actor access.Actor, once *idempote
 
 // Get returns a key's details.
 func (s *Service) Get(ctx context.Context, actor access.Actor, keyID id.Key) (wire.Key, error) {
-	k, err := find(ctx, s.db, actor.Tenant, keyID, "")
+	k, err := find(ctx, s.db, actor.Tenant, keyID, postgres.Unlocked)
 	return k.Wire(), err
 }
 
@@ -101,6 +101,6 @@ func (s *Service) List(ctx context.Context, actor access.Actor, filter listing.F
 	return listing.Newest(ctx, s.db, listing.Select(selectKeys, "k", actor.Tenant, filter), scanKey)
 }
 
-func find(ctx context.Context, q postgres.Querier, tenant id.Tenant, keyID id.Key, lock string) (key, error) {
-	return postgres.One(ctx, q, scanKey, problem.Missing("key", keyID), selectKeys+` WHERE tenant = $1 AND id = $2`+lock, tenant, keyID)
+func find(ctx context.Context, q postgres.Querier, tenant id.Tenant, keyID id.Key, lock postgres.RowLock) (key, error) {
+	return postgres.One(ctx, q, scanKey, problem.Missing("key", keyID), selectKeys+` WHERE tenant = $1 AND id = $2`+string(lock), tenant, keyID)
 }

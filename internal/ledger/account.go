@@ -141,9 +141,9 @@ func scanAccount(row pgx.CollectableRow) (a account, err error) {
 	return a, err
 }
 
-func findAccount(ctx context.Context, q postgres.Querier, tenant id.Tenant, accountID id.Account, lock string) (account, error) {
+func findAccount(ctx context.Context, q postgres.Querier, tenant id.Tenant, accountID id.Account, lock postgres.RowLock) (account, error) {
 	return postgres.One(ctx, q, scanAccount, problem.Missing("account", accountID),
-		selectAccounts+` WHERE id = $1 AND tenant = $2`+lock, accountID, tenant)
+		selectAccounts+` WHERE id = $1 AND tenant = $2`+string(lock), accountID, tenant)
 }
 
 func (a account) Key() id.Account { return a.ID }

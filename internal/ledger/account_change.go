@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/idempotency"
 	"github.com/payloom/payloom/internal/input"
+	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -127,7 +128,7 @@ func (s *Service) changeAccount(ctx context.Context, actor access.Actor, once *i
 		return wire.Account{}, err
 	}
 	_, err := idempotency.Do(ctx, s.db, once, accountID, func(tx pgx.Tx) error {
-		a, err := findAccount(ctx, tx, actor.Tenant, accountID, " FOR NO KEY UPDATE")
+		a, err := findAccount(ctx, tx, actor.Tenant, accountID, postgres.ForUpdate)
 		if err != nil {
 			return err
 		}

@@ -88,7 +88,7 @@ func insertAccount(ctx context.Context, tx pgx.Tx, a account) (bool, error) {
 
 // GetAccount returns an account with its balance.
 func (s *Service) GetAccount(ctx context.Context, actor access.Actor, accountID id.Account) (wire.Account, error) {
-	found, err := findAccount(ctx, s.db, actor.Tenant, accountID, "")
+	found, err := findAccount(ctx, s.db, actor.Tenant, accountID, postgres.Unlocked)
 	return found.Wire(), err
 }
 

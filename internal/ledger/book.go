@@ -10,6 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/events"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/telemetry"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -135,7 +136,7 @@ func (b *book) queueTaken(batch *pgx.Batch, lookup string, wanted []claim) {
 	query := batch.Queue(`
 		SELECT n FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS c (tenant, value, n)
 		CROSS JOIN LATERAL (`+lookup+` LIMIT 1) taken`,
-		postgres.Column(wanted, func(c claim) string { return string(c.tenant) }),
-		postgres.Column(wanted, func(c claim) string { return c.value }))
+		slicex.Map(wanted, func(c claim) string { return string(c.tenant) }),
+		slicex.Map(wanted, func(c claim) string { return c.value }))
 	postgres.Each(query, pgx.RowTo[int], func(n int) { b.taken[wanted[n-1]] = true })
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/payloom/payloom/internal/pgtest"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/verify"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -165,5 +166,5 @@ func (b *books) account(account id.Account) wire.Account {
 }
 
 func (b *books) balances(accounts ...id.Account) []string {
-	return postgres.Column(accounts, func(account id.Account) string { return b.account(account).Balance })
+	return slicex.Map(accounts, func(account id.Account) string { return b.account(account).Balance })
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/payloom/payloom/internal/idempotency"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/telemetry"
 )
 
@@ -97,7 +98,7 @@ func judge(ctx context.Context, tx pgx.Tx, jobs []*job) ([]*verdict, error) {
 			fresh = append(fresh, i)
 		}
 	}
-	results, err := Post(ctx, tx, postgres.Column(fresh, func(i int) Change { return jobs[i].change }))
+	results, err := Post(ctx, tx, slicex.Map(fresh, func(i int) Change { return jobs[i].change }))
 	if err != nil {
 		return nil, err
 	}

@@ -19,11 +19,7 @@ func (c *Committer) commitInOrder(jobs []*job) {
 // the jobs to try again. If one does not, its account's jobs are shed, and so is every later job
 // that shares an account with a shed one: deciding it out of turn could decline it for good.
 func (c *Committer) outwait(ctx context.Context, jobs []*job) []*job {
-	var accounts []string
-	for _, j := range jobs {
-		accounts = j.change.appendAccounts(accounts)
-	}
-	stuck := c.holders(ctx, accounts)
+	stuck := c.holders(ctx, accountsOf(jobs))
 	for deadline := time.Now().Add(parkingPatience); len(stuck) > 0 && time.Now().Before(deadline); {
 		time.Sleep(parkingPoll)
 		now := c.holders(ctx, slices.Collect(maps.Keys(stuck)))

@@ -48,11 +48,7 @@ type holder uint32
 
 // park sets aside the jobs whose accounts are locked now, and returns the others.
 func (c *Committer) park(ctx context.Context, jobs []*job) (free []*job) {
-	var accounts []string
-	for _, j := range jobs {
-		accounts = j.change.appendAccounts(accounts)
-	}
-	locked := c.holders(ctx, accounts)
+	locked := c.holders(ctx, accountsOf(jobs))
 
 	p := &c.parking
 	p.mu.Lock()
@@ -66,6 +62,13 @@ func (c *Committer) park(ctx context.Context, jobs []*job) (free []*job) {
 		c.running.Go(c.watch)
 	}
 	return slices.DeleteFunc(slices.Clone(jobs), p.admit)
+}
+
+func accountsOf(jobs []*job) (accounts []string) {
+	for _, j := range jobs {
+		accounts = j.change.appendAccounts(accounts)
+	}
+	return accounts
 }
 
 // holders returns who has locked each of the accounts that are locked. If it cannot tell, it

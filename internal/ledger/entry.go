@@ -86,7 +86,7 @@ func (s *Service) findLine(ctx context.Context, tenant id.Tenant, account id.Acc
 
 // ListEntries returns a page of an account's entries.
 func (s *Service) ListEntries(ctx context.Context, actor access.Actor, account id.Account, filter listing.Filter) (wire.Page[wire.Entry], error) {
-	if _, err := findAccount(ctx, s.db, actor.Tenant, account, ""); err != nil {
+	if _, err := findAccount(ctx, s.db, actor.Tenant, account, postgres.Unlocked); err != nil {
 		return wire.Page[wire.Entry]{}, err
 	}
 	beyond, order := "<", "e.created_at DESC, e.sequence DESC"

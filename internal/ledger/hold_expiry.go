@@ -8,6 +8,7 @@ import (
 	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -45,7 +46,7 @@ func expire(ctx context.Context, db *postgres.DB, condition string, args ...any)
 		if err != nil {
 			return err
 		}
-		_, err = Post(ctx, tx, postgres.Column(due, func(hold Hold) Change {
+		_, err = Post(ctx, tx, slicex.Map(due, func(hold Hold) Change {
 			return Change{Actor: access.System(hold.Tenant), End: []Ending{{Hold: hold.ID, From: hold.From, As: wire.HoldStatusExpired}}}
 		}))
 		return err

@@ -11,8 +11,8 @@ import (
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/pgtest"
-	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -22,7 +22,7 @@ func walk[W, F any](t *testing.T, filter listing.Filter, list func(listing.Filte
 	filter.Limit = 2
 	for range 100 {
 		page := must(list(filter))
-		all = append(all, postgres.Column(page.Data, field)...)
+		all = append(all, slicex.Map(page.Data, field)...)
 		if !page.HasMore {
 			assert.Nil(t, page.NextCursor)
 			return all

@@ -14,8 +14,8 @@ import (
 	"github.com/payloom/payloom/internal/idempotency"
 	"github.com/payloom/payloom/internal/ledger"
 	"github.com/payloom/payloom/internal/listing"
-	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -111,7 +111,7 @@ func (g *game) notePosted(transaction id.Transaction, postings ...ledger.Posting
 
 func (g *game) post(t *rapid.T) {
 	postings := g.drawPostings(t)
-	asked := transaction(postgres.Column(postings, func(p ledger.Posting) wire.NewPosting { return posting(p.From, p.To, decimal(p.Amount.Minor)) })...)
+	asked := transaction(slicex.Map(postings, func(p ledger.Posting) wire.NewPosting { return posting(p.From, p.To, decimal(p.Amount.Minor)) })...)
 	g.notePosted(id.Transaction(g.request(t, g.model.post(postings, false), func(once *idempotency.Request) (string, error) {
 		posted, err := g.PostTransaction(g.ctx, treasurer, once, asked)
 		return posted.ID.String(), err

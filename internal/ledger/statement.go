@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -37,7 +38,7 @@ func (s *Service) marksBefore(ctx context.Context, account id.Account, moments .
 
 // BalanceAt returns an account's balance after every entry up to a moment, which is now if it is zero.
 func (s *Service) BalanceAt(ctx context.Context, actor access.Actor, accountID id.Account, at time.Time) (wire.Balance, error) {
-	a, err := findAccount(ctx, s.db, actor.Tenant, accountID, "")
+	a, err := findAccount(ctx, s.db, actor.Tenant, accountID, postgres.Unlocked)
 	if err != nil {
 		return wire.Balance{}, err
 	}
@@ -71,7 +72,7 @@ type Period struct {
 
 // OpenPeriod frames a period. By default it runs from the account's opening until now.
 func (s *Service) OpenPeriod(ctx context.Context, actor access.Actor, accountID id.Account, since, before time.Time) (Period, error) {
-	a, err := findAccount(ctx, s.db, actor.Tenant, accountID, "")
+	a, err := findAccount(ctx, s.db, actor.Tenant, accountID, postgres.Unlocked)
 	if err != nil {
 		return Period{}, err
 	}
@@ -95,7 +96,7 @@ func (s *Service) OpenPeriod(ctx context.Context, actor access.Actor, accountID 
 // BalancesBefore returns what the period's account held just before each of some moments.
 func (p Period) BalancesBefore(ctx context.Context, moments []time.Time) ([]money.Money, error) {
 	marks, err := p.service.marksBefore(ctx, p.Account, moments...)
-	return postgres.Column(marks, func(m mark) money.Money { return p.Closing.Currency.Of(m.Balance) }), err
+	return slicex.Map(marks, func(m mark) money.Money { return p.Closing.Currency.Of(m.Balance) }), err
 }
 
 // read returns up to limit entries, from the one with that sequence, which is no older than since.
@@ -155,7 +156,7 @@ func (s *Service) Statement(ctx context.Context, actor access.Actor, accountID i
 	lines, err := p.read(ctx, since, next, cmp.Or(filter.Limit, listing.DefaultLimit))
 	statement := wire.Statement{
 		Account: p.Account, Currency: p.Opening.Currency, Since: p.Since, Before: p.Before,
-		Opening: p.Opening.Decimal(), Closing: p.Closing.Decimal(), Entries: postgres.Column(lines, line.Wire),
+		Opening: p.Opening.Decimal(), Closing: p.Closing.Decimal(), Entries: slicex.Map(lines, line.Wire),
 	}
 	if n := len(lines); n > 0 && lines[n-1].Sequence < p.last {
 		statement.HasMore, statement.NextCursor = true, new(lines[n-1].Key().String())

@@ -12,9 +12,9 @@ import (
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/input"
 	"github.com/payloom/payloom/internal/listing"
-	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -84,7 +84,7 @@ func (t *Transaction) Wire() wire.Transaction {
 		Reference: t.Reference, Description: t.Description, Metadata: t.Metadata,
 		AccountingDate: string(t.AccountingDate), CreatedAt: t.CreatedAt,
 		Entries: make([]wire.Entry, len(t.Entries)),
-		Postings: postgres.Column(t.Postings(), func(p Posting) wire.Posting {
+		Postings: slicex.Map(t.Postings(), func(p Posting) wire.Posting {
 			return wire.Posting{From: p.From, To: p.To, Amount: p.Amount.Decimal(), Currency: p.Amount.Currency}
 		}),
 	}
@@ -114,9 +114,14 @@ func Undoing(ctx context.Context, tx pgx.Tx, transaction id.Transaction) ([]Post
 	if err != nil {
 		return nil, err
 	}
-	postings := postgres.Column(found.Postings(), func(p Posting) Posting { return Posting{From: p.To, To: p.From, Amount: p.Amount} })
-	slices.Reverse(postings)
-	return postings, nil
+	return found.undoing(), nil
+}
+
+func (t *Transaction) undoing() (postings []Posting) {
+	for _, posting := range slices.Backward(t.Postings()) {
+		postings = append(postings, Posting{From: posting.To, To: posting.From, Amount: posting.Amount})
+	}
+	return postings
 }
 
 // AsPosted implements [events.TransactionReader].
@@ -139,35 +144,4 @@ func (s *Service) ListTransactions(ctx context.Context, actor access.Actor, filt
 	listing.When(query, "id IN (SELECT transaction_id FROM entries WHERE account_id = ?)", filter.Account)
 	listing.When(query, "id IN (SELECT transaction_id FROM entries WHERE account_id IN "+AccountsOfOwner+")", filter.Owner)
 	return listing.Newest(ctx, s.db, query, scanTransaction)
-}
-
-// OrderStep is one of the transactions that an order can make, each at most once.
-type OrderStep struct {
-	Order id.Order
-	Type  wire.TransactionType
-}
-
-// TransactionOf returns the transaction that an order's step made.
-func TransactionOf(ctx context.Context, tx pgx.Tx, step OrderStep) (transaction id.Transaction, err error) {
-	err = tx.QueryRow(ctx, `SELECT id FROM transactions WHERE order_id = $1 AND type = $2`, step.Order, step.Type).Scan(&transaction)
-	return transaction, err
-}
-
-// ChannelDebits returns, for each transaction of the orders, what it debited to the channel's
-// receivable and payable accounts less what it credited: the money that a statement line must show.
-func ChannelDebits(ctx context.Context, tx pgx.Tx, orders []id.Order) (map[OrderStep]money.Money, error) {
-	rows, _ := tx.Query(ctx, `
-		SELECT t.order_id, t.type, e.currency, sum(e.amount)::bigint
-		FROM transactions t
-		JOIN entries e ON e.transaction_id = t.id
-		JOIN accounts a ON a.id = e.account_id AND a.role IN ('receivable', 'payable')
-		WHERE t.order_id = ANY($1) GROUP BY 1, 2, 3`, orders)
-	debits := make(map[OrderStep]money.Money, len(orders))
-	var step OrderStep
-	var sum money.Money
-	_, err := pgx.ForEachRow(rows, []any{&step.Order, &step.Type, &sum.Currency, &sum.Minor}, func() error {
-		debits[step] = sum
-		return nil
-	})
-	return debits, err
 }

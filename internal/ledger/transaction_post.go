@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/id"
@@ -74,10 +73,7 @@ func (s *Service) ReverseTransaction(ctx context.Context, actor access.Actor, on
 			"a %s transaction cannot be reversed: only direct ones and captures can, and a payment is refunded", original.Type))
 	}
 	notes.Reference = original.Reference
-	draft := &Draft{ID: id.New[id.Transaction](), Type: wire.TransactionTypeReversal, Reverses: original.ID, Notes: notes}
-	for _, posting := range slices.Backward(original.Postings()) {
-		draft.Postings = append(draft.Postings, Posting{From: posting.To, To: posting.From, Amount: posting.Amount})
-	}
+	draft := &Draft{ID: id.New[id.Transaction](), Type: wire.TransactionTypeReversal, Reverses: original.ID, Postings: original.undoing(), Notes: notes}
 	return s.awaitTransaction(ctx, actor, s.committer.submit(ctx, once, draft.ID.String(), Change{Actor: actor, Post: draft}))
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/payloom/payloom/internal/calendar"
 	"github.com/payloom/payloom/internal/events"
-	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -42,17 +42,17 @@ func queueStandings(batch *pgx.Batch, accounts []*Standing) {
 		FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[], $7::timestamptz[])
 			AS s (id, balance, held, deficit, owed, sequence, posted_at)
 		WHERE a.id = s.id`,
-		postgres.Column(accounts, func(s *Standing) string { return string(s.ID) }),
-		postgres.Column(accounts, func(s *Standing) int64 { return s.Balance }),
-		postgres.Column(accounts, func(s *Standing) int64 { return s.Held }),
-		postgres.Column(accounts, func(s *Standing) int64 { return s.Deficit }),
-		postgres.Column(accounts, func(s *Standing) int64 { return s.Owed }),
-		postgres.Column(accounts, func(s *Standing) int64 { return s.Sequence }),
-		postgres.Column(accounts, func(s *Standing) time.Time { return s.PostedAt }))
+		slicex.Map(accounts, func(s *Standing) string { return string(s.ID) }),
+		slicex.Map(accounts, func(s *Standing) int64 { return s.Balance }),
+		slicex.Map(accounts, func(s *Standing) int64 { return s.Held }),
+		slicex.Map(accounts, func(s *Standing) int64 { return s.Deficit }),
+		slicex.Map(accounts, func(s *Standing) int64 { return s.Owed }),
+		slicex.Map(accounts, func(s *Standing) int64 { return s.Sequence }),
+		slicex.Map(accounts, func(s *Standing) time.Time { return s.PostedAt }))
 }
 
 func queueTransactions(batch *pgx.Batch, transactions []*Transaction) {
-	text := func(field func(*Transaction) string) []string { return postgres.Column(transactions, field) }
+	text := func(field func(*Transaction) string) []string { return slicex.Map(transactions, field) }
 	batch.Queue(`
 		INSERT INTO transactions (id, tenant, type, actor, business_line, description, order_id, reverses, reference, metadata, accounting_date, created_at)
 		SELECT id, tenant, type, actor, business_line, description, nullif(order_id, ''), nullif(reverses, ''), nullif(reference, ''), metadata, accounting_date, created_at
@@ -67,9 +67,9 @@ func queueTransactions(batch *pgx.Batch, transactions []*Transaction) {
 		text(func(t *Transaction) string { return string(t.Order) }),
 		text(func(t *Transaction) string { return string(t.Reverses) }),
 		text(func(t *Transaction) string { return t.Reference }),
-		postgres.Column(transactions, func(t *Transaction) wire.Pairs { return t.Metadata }),
-		postgres.Column(transactions, func(t *Transaction) calendar.Date { return t.AccountingDate }),
-		postgres.Column(transactions, func(t *Transaction) time.Time { return t.CreatedAt }))
+		slicex.Map(transactions, func(t *Transaction) wire.Pairs { return t.Metadata }),
+		slicex.Map(transactions, func(t *Transaction) calendar.Date { return t.AccountingDate }),
+		slicex.Map(transactions, func(t *Transaction) time.Time { return t.CreatedAt }))
 }
 
 func queueEntries(batch *pgx.Batch, transactions []*Transaction) {
@@ -82,20 +82,20 @@ func queueEntries(batch *pgx.Batch, transactions []*Transaction) {
 	batch.Queue(`
 		INSERT INTO entries (tenant, transaction_id, position, account_id, sequence, amount, currency, balance_before, balance_after, created_at)
 		SELECT * FROM unnest($1::text[], $2::text[], $3::smallint[], $4::text[], $5::bigint[], $6::bigint[], $7::text[], $8::bigint[], $9::bigint[], $10::timestamptz[])`,
-		postgres.Column(lines, func(l line) string { return string(l.transaction.Tenant) }),
-		postgres.Column(lines, func(l line) string { return string(l.transaction.ID) }),
-		postgres.Column(lines, func(l line) int16 { return int16(l.position) }),
-		postgres.Column(lines, func(l line) string { return string(l.Account) }),
-		postgres.Column(lines, func(l line) int64 { return l.Sequence }),
-		postgres.Column(lines, func(l line) int64 { return l.Debit.Minor }),
-		postgres.Column(lines, func(l line) string { return string(l.Debit.Currency) }),
-		postgres.Column(lines, func(l line) int64 { return l.BalanceBefore }),
-		postgres.Column(lines, func(l line) int64 { return l.BalanceAfter }),
-		postgres.Column(lines, func(l line) time.Time { return l.transaction.CreatedAt }))
+		slicex.Map(lines, func(l line) string { return string(l.transaction.Tenant) }),
+		slicex.Map(lines, func(l line) string { return string(l.transaction.ID) }),
+		slicex.Map(lines, func(l line) int16 { return int16(l.position) }),
+		slicex.Map(lines, func(l line) string { return string(l.Account) }),
+		slicex.Map(lines, func(l line) int64 { return l.Sequence }),
+		slicex.Map(lines, func(l line) int64 { return l.Debit.Minor }),
+		slicex.Map(lines, func(l line) string { return string(l.Debit.Currency) }),
+		slicex.Map(lines, func(l line) int64 { return l.BalanceBefore }),
+		slicex.Map(lines, func(l line) int64 { return l.BalanceAfter }),
+		slicex.Map(lines, func(l line) time.Time { return l.transaction.CreatedAt }))
 }
 
 func queuePlacedHolds(batch *pgx.Batch, holds []Hold) {
-	text := func(field func(Hold) string) []string { return postgres.Column(holds, field) }
+	text := func(field func(Hold) string) []string { return slicex.Map(holds, field) }
 	batch.Queue(`
 		INSERT INTO holds (id, tenant, from_account, to_account, currency, description, order_id, reference, amount, metadata, expires_at, created_at, status, captured)
 		SELECT id, tenant, from_account, to_account, currency, description, nullif(order_id, ''), nullif(reference, ''), amount, metadata, expires_at, created_at, 'held', 0
@@ -109,10 +109,10 @@ func queuePlacedHolds(batch *pgx.Batch, holds []Hold) {
 		text(func(h Hold) string { return h.Description }),
 		text(func(h Hold) string { return string(h.Order) }),
 		text(func(h Hold) string { return h.Reference }),
-		postgres.Column(holds, func(h Hold) int64 { return h.Amount.Minor }),
-		postgres.Column(holds, func(h Hold) wire.Pairs { return h.Metadata }),
-		postgres.Column(holds, func(h Hold) *time.Time { return h.ExpiresAt }),
-		postgres.Column(holds, func(h Hold) time.Time { return h.CreatedAt }))
+		slicex.Map(holds, func(h Hold) int64 { return h.Amount.Minor }),
+		slicex.Map(holds, func(h Hold) wire.Pairs { return h.Metadata }),
+		slicex.Map(holds, func(h Hold) *time.Time { return h.ExpiresAt }),
+		slicex.Map(holds, func(h Hold) time.Time { return h.CreatedAt }))
 }
 
 func queueEndedHolds(batch *pgx.Batch, holds []Hold) {
@@ -120,8 +120,8 @@ func queueEndedHolds(batch *pgx.Batch, holds []Hold) {
 		UPDATE holds h SET status = e.status, captured = e.captured, transaction_id = nullif(e.transaction_id, '')
 		FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[]) AS e (id, status, captured, transaction_id)
 		WHERE h.id = e.id`,
-		postgres.Column(holds, func(h Hold) string { return string(h.ID) }),
-		postgres.Column(holds, func(h Hold) string { return string(h.Status) }),
-		postgres.Column(holds, func(h Hold) int64 { return h.Captured }),
-		postgres.Column(holds, func(h Hold) string { return string(h.Transaction) }))
+		slicex.Map(holds, func(h Hold) string { return string(h.ID) }),
+		slicex.Map(holds, func(h Hold) string { return string(h.Status) }),
+		slicex.Map(holds, func(h Hold) int64 { return h.Captured }),
+		slicex.Map(holds, func(h Hold) string { return string(h.Transaction) }))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 )
 
 // A lease outlasts the attempt's timeout by this much, which is the time to record the result.
@@ -42,10 +43,10 @@ func (d *Dispatcher) claim(ctx context.Context, to destination, room, circuitRoo
 		}
 		_, err = tx.Exec(ctx, `
 			INSERT INTO delivery_attempts (tenant, id, delivery, number) SELECT $1, * FROM unnest($2::text[], $3::text[], $4::int[])`, to.Tenant,
-			postgres.Column(claimed, func(delivery) id.Attempt { return id.New[id.Attempt]() }),
-			postgres.Column(claimed, delivery.Key),
-			postgres.Column(claimed, func(each delivery) int { return each.Attempts }))
-		jobs = postgres.Column(claimed, func(each delivery) job { return job{delivery: each, to: to} })
+			slicex.Map(claimed, func(delivery) id.Attempt { return id.New[id.Attempt]() }),
+			slicex.Map(claimed, delivery.Key),
+			slicex.Map(claimed, func(each delivery) int { return each.Attempts }))
+		jobs = slicex.Map(claimed, func(each delivery) job { return job{delivery: each, to: to} })
 		if err != nil || !to.isWebhook() {
 			return err
 		}
@@ -77,7 +78,7 @@ func (d *Dispatcher) loadWebhooks(ctx context.Context, tx pgx.Tx, to destination
 	if err != nil {
 		return err
 	}
-	whole, err := d.feed.Read(ctx, tx, to.Tenant, postgres.Column(jobs, func(j job) id.Event { return j.Event }))
+	whole, err := d.feed.Read(ctx, tx, to.Tenant, slicex.Map(jobs, func(j job) id.Event { return j.Event }))
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (d delivery) Wire() wire.Delivery {
 
 // GetDelivery returns one delivery.
 func (s *Service) GetDelivery(ctx context.Context, actor access.Actor, deliveryID id.Delivery) (wire.Delivery, error) {
-	d, err := findDelivery(ctx, s.db, actor.Tenant, deliveryID, "")
+	d, err := findDelivery(ctx, s.db, actor.Tenant, deliveryID, postgres.Unlocked)
 	return d.Wire(), err
 }
 
@@ -71,8 +71,8 @@ func (s *Service) ListDeliveries(ctx context.Context, actor access.Actor, filter
 	return listing.Newest(ctx, s.db, query, scanDelivery)
 }
 
-func findDelivery(ctx context.Context, q postgres.Querier, tenant id.Tenant, deliveryID id.Delivery, lock string) (delivery, error) {
-	return postgres.One(ctx, q, scanDelivery, problem.Missing("delivery", deliveryID), selectDeliveries+` WHERE tenant = $1 AND id = $2`+lock, tenant, deliveryID)
+func findDelivery(ctx context.Context, q postgres.Querier, tenant id.Tenant, deliveryID id.Delivery, lock postgres.RowLock) (delivery, error) {
+	return postgres.One(ctx, q, scanDelivery, problem.Missing("delivery", deliveryID), selectDeliveries+` WHERE tenant = $1 AND id = $2`+string(lock), tenant, deliveryID)
 }
 
 type attempt struct {

@@ -16,6 +16,7 @@ import (
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -50,7 +51,6 @@ const (
 		SELECT id, tenant, medium, status, url, events, policy, description, metadata, version, created_at,
 			CASE WHEN circuit_open_until > now() THEN circuit_open_until END
 		FROM destinations d`
-	forUpdate = ` FOR NO KEY UPDATE`
 )
 
 var scanDestination = pgx.RowToStructByPos[destination]
@@ -86,13 +86,13 @@ type collection[W any] struct {
 	wire     func(destination) W
 }
 
-func (c collection[W]) find(ctx context.Context, q postgres.Querier, tenant id.Tenant, destinationID id.Destination, lock string) (destination, error) {
+func (c collection[W]) find(ctx context.Context, q postgres.Querier, tenant id.Tenant, destinationID id.Destination, lock postgres.RowLock) (destination, error) {
 	return postgres.One(ctx, q, scanDestination, problem.Missing(c.noun, destinationID),
-		selectDestinations+` WHERE tenant = $1 AND id = $2 AND (medium = 'webhook') = $3`+lock, tenant, destinationID, c.webhooks)
+		selectDestinations+` WHERE tenant = $1 AND id = $2 AND (medium = 'webhook') = $3`+string(lock), tenant, destinationID, c.webhooks)
 }
 
 func (c collection[W]) get(ctx context.Context, q postgres.Querier, tenant id.Tenant, destinationID id.Destination) (W, error) {
-	d, err := c.find(ctx, q, tenant, destinationID, "")
+	d, err := c.find(ctx, q, tenant, destinationID, postgres.Unlocked)
 	return c.wire(d), err
 }
 
@@ -101,7 +101,7 @@ func (c collection[W]) list(ctx context.Context, q postgres.Querier, tenant id.T
 	listing.Always(query, "(medium = 'webhook') = ?", c.webhooks)
 	listing.When(query, "status = ?", filter.Status)
 	page, err := listing.Newest(ctx, q, query, scanDestination)
-	return wire.Page[W]{Data: postgres.Column(page.Data, c.wire), HasMore: page.HasMore, NextCursor: page.NextCursor}, err
+	return wire.Page[W]{Data: slicex.Map(page.Data, c.wire), HasMore: page.HasMore, NextCursor: page.NextCursor}, err
 }
 
 // Wire leaves the form to the collection.
@@ -121,7 +121,7 @@ func (c collection[W]) change(ctx context.Context, db *postgres.DB, actor access
 		return none, in.Err()
 	}
 	_, err = idempotency.Do(ctx, db, once, wanted.of, func(tx pgx.Tx) error {
-		d, err := c.find(ctx, tx, actor.Tenant, wanted.of, forUpdate)
+		d, err := c.find(ctx, tx, actor.Tenant, wanted.of, postgres.ForUpdate)
 		if err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/notify/notifytest"
 	"github.com/payloom/payloom/internal/pgtest"
-	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -28,7 +28,7 @@ func TestAnEndpointGetsItsTenantsEventsOfItsTypes(t *testing.T) {
 	all := o.healthyMerchant()
 	picky := o.merchantWith(wire.NewWebhookEndpoint{Events: []string{"payment.paid", "refund.*", "*.failed"}}, http.StatusOK)
 	o.commit(events.New("other", "payment.paid", 1, wire.Order{}))
-	ours := o.commit(postgres.Column([]events.Type{"payment.paid", "refund.failed", "payout.failed", "payment.paid_late", "hold.held"}, newEvent)...)
+	ours := o.commit(slicex.Map([]events.Type{"payment.paid", "refund.failed", "payout.failed", "payment.paid_late", "hold.held"}, newEvent)...)
 	o.work()
 
 	o.await(all.id, delivered, 5)

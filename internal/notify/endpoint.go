@@ -73,7 +73,7 @@ func (s *Service) CreateEndpoint(ctx context.Context, actor access.Actor, once *
 
 func checkRoom(ctx context.Context, tx pgx.Tx, tenant id.Tenant) error {
 	// Creations take turns, so that they cannot pass the limit together.
-	if _, err := tx.Exec(ctx, `SELECT FROM tenants WHERE name = $1`+forUpdate, tenant); err != nil {
+	if _, err := tx.Exec(ctx, `SELECT FROM tenants WHERE name = $1 FOR NO KEY UPDATE`, tenant); err != nil {
 		return err
 	}
 	var count int

@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/notify/notice"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -47,7 +48,7 @@ func (d *Dispatcher) follow(ctx context.Context) (more bool, err error) {
 // It returns how many events it passed: none if another worker is at it.
 func (d *Dispatcher) fanOut(ctx context.Context, tx pgx.Tx, destinationID id.Destination, horizon int64) (int, error) {
 	to, err := postgres.One(ctx, tx, scanDestination, nil,
-		selectDestinations+` WHERE id = $1 AND status <> 'deleted' AND feed_position < $2`+forUpdate+` SKIP LOCKED`, destinationID, horizon)
+		selectDestinations+` WHERE id = $1 AND status <> 'deleted' AND feed_position < $2 FOR NO KEY UPDATE SKIP LOCKED`, destinationID, horizon)
 	if err != nil || to.ID == "" {
 		return 0, err
 	}
@@ -84,7 +85,7 @@ func enqueue(ctx context.Context, tx pgx.Tx, to destination, deliveries []delive
 	if len(deliveries) == 0 {
 		return nil
 	}
-	column := func(field func(delivery) string) []string { return postgres.Column(deliveries, field) }
+	column := func(field func(delivery) string) []string { return slicex.Map(deliveries, field) }
 	_, err := tx.Exec(ctx, `
 		INSERT INTO deliveries (tenant, destination, medium, give_up_at, id, event_id, type, recipient, subject, body, status, last_error, order_id)
 		SELECT $1, $2, $3, now() + $4::interval, *, (

@@ -13,6 +13,7 @@ import (
 	"github.com/payloom/payloom/internal/notify/notice"
 	"github.com/payloom/payloom/internal/operators"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -91,7 +92,7 @@ func (a announcer) announce(ctx context.Context, whole []wire.Event) error {
 	notices := make([][]notice.Notice, len(whole))
 	for n, event := range whole {
 		notices[n] = notice.CausedBy(event.Type).Notices(event)
-		accounts = append(accounts, postgres.Column(notices[n], func(each notice.Notice) id.Account { return each.Account })...)
+		accounts = append(accounts, slicex.Map(notices[n], func(each notice.Notice) id.Account { return each.Account })...)
 	}
 	holders, err := a.holdersOf(ctx, accounts)
 	if err != nil {

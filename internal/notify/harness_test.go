@@ -27,6 +27,7 @@ import (
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/seal"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -51,7 +52,7 @@ type office struct {
 }
 
 func keyring(t *testing.T, letters ...string) seal.Keyring {
-	ring, err := seal.NewKeyring(postgres.Column(letters, func(letter string) string { return strings.Repeat(letter, 32) })...)
+	ring, err := seal.NewKeyring(slicex.Map(letters, func(letter string) string { return strings.Repeat(letter, 32) })...)
 	require.NoError(t, err)
 	return ring
 }
@@ -110,7 +111,7 @@ func (o *office) patch(m merchant, patch wire.WebhookEndpointPatch) {
 }
 
 func (m merchant) ids() []id.Event {
-	return postgres.Column(m.Received(), func(r notifytest.Request) id.Event { return id.Event(r.ID()) })
+	return slicex.Map(m.Received(), func(r notifytest.Request) id.Event { return id.Event(r.ID()) })
 }
 
 func newEvent(what events.Type) events.Event {
@@ -120,13 +121,13 @@ func newEvent(what events.Type) events.Event {
 func (o *office) commit(written ...events.Event) []id.Event {
 	o.t.Helper()
 	require.NoError(o.t, o.db.InTx(o.ctx, func(tx pgx.Tx) error { return events.Write(o.ctx, tx, written...) }))
-	return postgres.Column(written, func(e events.Event) id.Event { return e.ID })
+	return slicex.Map(written, func(e events.Event) id.Event { return e.ID })
 }
 
 // happen commits so many events.
 func (o *office) happen(count int) []id.Event {
 	o.t.Helper()
-	return o.commit(postgres.Column(slices.Repeat([]events.Type{"payment.paid"}, count), newEvent)...)
+	return o.commit(slicex.Map(slices.Repeat([]events.Type{"payment.paid"}, count), newEvent)...)
 }
 
 func (o *office) eventually(what string, holds func() bool) {

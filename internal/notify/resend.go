@@ -34,7 +34,7 @@ func (s *Service) Resend(ctx context.Context, actor access.Actor, once *idempote
 	}
 	record := id.New[id.Audit]()
 	_, err := idempotency.Do(ctx, s.db, once, record, func(tx pgx.Tx) error {
-		before, err := findDelivery(ctx, tx, actor.Tenant, deliveryID, forUpdate)
+		before, err := findDelivery(ctx, tx, actor.Tenant, deliveryID, postgres.ForUpdate)
 		if err != nil {
 			return err
 		}
@@ -123,7 +123,7 @@ func resendDead(ctx context.Context, tx pgx.Tx, tenant id.Tenant, request wire.R
 		WHERE tenant = $1 AND status = 'dead' AND ($2::text IS NULL OR destination = $2) AND ($3 = '' OR type = $3)
 			AND created_at >= coalesce($4::timestamptz, '-infinity') AND created_at < coalesce($5::timestamptz, 'infinity')
 			AND destination NOT IN (SELECT id FROM destinations WHERE tenant = $1 AND status = 'deleted')
-		ORDER BY id LIMIT $6`+forUpdate, tenant, request.Destination, request.Type, request.Since, request.Before, maxResent+1)
+		ORDER BY id LIMIT $6 FOR NO KEY UPDATE`, tenant, request.Destination, request.Type, request.Since, request.Before, maxResent+1)
 	if err != nil {
 		return wire.Resent{}, err
 	}

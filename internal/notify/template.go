@@ -55,7 +55,7 @@ func (s *Service) UpdateTemplate(ctx context.Context, actor access.Actor, once *
 	}
 	record := id.New[id.Audit]()
 	_, err := idempotency.Do(ctx, s.db, once, record, func(tx pgx.Tx) error {
-		t, err := findTemplate(ctx, tx, actor.Tenant, templateID, forUpdate)
+		t, err := findTemplate(ctx, tx, actor.Tenant, templateID, postgres.ForUpdate)
 		if err != nil {
 			return err
 		}
@@ -96,7 +96,7 @@ func (t *template) patch(patch wire.NoticeTemplatePatch) error {
 
 // GetTemplate returns one template.
 func (s *Service) GetTemplate(ctx context.Context, actor access.Actor, templateID id.Template) (wire.NoticeTemplate, error) {
-	t, err := findTemplate(ctx, s.db, actor.Tenant, templateID, "")
+	t, err := findTemplate(ctx, s.db, actor.Tenant, templateID, postgres.Unlocked)
 	return t.Wire(), err
 }
 
@@ -107,6 +107,6 @@ func (s *Service) ListTemplates(ctx context.Context, actor access.Actor, filter 
 	return listing.Newest(ctx, s.db, query, scanTemplate)
 }
 
-func findTemplate(ctx context.Context, q postgres.Querier, tenant id.Tenant, templateID id.Template, lock string) (template, error) {
-	return postgres.One(ctx, q, scanTemplate, problem.Missing("template", templateID), selectTemplates+` WHERE tenant = $1 AND id = $2`+lock, tenant, templateID)
+func findTemplate(ctx context.Context, q postgres.Querier, tenant id.Tenant, templateID id.Template, lock postgres.RowLock) (template, error) {
+	return postgres.One(ctx, q, scanTemplate, problem.Missing("template", templateID), selectTemplates+` WHERE tenant = $1 AND id = $2`+string(lock), tenant, templateID)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/payloom/payloom/internal/notify/notice"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -30,8 +31,8 @@ func (s *Service) register(ctx context.Context, at route) error {
 			INSERT INTO notice_templates (id, tenant, destination, notice)
 			SELECT kind.id, d.tenant, d.id, kind.name FROM destinations d, unnest($3::text[], $4::text[]) AS kind (id, name)
 			WHERE d.tenant = $1 AND d.medium = $2 ON CONFLICT DO NOTHING`, at.tenant, at.medium,
-			postgres.Column(notice.Kinds, func(notice.Kind) id.Template { return id.New[id.Template]() }),
-			postgres.Column(notice.Kinds, func(k notice.Kind) notice.Name { return k.Name }))
+			slicex.Map(notice.Kinds, func(notice.Kind) id.Template { return id.New[id.Template]() }),
+			slicex.Map(notice.Kinds, func(k notice.Kind) notice.Name { return k.Name }))
 		return err
 	})
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/notify/notifytest"
 	"github.com/payloom/payloom/internal/pgtest"
-	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -78,7 +78,7 @@ func TestHoldersHearOnEachMediumThatTheyHaveAnAddressFor(t *testing.T) {
 	assert.Len(t, o.deliveries("", ""), 4)
 	const funded = "Your balance changed by +5.00 USD, and is now 5.00 USD."
 	assert.ElementsMatch(t, []string{"ada@customer.example: " + funded, "ops@shop.example: The break brk_1 is open at bank for 2026-01-02: a cent more"},
-		postgres.Column(mailbox.Received(), func(l notifytest.Letter) string { return l.Recipients[0] + ": " + l.Body }))
+		slicex.Map(mailbox.Received(), func(l notifytest.Letter) string { return l.Recipients[0] + ": " + l.Body }))
 	assert.Subset(t, gatewayFields(t, sms.Received()[0]), map[string]string{"to": "+15550100", "body": funded})
 	assert.Subset(t, gatewayFields(t, push.Received()[0]), map[string]string{"to": "token", "body": funded})
 }

@@ -137,7 +137,7 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, once *idempote
 		return wire.Operator{}, err
 	}
 	_, err := idempotency.Do(ctx, s.db, once, operatorID, func(tx pgx.Tx) error {
-		o, err := find(ctx, tx, actor.Tenant, operatorID, " FOR NO KEY UPDATE")
+		o, err := find(ctx, tx, actor.Tenant, operatorID, postgres.ForUpdate)
 		if err != nil {
 			return err
 		}
@@ -161,7 +161,7 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, once *idempote
 
 // Get returns an operator.
 func (s *Service) Get(ctx context.Context, actor access.Actor, operatorID id.Operator) (wire.Operator, error) {
-	o, err := find(ctx, s.db, actor.Tenant, operatorID, "")
+	o, err := find(ctx, s.db, actor.Tenant, operatorID, postgres.Unlocked)
 	return o.Wire(), err
 }
 
@@ -177,6 +177,6 @@ func (s *Service) List(ctx context.Context, actor access.Actor, filter listing.F
 	return listing.Newest(ctx, s.db, listing.Select(selectOperators, "o", actor.Tenant, filter), scanOperator)
 }
 
-func find(ctx context.Context, q postgres.Querier, tenant id.Tenant, operatorID id.Operator, lock string) (operator, error) {
-	return postgres.One(ctx, q, scanOperator, problem.Missing("operator", operatorID), selectOperators+` WHERE id = $1 AND tenant = $2`+lock, operatorID, tenant)
+func find(ctx context.Context, q postgres.Querier, tenant id.Tenant, operatorID id.Operator, lock postgres.RowLock) (operator, error) {
+	return postgres.One(ctx, q, scanOperator, problem.Missing("operator", operatorID), selectOperators+` WHERE id = $1 AND tenant = $2`+string(lock), operatorID, tenant)
 }

@@ -49,7 +49,7 @@ func (h PasswordHash) matches(password string) bool {
 
 // ChangePassword replaces the actor's own password. It ends all their sessions, and returns the pass for a new one.
 func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, current, chosen string) (Pass, error) {
-	o, err := find(ctx, s.db, actor.Tenant, id.Operator(actor.Name), "")
+	o, err := find(ctx, s.db, actor.Tenant, id.Operator(actor.Name), postgres.Unlocked)
 	switch {
 	case err != nil:
 		return Pass{}, err
@@ -77,7 +77,7 @@ func (s *Service) ResetPassword(ctx context.Context, actor access.Actor, operato
 	if err := cmp.Or(actor.Need(wire.ScopeAdmin), mayEmpower(actor)); err != nil {
 		return "", err
 	}
-	o, err := find(ctx, s.db, actor.Tenant, operatorID, "")
+	o, err := find(ctx, s.db, actor.Tenant, operatorID, postgres.Unlocked)
 	if err != nil {
 		return "", err
 	}

@@ -85,7 +85,7 @@ func (s *Service) admit(ctx context.Context, request id.Request, who login, how 
 	actor := access.Operator(who.Tenant, who.Operator, who.Role)
 	actor.Request = request
 	return who.Pass, s.db.InTx(ctx, func(tx pgx.Tx) error {
-		o, err := find(ctx, tx, who.Tenant, who.Operator, "")
+		o, err := find(ctx, tx, who.Tenant, who.Operator, postgres.Unlocked)
 		if err != nil {
 			return err
 		}

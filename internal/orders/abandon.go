@@ -6,6 +6,7 @@ import (
 	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/idempotency"
+	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
@@ -26,7 +27,7 @@ func (s *Service) CheckAbandon(ctx context.Context, actor access.Actor, order id
 	if !order.Valid() {
 		return wire.Order{}, problem.Invalid("order", "must be the ID of an order")
 	}
-	o, err := find(ctx, s.db, actor.Tenant, KindOf(order), order, "")
+	o, err := find(ctx, s.db, actor.Tenant, KindOf(order), order, postgres.Unlocked)
 	if err != nil {
 		return wire.Order{}, problem.Blame(err, "order")
 	}

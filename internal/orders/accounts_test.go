@@ -73,7 +73,7 @@ func (d duringIntake) Route(tenant id.Tenant, order orders.Instruction) ([]strin
 func TestAccountClosedDuringIntakeHasItsSplitBookedToSuspense(t *testing.T) {
 	s := openShop(t)
 	partner := s.Wallet()
-	s.Configure(duringIntake{do: func(orders.Instruction) { assert.NoError(t, s.close(partner)) }}, orders.OpenGate{})
+	s.Configure(duringIntake{do: func(orders.Instruction) { assert.NoError(t, s.close(partner)) }}, ordertest.OpenGate{})
 	payment := s.AcceptPayment(wire.NewPayment{To: s.wallet, Amount: "10", Splits: []wire.NewSplit{{To: partner, Amount: "4"}}})
 
 	assert.Equal(t, sm.Paid, s.Drive(payment, says(orders.Succeeded)).Status)

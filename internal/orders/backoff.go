@@ -32,7 +32,7 @@ func (st *step) backOff(last State) {
 	}
 	next := st.now.Add(min(wait<<min(o.Checks, enoughDoublings), st.timing.LongestWait))
 	o.Checks++
-	if o.Status == sm.Paying && o.expiredAt(next) && !o.expiredAt(st.now) {
+	if o.expiresBetween(st.now, next) {
 		next, o.Checks = *o.ExpiresAt, 0
 	}
 	st.checkAt(o, next)

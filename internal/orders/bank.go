@@ -7,8 +7,6 @@ import (
 
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/money"
-	"github.com/payloom/payloom/internal/postgres"
-	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -59,12 +57,4 @@ func (l BankLine) isNewsTo(o *Order) bool {
 		return o.BookedAt != nil && o.ReturnedAt == nil
 	}
 	return o.BookedAt == nil
-}
-
-// Payee returns a payout's destination in clear.
-func (s *Service) Payee(o *Order) (wire.Pairs, error) { return s.openPayee(o) }
-
-// PayoutsPaused reports whether a switch or a restore keeps a tenant's payouts from leaving through a channel.
-func PayoutsPaused(ctx context.Context, q postgres.Querier, tenant id.Tenant, channel string) (bool, error) {
-	return (&Order{Tenant: tenant, Kind: sm.Payout, Channel: channel}).paused(ctx, q)
 }

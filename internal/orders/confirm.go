@@ -35,12 +35,10 @@ func (s *Service) Confirm(ctx context.Context, order id.Order, call Call) (out O
 	confirmer := *s
 	confirmer.confirming = true
 	var ex *exchange
-	_, err = confirmer.step(ctx, order, func(st *step) error {
-		o := st.order
+	_, err = confirmer.step(ctx, order, func(st *step) (err error) {
 		st.unread = nil // A request to cancel must wait for the answer.
-		ex = &exchange{operation: Query, startedAt: st.now, order: *o, instruction: o.instruction(st.payment)}
-		return st.tx.QueryRow(ctx, `INSERT INTO exchanges (order_id, channel, operation, started_at) VALUES ($1, $2, $3, $4) RETURNING id`,
-			o.ID, o.Channel, Query, st.now).Scan(&ex.id)
+		ex, err = st.recordCall(ctx, Query, st.order.instruction(st.payment), nil)
+		return err
 	})
 	if err != nil {
 		return out, err

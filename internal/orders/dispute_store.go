@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -81,7 +82,7 @@ func (d *Dispute) Wire() wire.Dispute {
 	currency := d.Amount.Currency
 	reply := wire.Dispute{
 		ID: d.ID, Payment: d.Payment, Status: d.Status, Amount: d.Amount.Decimal(), Currency: currency,
-		Splits:           postgres.Column(d.Shares, func(share Share) wire.Split { return share.wire(currency) }),
+		Splits:           slicex.Map(d.Shares, func(share Share) wire.Split { return share.wire(currency) }),
 		AmountInSuspense: currency.Of(d.InSuspense).Decimal(), Channel: d.Channel, ChannelRef: d.ChannelRef, Reason: d.Reason,
 		Version: d.Version, CreatedAt: d.CreatedAt, ClosedAt: d.ClosedAt,
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/idempotency"
 	"github.com/payloom/payloom/internal/input"
 	"github.com/payloom/payloom/internal/ledger"
+	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
@@ -122,7 +123,7 @@ func (s *Service) Release(ctx context.Context, actor access.Actor, once *idempot
 	}
 	ticket := Ticket{Order: payment, Kind: sm.Payment, Repeated: true}
 	_, err := idempotency.Do(ctx, s.db, once, payment, func(tx pgx.Tx) error {
-		o, err := find(ctx, tx, actor.Tenant, sm.Payment, payment, " FOR NO KEY UPDATE")
+		o, err := find(ctx, tx, actor.Tenant, sm.Payment, payment, postgres.ForUpdate)
 		switch {
 		case err != nil:
 			return err

@@ -9,7 +9,7 @@ import (
 	"github.com/payloom/payloom/internal/breaks"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/input"
-	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -58,14 +58,14 @@ func (s *Service) Exchange(ctx context.Context, order id.Order, operation Operat
 // makeCall returns what is no answer as Unknown, or as Unsent.
 func (s *Service) makeCall(ctx context.Context, ex *exchange, call Call) Outcome {
 	var err error
-	if ex.instruction.Destination, err = s.openPayee(&ex.order); err != nil {
+	if ex.instruction.Destination, err = s.Payee(&ex.order); err != nil {
 		return Outcome{State: Unsent, Reason: fmt.Sprintf("%v: %v", ErrNotSent, err)}
 	}
 	// The deadline runs from the stored start, so a process that stalls here cannot send late.
 	ctx, cancel := context.WithDeadline(ctx, ex.startedAt.Add(s.timing.CallTimeout))
 	defer cancel()
 	out, err := call(ctx, ex.instruction)
-	notes := postgres.Column(out.Notes, input.Clip)
+	notes := slicex.Map(out.Notes, input.Clip)
 	if err == nil {
 		out, err = out.checked()
 	}
@@ -90,7 +90,7 @@ func (st *step) beginExchange(ctx context.Context, operation Operation) (*exchan
 	if (operation == Send && (closing || !o.unsent())) || (operation == Close && !closing) {
 		return nil, nil
 	}
-	ex := &exchange{operation: operation, startedAt: st.now, instruction: o.instruction(st.payment)}
+	instruction := o.instruction(st.payment)
 	var inDoubtUntil *time.Time
 	if operation == Send {
 		if stopped, err := st.stopIfDisputed(ctx); stopped || err != nil {
@@ -103,7 +103,12 @@ func (st *step) beginExchange(ctx context.Context, operation Operation) (*exchan
 		st.learn(Unknown)
 		st.checkAt(o, st.now.Add(st.timing.FirstRetry))
 	}
-	ex.order = *o
+	return st.recordCall(ctx, operation, instruction, inDoubtUntil)
+}
+
+func (st *step) recordCall(ctx context.Context, operation Operation, instruction Instruction, inDoubtUntil *time.Time) (*exchange, error) {
+	o := st.order
+	ex := &exchange{operation: operation, startedAt: st.now, order: *o, instruction: instruction}
 	return ex, st.tx.QueryRow(ctx, `
 		INSERT INTO exchanges (order_id, channel, operation, started_at, in_doubt_until) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
 		o.ID, o.Channel, operation, st.now, inDoubtUntil).Scan(&ex.id)

@@ -1,19 +1,14 @@
 package orders
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/payloom/payloom/internal/access"
-	"github.com/payloom/payloom/internal/audit"
 	"github.com/payloom/payloom/internal/breaks"
 	"github.com/payloom/payloom/internal/id"
-	"github.com/payloom/payloom/internal/idempotency"
 	"github.com/payloom/payloom/internal/input"
 	"github.com/payloom/payloom/internal/postgres"
-	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -90,60 +85,6 @@ func (s *Service) StoreCallback(ctx context.Context, tenant id.Tenant, channel s
 	return new(order.ticket()), nil
 }
 
-// AskToCancel stores a request to cancel. The order's workflow decides whether it is still possible.
-func (s *Service) AskToCancel(ctx context.Context, actor access.Actor, once *idempotency.Request, kind sm.Kind, order id.Order, action wire.Action) (Ticket, error) {
-	return s.ask(ctx, actor, once, kind, order, cancelMessage, action, func(o *Order) error {
-		if o.Status != sm.Canceled && !o.cancelable() {
-			return problem.New(problem.InvalidState, "a %s that is %s cannot be canceled", o.Kind, o.Status)
-		}
-		return nil
-	})
-}
-
-// A refund or payout cannot be called back from its channel.
-func (o *Order) cancelable() bool {
-	return o.Status == sm.Created || (o.Status == sm.Paying && (!o.outgoing() || o.ChannelState == Unsent))
-}
-
-// AskToRetry stores a request to look at the order again, and to ask its channel about it now.
-func (s *Service) AskToRetry(ctx context.Context, actor access.Actor, once *idempotency.Request, kind sm.Kind, order id.Order, action wire.Action) (Ticket, error) {
-	return s.ask(ctx, actor, once, kind, order, retryMessage, action, func(*Order) error { return nil })
-}
-
-func (s *Service) ask(ctx context.Context, actor access.Actor, once *idempotency.Request,
-	kind sm.Kind, order id.Order, what messageKind, action wire.Action, allowed func(*Order) error,
-) (Ticket, error) {
-	var in input.Checker
-	in.Text("reason", action.Reason, input.MaxDescription)
-	if err := cmp.Or(actor.Need(wire.ScopeWrite), in.Err()); err != nil {
-		return Ticket{}, err
-	}
-	ticket := Ticket{Order: order, Kind: kind, Repeated: true}
-	_, err := idempotency.Do(ctx, s.db, once, order, func(tx pgx.Tx) error {
-		// With the lock, a step either has finished or will see this row.
-		o, err := find(ctx, tx, actor.Tenant, kind, order, " FOR NO KEY UPDATE")
-		if err != nil {
-			return err
-		}
-		if err := allowed(o); err != nil {
-			return err
-		}
-		ticket = o.ticket()
-		now := s.clock()
-		_, err = tx.Exec(ctx, `
-			INSERT INTO inbox (tenant, kind, channel, order_id, actor, request_id, reason, received_at, due_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-			o.Tenant, what, o.Channel, o.ID, actor.Name, actor.Request, action.Reason, now, now.Add(s.timing.SweepGrace))
-		if err != nil || !actor.IsOperator() {
-			return err
-		}
-		return audit.Record(ctx, tx, actor, audit.Act[wire.Order]{
-			Action: string(o.Kind) + "." + string(what) + "_asked", Object: o.ID, Reason: action.Reason, Before: new(s.wire(o)), After: s.wire(o),
-		})
-	})
-	return ticket, err
-}
-
 // applyInbox applies the unread messages in the order in which they came.
 // A callback stays unread while the order is created: there is no move from there to paid.
 func (st *step) applyInbox(ctx context.Context) error {
@@ -186,11 +127,4 @@ func (st *step) applyMessage(ctx context.Context, m message) error {
 		st.recheck(o)
 	}
 	return nil
-}
-
-// noteRequest keeps a request that was carried out at once.
-func (j *journal) noteRequest(o *Order, actor access.Actor, what messageKind, reason string) {
-	j.batch.Queue(`
-		INSERT INTO inbox (tenant, kind, channel, order_id, actor, request_id, reason, received_at, applied_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)`, o.Tenant, what, o.Channel, o.ID, actor.Name, actor.Request, reason, j.now)
 }

@@ -102,7 +102,7 @@ func (s shop) orphanedPayment(gate orders.Gate) id.Order {
 
 func TestCallbackStoredBeforeItsOrderIsAppliedWhenTheOrderAppears(t *testing.T) {
 	s := openShop(t)
-	assert.Equal(t, sm.Paid, s.Drive(s.orphanedPayment(orders.OpenGate{}), s.noCall).Status)
+	assert.Equal(t, sm.Paid, s.Drive(s.orphanedPayment(ordertest.OpenGate{}), s.noCall).Status)
 	s.assertWallet("10.00", "0.00")
 	assert.Empty(t, s.OpenBreaks())
 }

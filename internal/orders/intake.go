@@ -15,6 +15,7 @@ import (
 	"github.com/payloom/payloom/internal/ledger"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -180,7 +181,7 @@ type party struct {
 
 // checkParties refuses what can be seen at once. Funds and freezes are left to the workflow.
 func checkParties(ctx context.Context, tx pgx.Tx, actor access.Actor, o *Order, parties []party) error {
-	accounts, err := ledger.ReadStandings(ctx, tx, postgres.Column(parties, func(p party) id.Account { return p.account }))
+	accounts, err := ledger.ReadStandings(ctx, tx, slicex.Map(parties, func(p party) id.Account { return p.account }))
 	if err != nil {
 		return err
 	}

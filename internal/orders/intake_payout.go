@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/idempotency"
 	"github.com/payloom/payloom/internal/input"
 	"github.com/payloom/payloom/internal/ledger"
+	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/seal"
 	"github.com/payloom/payloom/internal/wire"
@@ -51,11 +52,11 @@ func (s *Service) AcceptPayout(ctx context.Context, actor access.Actor, once *id
 
 // checkSamePayee does for the destination what the key's fingerprint does for the rest of a request.
 func (s *Service) checkSamePayee(ctx context.Context, actor access.Actor, once *idempotency.Request, payout id.Order, given wire.Pairs) error {
-	first, err := find(ctx, s.db, actor.Tenant, sm.Payout, payout, "")
+	first, err := find(ctx, s.db, actor.Tenant, sm.Payout, payout, postgres.Unlocked)
 	if err != nil {
 		return err
 	}
-	stored, err := s.openPayee(first)
+	stored, err := s.Payee(first)
 	if err == nil && !maps.Equal(stored, given) {
 		once.Replayed = false
 		return idempotency.ErrReused

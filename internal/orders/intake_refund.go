@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -50,7 +51,7 @@ func readRefund(actor access.Actor, request wire.NewRefund) (Order, error) {
 }
 
 func (s *Service) completeRefund(ctx context.Context, tx pgx.Tx, actor access.Actor, request wire.NewRefund, o *Order) error {
-	payment, err := find(ctx, tx, actor.Tenant, sm.Payment, request.Payment, " FOR NO KEY UPDATE")
+	payment, err := find(ctx, tx, actor.Tenant, sm.Payment, request.Payment, postgres.ForUpdate)
 	if err != nil {
 		return problem.Blame(err, "payment")
 	}
@@ -148,7 +149,7 @@ func shareRefund(amount money.Money, splits []wire.NewSplit, payment *Order, lef
 }
 
 func proRata(amount money.Money, among []Share) (shares []Share) {
-	for n, part := range amount.Allocate(postgres.Column(among, func(s Share) int64 { return s.Minor })) {
+	for n, part := range amount.Allocate(slicex.Map(among, func(s Share) int64 { return s.Minor })) {
 		shares = addShare(shares, among[n].Account, part.Minor)
 	}
 	return shares

@@ -12,8 +12,8 @@ import (
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/orders"
 	"github.com/payloom/payloom/internal/orders/ordertest"
-	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -107,7 +107,7 @@ func TestListFilters(t *testing.T) {
 	list := func(kind sm.Kind, filter listing.Filter) []id.Order {
 		page, err := s.Orders.List(t.Context(), actor, kind, filter)
 		require.NoError(t, err)
-		return postgres.Column(page.Data, func(o wire.Order) id.Order { return o.ID })
+		return slicex.Map(page.Data, func(o wire.Order) id.Order { return o.ID })
 	}
 
 	assert.Equal(t, []id.Order{split, paid}, list(sm.Payment, listing.Filter{Account: s.wallet}))

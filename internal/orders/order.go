@@ -125,3 +125,8 @@ func (o *Order) expiredAt(moment time.Time) bool {
 func (o *Order) closingAt(moment time.Time) bool {
 	return sm.IsOpen(o.Status) && (o.CancelAsked || o.expiredAt(moment))
 }
+
+// expiresBetween reports whether the order is being paid, and expires after now and no later than then.
+func (o *Order) expiresBetween(now, then time.Time) bool {
+	return o.Status == sm.Paying && !o.expiredAt(now) && o.expiredAt(then)
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/switches"
 	sm "github.com/payloom/payloom/statemachine"
@@ -46,8 +47,13 @@ func (st *step) holdBack() {
 	o := st.order
 	wait := min(max(st.now.Sub(o.UpdatedAt), st.timing.FirstRetry), longestHeldBackWait)
 	next := st.now.Add(wait - rand.N(wait/4+1))
-	if o.Status == sm.Paying && o.expiredAt(next) && !o.expiredAt(st.now) {
+	if o.expiresBetween(st.now, next) {
 		next = *o.ExpiresAt
 	}
 	st.checkAt(o, next)
+}
+
+// PayoutsPaused reports whether a switch or a restore keeps a tenant's payouts from leaving through a channel.
+func PayoutsPaused(ctx context.Context, q postgres.Querier, tenant id.Tenant, channel string) (bool, error) {
+	return (&Order{Tenant: tenant, Kind: sm.Payout, Channel: channel}).paused(ctx, q)
 }

@@ -36,7 +36,8 @@ func (s *Service) sealPayee(o *Order, destination wire.Pairs) error {
 	return err
 }
 
-func (s *Service) openPayee(o *Order) (destination wire.Pairs, err error) {
+// Payee returns a payout's destination in clear.
+func (s *Service) Payee(o *Order) (destination wire.Pairs, err error) {
 	if o.Destination == nil {
 		return nil, nil
 	}

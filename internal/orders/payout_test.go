@@ -125,13 +125,13 @@ func TestPayoutWaitsUnsentWhileItsKeyIsMissing(t *testing.T) {
 	s := openShop(t)
 	payout, keyring := s.newPayout(nil), s.Keyring
 	s.Keyring = seal.Keyring{}
-	s.Configure(ordertest.Routes{}, orders.OpenGate{})
+	s.Configure(ordertest.Routes{}, ordertest.OpenGate{})
 	require.True(t, s.Send(payout, s.noCall).Unsent)
 	_, err := s.Orders.AcceptPayout(t.Context(), actor, nil,
 		wire.NewPayout{From: s.wallet, Amount: "1", Currency: "USD", Channel: ordertest.Channel, Destination: wire.Pairs{"account": "1"}})
 	assertProblem(t, err, problem.InvalidRequest, "destination")
 
 	s.Keyring = keyring
-	s.Configure(ordertest.Routes{}, orders.OpenGate{})
+	s.Configure(ordertest.Routes{}, ordertest.OpenGate{})
 	assert.Equal(t, sm.Paid, s.Drive(payout, says(orders.Succeeded)).Status)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/payloom/payloom/internal/money"
-	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -70,7 +70,7 @@ func (s *Service) Settle(ctx context.Context, tx pgx.Tx, cause fmt.Stringer, mat
 		j.batch.Queue(`
 			INSERT INTO order_history (order_id, version, to_status, from_status, cause, created_at)
 			SELECT *, $4, $5, $6 FROM unnest($1::text[], $2::int[], $3::text[])`,
-			postgres.Column(moved, idOf), versions, postgres.Column(moved, statusOf), sm.Paid, "matched by "+cause.String(), j.now)
+			slicex.Map(moved, idOf), versions, slicex.Map(moved, statusOf), sm.Paid, "matched by "+cause.String(), j.now)
 		queueSettled(&j.batch, changed, j.now)
 	}
 	return j.write(ctx)
@@ -87,13 +87,13 @@ func queueSettled(batch *pgx.Batch, changed []*Order, now time.Time) {
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::bigint[], $6::text[], $7::timestamptz[])
 			AS now (id, stored_status, status, version, fee, fee_currency, settled_at)
 		WHERE o.id = now.id AND (o.status = now.stored_status) IS TRUE`,
-		postgres.Column(changed, idOf),
-		postgres.Column(changed, func(o *Order) string { return string(o.storedStatus) }),
-		postgres.Column(changed, statusOf),
-		postgres.Column(changed, func(o *Order) int32 { return int32(o.Version) }),
-		postgres.Column(changed, func(o *Order) int64 { return *o.Fee }),
-		postgres.Column(changed, func(o *Order) string { return string(o.FeeCurrency) }),
-		postgres.Column(changed, func(o *Order) *time.Time { return o.SettledAt }), now,
+		slicex.Map(changed, idOf),
+		slicex.Map(changed, func(o *Order) string { return string(o.storedStatus) }),
+		slicex.Map(changed, statusOf),
+		slicex.Map(changed, func(o *Order) int32 { return int32(o.Version) }),
+		slicex.Map(changed, func(o *Order) int64 { return *o.Fee }),
+		slicex.Map(changed, func(o *Order) string { return string(o.FeeCurrency) }),
+		slicex.Map(changed, func(o *Order) *time.Time { return o.SettledAt }), now,
 	).Exec(func(tag pgconn.CommandTag) error {
 		if stale := len(changed) - int(tag.RowsAffected()); stale != 0 {
 			return fmt.Errorf("%d orders no longer have the status that was read", stale)

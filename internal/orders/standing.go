@@ -3,12 +3,12 @@ package orders
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/money"
+	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
@@ -31,7 +31,7 @@ func (s *Service) Explain(ctx context.Context, actor access.Actor, order id.Orde
 	if !order.Valid() {
 		return Standing{}, problem.Missing("order", order)
 	}
-	o, err := find(ctx, s.db, actor.Tenant, KindOf(order), order, "")
+	o, err := find(ctx, s.db, actor.Tenant, KindOf(order), order, postgres.Unlocked)
 	if err != nil {
 		return Standing{}, err
 	}
@@ -88,7 +88,7 @@ func (o *Order) waitingFor(now time.Time, paused bool) string {
 }
 
 func (o *Order) waitingAfterItsEnd() string {
-	escrowed := o.taken() && slices.ContainsFunc(o.Shares, func(share Share) bool { return share.Escrowed })
+	escrowed := o.inEscrow()
 	unsettled := o.BookedAt != nil && o.SettledAt == nil && !o.onBooks()
 	switch {
 	case escrowed && unsettled:

@@ -9,12 +9,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/id"
-	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
-	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -89,9 +86,9 @@ func (o *Order) Parties() []id.Account {
 	return slices.DeleteFunc(slices.Compact(accounts), func(account id.Account) bool { return account == "" })
 }
 
-func find(ctx context.Context, q postgres.Querier, tenant id.Tenant, kind sm.Kind, order id.Order, lock string) (*Order, error) {
+func find(ctx context.Context, q postgres.Querier, tenant id.Tenant, kind sm.Kind, order id.Order, lock postgres.RowLock) (*Order, error) {
 	return postgres.One(ctx, q, scanOrder, problem.Missing(string(kind), order),
-		selectOrders+` WHERE id = $1 AND tenant = $2 AND kind = $3`+lock, order, tenant, kind)
+		selectOrders+` WHERE id = $1 AND tenant = $2 AND kind = $3`+string(lock), order, tenant, kind)
 }
 
 // Lock locks those of the orders that exist, for the rest of the transaction.
@@ -109,37 +106,4 @@ func FindOpen(ctx context.Context, tx pgx.Tx, account id.Account) (id.Order, err
 	return postgres.One(ctx, tx, pgx.RowTo[id.Order], nil, `
 		SELECT id FROM order_parties JOIN orders ON id = order_id
 		WHERE account_id = $1 AND status IN ('created', 'paying') LIMIT 1`, account)
-}
-
-// Get returns an order of the given kind as it stands.
-func (s *Service) Get(ctx context.Context, actor access.Actor, kind sm.Kind, order id.Order) (wire.Order, error) {
-	found, err := find(ctx, s.db, actor.Tenant, kind, order, "")
-	if err != nil {
-		return wire.Order{}, err
-	}
-	return s.wire(found), nil
-}
-
-// List returns a page of orders of the given kind.
-func (s *Service) List(ctx context.Context, actor access.Actor, kind sm.Kind, filter listing.Filter) (wire.Page[wire.Order], error) {
-	query := listing.Select(selectOrders, "o", actor.Tenant, filter)
-	listing.Always(query, "kind = ?", kind)
-	listing.When(query, "status = ?", filter.Status)
-	listing.When(query, "reference = ?", filter.Reference)
-	listing.When(query, "channel = ?", filter.Channel)
-	listing.When(query, "currency = ?", filter.Currency)
-	if filter.NeedsAttention != nil {
-		listing.Where(query, map[bool]string{true: "attention IS NOT NULL", false: "attention IS NULL"}[*filter.NeedsAttention])
-	}
-	listing.When(query, "review = ?", filter.Review)
-	listing.When(query, "payment_id = ?", filter.Payment)
-	listing.When(query, "id IN (SELECT order_id FROM order_parties WHERE account_id = ?)", filter.Account)
-	narrowToPeriod(query, kind, filter)
-	if err := s.narrowToOwner(ctx, query, actor.Tenant, filter.Owner); err != nil {
-		return wire.Page[wire.Order]{}, err
-	}
-	return listing.Newest(ctx, s.db, query, func(row pgx.CollectableRow) (view, error) {
-		o, err := scanOrder(row)
-		return view{o, s.links}, err
-	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/breaks"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -28,7 +29,7 @@ func (s *Service) ClaimDue(ctx context.Context, limit int) ([]Ticket, error) {
 			RETURNING order_id
 		) `+selectOrders+` WHERE id = ANY(ARRAY(SELECT id FROM overdue UNION SELECT order_id FROM unapplied))`,
 		now, now.Add(2*s.timing.SweepGrace), limit)
-	return postgres.Column(due, (*Order).ticket), err
+	return slicex.Map(due, (*Order).ticket), err
 }
 
 const hasItsOrder = `EXISTS (SELECT FROM orders WHERE id = i.order_id AND tenant = i.tenant AND (channel = i.channel OR i.kind <> 'callback'))`
@@ -64,7 +65,7 @@ func (s *Service) RaiseOrphans(ctx context.Context, limit int) error {
 		if err != nil || len(orphans) == 0 {
 			return err
 		}
-		return breaks.Raise(ctx, tx, postgres.Column(orphans, func(o orphan) breaks.Break {
+		return breaks.Raise(ctx, tx, slicex.Map(orphans, func(o orphan) breaks.Break {
 			actual := breaks.Word(o.Outcome.State)
 			if o.Outcome.Amount.Minor != 0 {
 				actual = breaks.Amount(o.Outcome.Amount)

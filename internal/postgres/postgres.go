@@ -15,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/payloom/payloom/internal/slicex"
 )
 
 const connectTimeout = 5 * time.Second
@@ -90,15 +92,6 @@ func One[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], ifMissing
 	return found, err
 }
 
-// Column returns one field of every row: an array for unnest, which writes many rows in one statement.
-func Column[R, V any](rows []R, field func(R) V) []V {
-	values := make([]V, len(rows))
-	for i, row := range rows {
-		values[i] = field(row)
-	}
-	return values
-}
-
 // Each hands every row of a batch's query to use, when the batch is closed.
 func Each[T any](query *pgx.QueuedQuery, scan pgx.RowToFunc[T], use func(T)) {
 	query.Query(func(rows pgx.Rows) error {
@@ -116,7 +109,7 @@ func Each[T any](query *pgx.QueuedQuery, scan pgx.RowToFunc[T], use func(T)) {
 // Values turns the pointers that a row is scanned into, into the arguments that write it,
 // so that one list of fields serves both ways.
 func Values(pointers []any) []any {
-	return Column(pointers, func(pointer any) any { return reflect.ValueOf(pointer).Elem().Interface() })
+	return slicex.Map(pointers, func(pointer any) any { return reflect.ValueOf(pointer).Elem().Interface() })
 }
 
 // Placeholders returns a parameter for each of a list of columns, numbered from first.

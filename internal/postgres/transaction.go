@@ -134,3 +134,12 @@ func sqlState(err error) string {
 	}
 	return ""
 }
+
+// RowLock ends a SELECT, and says whether its rows stay locked until the transaction ends.
+type RowLock string
+
+// ForUpdate leaves out the key, so that rows which refer to a locked one can still be written.
+const (
+	Unlocked  RowLock = ""
+	ForUpdate RowLock = " FOR NO KEY UPDATE"
+)

@@ -14,9 +14,9 @@ import (
 	"github.com/payloom/payloom/internal/ledger"
 	"github.com/payloom/payloom/internal/operators"
 	"github.com/payloom/payloom/internal/orders"
-	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/reconcile"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -43,7 +43,7 @@ func adjustment(books *ledger.Service) approvals.Subject {
 		Role: wire.RoleOperator,
 		Draft: func(ctx context.Context, actor access.Actor, request wire.NewTransaction) (approvals.Draft, error) {
 			postings, err := books.CheckAdjustment(ctx, actor, request)
-			return summary("Move %s", strings.Join(postgres.Column(postings, func(p ledger.Posting) string {
+			return summary("Move %s", strings.Join(slicex.Map(postings, func(p ledger.Posting) string {
 				return fmt.Sprintf("%s from %s to %s", p.Amount, p.From, p.To)
 			}), ", and ")), err
 		},

@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/orders"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/statement"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
@@ -75,7 +76,7 @@ func (s *Service) confirm(ctx context.Context, run Run, terms Terms, page []line
 	lines, err := postgres.All(ctx, s.db, scanLine, `
 		SELECT `+lineColumns+` FROM statement_lines l
 		WHERE order_id = ANY($1) AND (channel = $2 AND transaction_id IS NULL AND type IN ('payment', 'payout', 'return')) IS TRUE
-		ORDER BY type = 'return', id`, postgres.Column(page, func(l lineOfOrder) id.Order { return l.Order }), run.Channel)
+		ORDER BY type = 'return', id`, slicex.Map(page, func(l lineOfOrder) id.Order { return l.Order }), run.Channel)
 	if err != nil {
 		return err
 	}

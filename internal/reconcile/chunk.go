@@ -16,6 +16,7 @@ import (
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/orders"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -52,7 +53,7 @@ type chunk struct {
 func loadChunk(ctx context.Context, tx pgx.Tx, run Run, terms Terms, lines []line) (c *chunk, err error) {
 	c = &chunk{
 		run: run, terms: terms, actor: access.System(run.Tenant), cause: run.ID,
-		lines: lines, named: postgres.Column(lines, func(l line) id.Order { return l.order }),
+		lines: lines, named: slicex.Map(lines, func(l line) id.Order { return l.order }),
 		disputes: map[id.Order][]*orders.Dispute{}, days: map[calendar.Date]span{},
 		met: make(map[breaks.Subject]bool, len(lines)), parted: map[id.Order]bool{}, changed: make(map[int64]line, len(lines)),
 		settlements: settlements{}, outdated: make(map[breaks.Subject][]wire.BreakKind, 2*len(lines)),
@@ -112,7 +113,7 @@ func (c *chunk) resolveOutdated(ctx context.Context, tx pgx.Tx) error {
 		SELECT given FROM unnest($2::text[]) AS given
 		CROSS JOIN LATERAL (SELECT FROM breaks WHERE channel = $1 AND subject = given AND current LIMIT 1) found
 		WHERE EXISTS (SELECT FROM breaks WHERE channel = $1 AND current)`,
-		c.run.Channel, postgres.Column(slices.Collect(maps.Keys(c.outdated)), func(s breaks.Subject) string { return string(s) }))
+		c.run.Channel, slicex.Map(slices.Collect(maps.Keys(c.outdated)), func(s breaks.Subject) string { return string(s) }))
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/payloom/payloom/internal/breaks"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 )
 
 // compare finds, among lines whose identities are all stored, those that are repeated or have changed.
@@ -18,7 +19,7 @@ func (im importer) compare(ctx context.Context, tx pgx.Tx, lines []line) error {
 		CROSS JOIN LATERAL (
 			SELECT * FROM statement_lines WHERE channel = $1 AND type = given.type AND channel_ref = given.channel_ref LIMIT 1
 		) l`, run.Channel,
-		postgres.Column(lines, func(l line) string { return string(l.Type) }), postgres.Column(lines, func(l line) string { return l.ChannelRef }))
+		slicex.Map(lines, func(l line) string { return string(l.Type) }), slicex.Map(lines, func(l line) string { return l.ChannelRef }))
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func (im importer) compare(ctx context.Context, tx pgx.Tx, lines []line) error {
 	_, err = tx.Exec(ctx, `
 		UPDATE statement_lines l SET statement_id = $1, position = listed.position
 		FROM unnest($2::bigint[], $3::int[]) AS listed (id, position) WHERE l.id = listed.id`,
-		run.Statement, lineIDs(same), postgres.Column(same, func(l line) int { return l.position }))
+		run.Statement, lineIDs(same), slicex.Map(same, func(l line) int { return l.position }))
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (im importer) noteRepeats(ctx context.Context, tx pgx.Tx, repeats []breaks.
 		return nil
 	}
 	_, err := tx.Exec(ctx, `INSERT INTO repeated_lines (reconciliation_id, subject) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING`,
-		im.run.ID, postgres.Column(repeats, func(b breaks.Break) breaks.Subject { return b.Subject }))
+		im.run.ID, slicex.Map(repeats, func(b breaks.Break) breaks.Subject { return b.Subject }))
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/orders"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/statement"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -47,7 +48,7 @@ func (s *Service) revise(ctx context.Context, tx pgx.Tx, run Run, terms Terms, r
 	if len(revisions) == 0 {
 		return nil
 	}
-	c, err := loadChunk(ctx, tx, run, terms, postgres.Column(revisions, func(r revision) line { return r.was }))
+	c, err := loadChunk(ctx, tx, run, terms, slicex.Map(revisions, func(r revision) line { return r.was }))
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (s *Service) revise(ctx context.Context, tx pgx.Tx, run Run, terms Terms, r
 			statement_id, booked_by, corrected_by, created_at)
 		SELECT tenant, channel, type, channel_ref, order_id, amount, currency, settled, settled_currency, fee, date, statement_id, transaction_id, by, $3
 		FROM unnest($1::bigint[], $2::text[]) AS correction (id, by) JOIN statement_lines USING (id)`,
-		lineIDs(corrected), postgres.Column(corrected, func(l line) id.Transaction { return c.settlements.of(l).transaction }), postgres.Now())
+		lineIDs(corrected), slicex.Map(corrected, func(l line) id.Transaction { return c.settlements.of(l).transaction }), postgres.Now())
 	batch.Queue(`DELETE FROM statement_lines WHERE id = ANY($1)`, lineIDs(dropped))
 	batch.Queue(`
 		UPDATE statement_lines l SET (`+fileColumns+`, date, transaction_id, netted, carried) = (
@@ -83,10 +84,10 @@ func (s *Service) revise(ctx context.Context, tx pgx.Tx, run Run, terms Terms, r
 			AS now (`+fileColumns+`, id, date, transaction_id, netted, carried)
 		WHERE l.id = now.id`,
 		withFileArrays(kept, lineIDs(kept),
-			postgres.Column(kept, func(l line) string { return string(l.date) }),
-			postgres.Column(kept, func(l line) id.Transaction { return l.transaction }),
-			postgres.Column(kept, func(l line) bool { return l.netted }),
-			postgres.Column(kept, func(l line) bool { return l.carried }))...)
+			slicex.Map(kept, func(l line) string { return string(l.date) }),
+			slicex.Map(kept, func(l line) id.Transaction { return l.transaction }),
+			slicex.Map(kept, func(l line) bool { return l.netted }),
+			slicex.Map(kept, func(l line) bool { return l.carried }))...)
 	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/payloom/payloom/internal/input"
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/statement"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -83,7 +84,7 @@ func (s *Service) raiseMissing(ctx context.Context, run Run, source string, afte
 		if err != nil {
 			return err
 		}
-		return breaks.Raise(ctx, tx, postgres.Column(missing, run.breakForMissing)...)
+		return breaks.Raise(ctx, tx, slicex.Map(missing, run.breakForMissing)...)
 	})
 	return missing, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/breaks"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/statement"
 )
 
@@ -205,7 +206,7 @@ func (im importer) dropTheRest(ctx context.Context) error {
 					return err
 				}
 			}
-			return im.revise(ctx, tx, im.run, im.agreed, postgres.Column(gone, func(l line) revision { return revision{was: l, gone: true} }))
+			return im.revise(ctx, tx, im.run, im.agreed, slicex.Map(gone, func(l line) revision { return revision{was: l, gone: true} }))
 		})
 		if err != nil {
 			return err

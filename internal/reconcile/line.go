@@ -7,7 +7,7 @@ import (
 
 	"github.com/payloom/payloom/internal/calendar"
 	"github.com/payloom/payloom/internal/id"
-	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/statement"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -49,22 +49,22 @@ const (
 // withFileArrays returns the arguments for fileArrays, followed by others.
 func withFileArrays(lines []line, others ...any) []any {
 	return append([]any{
-		postgres.Column(lines, func(l line) string { return string(l.Type) }),
-		postgres.Column(lines, func(l line) string { return l.ChannelRef }),
-		postgres.Column(lines, func(l line) string { return string(l.OrderNo) }),
-		postgres.Column(lines, func(l line) id.Order { return l.order }),
-		postgres.Column(lines, func(l line) int64 { return l.Amount.Minor }),
-		postgres.Column(lines, func(l line) string { return string(l.Amount.Currency) }),
-		postgres.Column(lines, func(l line) int64 { return l.AsSettled().Minor }),
-		postgres.Column(lines, func(l line) string { return string(l.AsSettled().Currency) }),
-		postgres.Column(lines, func(l line) int64 { return l.Fee.Minor }),
-		postgres.Column(lines, func(l line) time.Time { return l.Time }),
-		postgres.Column(lines, func(l line) string { return string(l.statement) }),
-		postgres.Column(lines, func(l line) int32 { return int32(l.position) }),
+		slicex.Map(lines, func(l line) string { return string(l.Type) }),
+		slicex.Map(lines, func(l line) string { return l.ChannelRef }),
+		slicex.Map(lines, func(l line) string { return string(l.OrderNo) }),
+		slicex.Map(lines, func(l line) id.Order { return l.order }),
+		slicex.Map(lines, func(l line) int64 { return l.Amount.Minor }),
+		slicex.Map(lines, func(l line) string { return string(l.Amount.Currency) }),
+		slicex.Map(lines, func(l line) int64 { return l.AsSettled().Minor }),
+		slicex.Map(lines, func(l line) string { return string(l.AsSettled().Currency) }),
+		slicex.Map(lines, func(l line) int64 { return l.Fee.Minor }),
+		slicex.Map(lines, func(l line) time.Time { return l.Time }),
+		slicex.Map(lines, func(l line) string { return string(l.statement) }),
+		slicex.Map(lines, func(l line) int32 { return int32(l.position) }),
 	}, others...)
 }
 
-func lineIDs(lines []line) []int64 { return postgres.Column(lines, func(l line) int64 { return l.id }) }
+func lineIDs(lines []line) []int64 { return slicex.Map(lines, func(l line) int64 { return l.id }) }
 
 // ownAccounts has, for each type of line that needs no order, the account on the other side of the channel's balance.
 var ownAccounts = map[statement.Type]wire.AccountRole{

@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/orders"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/statement"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -145,8 +146,8 @@ func (c *chunk) markLines(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, `
 		UPDATE statement_lines l SET transaction_id = nullif(now.transaction_id, ''), netted = now.netted, carried = now.carried
 		FROM unnest($1::bigint[], $2::text[], $3::boolean[], $4::boolean[]) AS now (id, transaction_id, netted, carried) WHERE l.id = now.id`,
-		lineIDs(lines), postgres.Column(lines, func(l line) string { return string(l.transaction) }),
-		postgres.Column(lines, func(l line) bool { return l.netted }), postgres.Column(lines, func(l line) bool { return l.carried }))
+		lineIDs(lines), slicex.Map(lines, func(l line) string { return string(l.transaction) }),
+		slicex.Map(lines, func(l line) bool { return l.netted }), slicex.Map(lines, func(l line) bool { return l.carried }))
 	return err
 }
 

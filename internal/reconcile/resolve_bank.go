@@ -10,6 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/orders"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/statement"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
@@ -52,7 +53,7 @@ func (im importer) keepMatchesByHand(ctx context.Context, lines []line) error {
 	}
 	matched, err := postgres.All(ctx, im.db, scanLine, `
 		SELECT `+lineColumns+` FROM statement_lines l WHERE channel = $1 AND type IN ('payment', 'payout', 'return') AND channel_ref = ANY($2)`,
-		im.run.Channel, postgres.Column(lines, func(l line) string { return l.ChannelRef }))
+		im.run.Channel, slicex.Map(lines, func(l line) string { return l.ChannelRef }))
 	byRef := map[string][]line{}
 	for _, l := range matched {
 		byRef[l.ChannelRef] = append(byRef[l.ChannelRef], l)

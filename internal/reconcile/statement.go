@@ -19,6 +19,7 @@ import (
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/statement"
 	"github.com/payloom/payloom/internal/wire"
 )
@@ -49,7 +50,7 @@ func (k keptStatement) Key() id.Statement { return k.ID }
 func (k keptStatement) Wire() wire.ChannelStatement {
 	return wire.ChannelStatement{
 		ID: k.ID, Channel: k.Channel, Date: string(k.Date), Source: k.Source, Lines: k.Lines, Fault: k.Fault, Actor: string(k.Actor), CreatedAt: k.CreatedAt,
-		Files: postgres.Column(k.Files, func(f original) wire.StatementFile {
+		Files: slicex.Map(k.Files, func(f original) wire.StatementFile {
 			return wire.StatementFile{Format: wire.StatementFormat(f.Format), Size: f.Size, Sha256: f.SHA256}
 		}),
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -100,7 +101,7 @@ func (s *Service) watchTransit(ctx context.Context, run Run, bank Terms, sender 
 		if err != nil {
 			return err
 		}
-		return breaks.Raise(ctx, tx, postgres.Column(overdue, func(t transit) breaks.Break {
+		return breaks.Raise(ctx, tx, slicex.Map(overdue, func(t transit) breaks.Break {
 			amount := t.amount()
 			return breaks.Break{
 				Tenant: run.Tenant, Channel: sender, Kind: wire.BreakKindMissingInStatement, Subject: t.Subject, Date: t.Date,

@@ -10,8 +10,8 @@ import (
 	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/money"
-	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -136,7 +136,7 @@ func (s *Service) Activity(ctx context.Context, actor access.Actor, q ActivityQu
 		}
 		report = wire.Activity{
 			From: string(q.From), To: string(q.To), TimeZone: r.zone.String(),
-			Rows: postgres.Column(rows.keys, func(slice Slice) wire.ActivityRow { return rows.at(slice).wire(slice, names[slice.Slot-1]) }),
+			Rows: slicex.Map(rows.keys, func(slice Slice) wire.ActivityRow { return rows.at(slice).wire(slice, names[slice.Slot-1]) }),
 		}
 		return err
 	})

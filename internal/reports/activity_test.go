@@ -13,8 +13,8 @@ import (
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/orders/ordertest"
 	"github.com/payloom/payloom/internal/pgtest"
-	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/reports"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -39,7 +39,7 @@ func (b books) activity(q reports.ActivityQuery) []wire.ActivityRow {
 
 func (b books) volumes(q reports.ActivityQuery, by ...reports.Dimension) []string {
 	q.GroupBy = by
-	return postgres.Column(b.activity(q), func(r wire.ActivityRow) string {
+	return slicex.Map(b.activity(q), func(r wire.ActivityRow) string {
 		return strings.Join(strings.Fields(fmt.Sprintln(r.Period, r.BusinessLine, r.Channel, r.Currency, r.Payments.Volume, r.Fees)), " ")
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/ledger"
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -55,7 +56,7 @@ func (r reader) day(ctx context.Context) (report wire.DayReport, err error) {
 		return report, err
 	}
 	report.TrialBalance = balance.wire(r)
-	report.Coverage = postgres.Column(covers.keys, func(c money.Currency) wire.Coverage { return covers.at(c).wire(c) })
+	report.Coverage = slicex.Map(covers.keys, func(c money.Currency) wire.Coverage { return covers.at(c).wire(c) })
 	if anyDebt {
 		if report.Debtors, err = r.debtors(ctx); err != nil {
 			return report, err
@@ -88,7 +89,7 @@ func (r reader) rollForward(ctx context.Context, accounts []group) ([]wire.RollF
 	slices.SortFunc(accounts, func(a, b group) int {
 		return cmp.Or(cmp.Compare(a.Channel, b.Channel), cmp.Compare(a.Currency, b.Currency), cmp.Compare(a.Role, b.Role))
 	})
-	return postgres.Column(accounts, func(g group) wire.RollForward {
+	return slicex.Map(accounts, func(g group) wire.RollForward {
 		opening, closing, total := g.Opening, g.closing(), g.Currency.Total
 		if !(&ledger.Standing{Type: g.Type}).GrowsOnDebit() {
 			opening, closing = opening.Neg(), closing.Neg()

@@ -4,20 +4,20 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/table"
 	"github.com/payloom/payloom/internal/wire"
 )
 
 func text[S ~string](value S) table.Cell { return table.Text(value) }
 
-func numbers(decimals ...string) table.Row { return postgres.Column(decimals, table.Number) }
+func numbers(decimals ...string) table.Row { return slicex.Map(decimals, table.Number) }
 
-func counts(values ...int) table.Row { return postgres.Column(values, table.Count[int]) }
+func counts(values ...int) table.Row { return slicex.Map(values, table.Count[int]) }
 
 // TrialBalanceTable lays out a trial balance, with each currency's total after all the rows.
 func TrialBalanceTable(balance wire.TrialBalance) table.Table {
-	rows := slices.Concat(balance.Rows, postgres.Column(balance.Totals, func(t wire.TrialBalanceTotal) wire.TrialBalanceRow {
+	rows := slices.Concat(balance.Rows, slicex.Map(balance.Totals, func(t wire.TrialBalanceTotal) wire.TrialBalanceRow {
 		return wire.TrialBalanceRow{Currency: t.Currency, Type: "total", Opening: t.Opening, Debits: t.Debits, Credits: t.Credits, Closing: t.Closing}
 	}))
 	return table.Table{

@@ -5,7 +5,7 @@ import (
 
 	"github.com/payloom/payloom/internal/access"
 	"github.com/payloom/payloom/internal/money"
-	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -49,14 +49,14 @@ func (b *trialBalance) add(g group) {
 func (b *trialBalance) wire(r reader) wire.TrialBalance {
 	return wire.TrialBalance{
 		From: string(r.From), To: string(r.To), Closed: r.To <= r.sealed,
-		Rows: postgres.Column(b.rows.keys, func(h heading) wire.TrialBalanceRow {
+		Rows: slicex.Map(b.rows.keys, func(h heading) wire.TrialBalanceRow {
 			sum := b.rows.at(h).wire(h.currency)
 			return wire.TrialBalanceRow{
 				Currency: h.currency, GLCode: h.glCode, OtherCodes: h.otherCodes, Type: h.kind,
 				Opening: sum.Opening, Debits: sum.Debits, Credits: sum.Credits, Closing: sum.Closing,
 			}
 		}),
-		Totals: postgres.Column(b.totals.keys, func(c money.Currency) wire.TrialBalanceTotal { return b.totals.at(c).wire(c) }),
+		Totals: slicex.Map(b.totals.keys, func(c money.Currency) wire.TrialBalanceTotal { return b.totals.at(c).wire(c) }),
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/payloom/payloom/internal/orders"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -71,7 +72,7 @@ func (d *decision) queue(batch *pgx.Batch, verdict orders.Decision) {
 		SELECT rule, coalesce(order_id, id), id, error IS NOT NULL, created_at FROM decision, json_to_recordset(hits) AS hit (rule text, error text)
 		WHERE rule IS NOT NULL ON CONFLICT DO NOTHING`,
 		decisionID, d.tenant, d.order, verdict.Verdict, verdict.Reason, d.revision,
-		postgres.Column(d.hits, func(h hit) wire.RiskHit { return h.RiskHit }), d.seen, d.seen.Now)
+		slicex.Map(d.hits, func(h hit) wire.RiskHit { return h.RiskHit }), d.seen, d.seen.Now)
 }
 
 type storedDecision struct {

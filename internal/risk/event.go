@@ -15,6 +15,7 @@ import (
 	"github.com/payloom/payloom/internal/listing"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -48,7 +49,7 @@ func (s *Service) Report(ctx context.Context, actor access.Actor, once *idempote
 	seen := facts{Kind: request.Type, Context: in.Pairs("context", request.Context), Now: postgres.Now()}
 	if request.Account != "" {
 		in.ID("account", request.Account)
-	} else if cmp.Or(postgres.Column(dimensions, seen.valueOf)...) == "" {
+	} else if cmp.Or(slicex.Map(dimensions, seen.valueOf)...) == "" {
 		in.Fail("context", "must have a device, an ip or a user, unless there is an account")
 	}
 	if err := cmp.Or(actor.Need(wire.ScopeWrite), in.Err()); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/orders"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -32,7 +33,7 @@ func (s *Service) Screen(ctx context.Context, tx pgx.Tx, o *orders.Order, now ti
 	var revision int64
 	var reads, writes pgx.Batch
 	postgres.Each(reads.Queue(`SELECT revision FROM risk_revisions WHERE tenant = $1`, o.Tenant), pgx.RowTo[int64], func(found int64) { revision = found })
-	accounts := ledger.QueueProfiles(&reads, postgres.Column(o.Parties(), id.Account.String))
+	accounts := ledger.QueueProfiles(&reads, slicex.Map(o.Parties(), id.Account.String))
 	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
 		return orders.Decision{}, err
 	}
@@ -43,7 +44,7 @@ func (s *Service) Screen(ctx context.Context, tx pgx.Tx, o *orders.Order, now ti
 	seen := factsOf(o, accounts, now)
 	queueEvent(&writes, o.Tenant, o.ID.String(), seen, new(*seen))
 	d := &decision{tenant: o.Tenant, order: o.ID, revision: p.revision, seen: seen}
-	d.checkBlockList(p, postgres.Column(o.Parties(), func(account id.Account) *ledger.Profile { return accounts[account] })...)
+	d.checkBlockList(p, slicex.Map(o.Parties(), func(account id.Account) *ledger.Profile { return accounts[account] })...)
 	if err := d.runRules(ctx, tx, p); err != nil {
 		return orders.Decision{}, err
 	}

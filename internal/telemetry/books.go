@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/calendar"
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 )
 
 const (
@@ -106,7 +107,7 @@ func (b *Books) arguments(now time.Time) pgx.NamedArgs {
 		}
 	}
 	return pgx.NamedArgs{
-		"transports": b.Transports, "channels": postgres.Column(b.Schedules, func(s Schedule) string { return s.Channel }),
+		"transports": b.Transports, "channels": slicex.Map(b.Schedules, func(s Schedule) string { return s.Channel }),
 		"day_channels": channels, "day_tenants": tenants, "days": days, "day_ends": ends,
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
@@ -106,7 +107,7 @@ func (r *Reader) Of(ctx context.Context, actor access.Actor, kind wire.OrderKind
 	if err != nil {
 		return wire.Timeline{}, fmt.Errorf("read the timeline: %w", err)
 	}
-	timeline := wire.Timeline{HasMore: len(items) > maxItems, Data: postgres.Column(items[:min(len(items), maxItems)], item.wire)}
+	timeline := wire.Timeline{HasMore: len(items) > maxItems, Data: slicex.Map(items[:min(len(items), maxItems)], item.wire)}
 	slices.Reverse(timeline.Data)
 	return timeline, nil
 }

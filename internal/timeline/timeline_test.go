@@ -18,6 +18,7 @@ import (
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
 	"github.com/payloom/payloom/internal/reconcile"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/statement"
 	"github.com/payloom/payloom/internal/timeline"
 	"github.com/payloom/payloom/internal/wire"
@@ -42,7 +43,7 @@ func read(b *ordertest.Books, order id.Order) wire.Timeline {
 }
 
 func story(found wire.Timeline) []string {
-	return postgres.Column(found.Data, func(item wire.TimelineItem) string { return string(item.Type) + " | " + item.Summary })
+	return slicex.Map(found.Data, func(item wire.TimelineItem) string { return string(item.Type) + " | " + item.Summary })
 }
 
 type onePercent struct{}

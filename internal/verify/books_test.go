@@ -13,6 +13,7 @@ import (
 	"github.com/payloom/payloom/internal/idempotency"
 	"github.com/payloom/payloom/internal/ledger"
 	"github.com/payloom/payloom/internal/orders"
+	"github.com/payloom/payloom/internal/orders/ordertest"
 	"github.com/payloom/payloom/internal/pgtest"
 	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/problem"
@@ -43,7 +44,7 @@ func newBooks(t *testing.T) *books {
 	committer := ledger.NewCommitter(db, ledger.DefaultBatching)
 	t.Cleanup(committer.Close)
 	b := &books{t: t, ctx: t.Context(), db: db, ledger: ledger.NewService(db, committer, orders.FindOpen), names: map[string]string{}}
-	b.orders = orders.NewService(db, channel{}, orders.OpenGate{}, orders.DefaultTiming, wire.Links{}, must(seal.NewKeyring(strings.Repeat("k", 32))))
+	b.orders = orders.NewService(db, channel{}, ordertest.OpenGate{}, orders.DefaultTiming, wire.Links{}, must(seal.NewKeyring(strings.Repeat("k", 32))))
 	b.reconcile = reconcile.NewService(db, b.orders, channel{}, wire.Links{})
 	return b
 }

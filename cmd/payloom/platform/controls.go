@@ -15,6 +15,7 @@ import (
 	"github.com/payloom/payloom/internal/input"
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/switches"
 	"github.com/payloom/payloom/internal/throttle"
 	"github.com/payloom/payloom/internal/units"
@@ -36,7 +37,7 @@ func (p *Platform) openControls(ctx context.Context, db *postgres.DB, options Op
 	if throttle.CheckLimits(&in, wire.Limits(options.Config.Limits), routes); in.Err() != nil {
 		return nil, fmt.Errorf("the configuration: %w", in.Err())
 	}
-	added, err := units.Store(ctx, db, postgres.Column(options.Config.Units, func(u config.Unit) money.Unit { return money.Unit(u) }))
+	added, err := units.Store(ctx, db, slicex.Map(options.Config.Units, func(u config.Unit) money.Unit { return money.Unit(u) }))
 	if err != nil {
 		return nil, err
 	}

@@ -4,8 +4,8 @@ import (
 	"github.com/payloom/payloom/internal/config"
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/orders"
-	"github.com/payloom/payloom/internal/postgres"
 	"github.com/payloom/payloom/internal/seal"
+	"github.com/payloom/payloom/internal/slicex"
 )
 
 // SealedColumns is everything that is stored encrypted.
@@ -13,5 +13,5 @@ var SealedColumns = []seal.Column{orders.SealedPayees, notify.SealedSecrets}
 
 // NewKeyring returns the configuration's encryption keys.
 func NewKeyring(file config.File) (seal.Keyring, error) {
-	return seal.NewKeyring(postgres.Column(file.EncryptionKeys, config.Secret.Reveal)...)
+	return seal.NewKeyring(slicex.Map(file.EncryptionKeys, config.Secret.Reveal)...)
 }

@@ -13,13 +13,14 @@ import (
 	"github.com/payloom/payloom/internal/ledger"
 	"github.com/payloom/payloom/internal/money"
 	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/slicex"
 	"github.com/payloom/payloom/internal/wire"
 )
 
 // Payments stores a paid payment for each amount, booked at that moment, with its history and its ledger transaction.
 // Each is otherwise a copy of the model: a payment with one payee and no reference, which a channel has taken.
 func Payments(ctx context.Context, db *postgres.DB, model id.Order, at time.Time, amounts []int64) ([]id.Order, error) {
-	copies := postgres.Column(amounts, func(int64) id.Order { return id.NewOrder(model.Prefix()) })
+	copies := slicex.Map(amounts, func(int64) id.Order { return id.NewOrder(model.Prefix()) })
 	return copies, db.InTx(ctx, func(tx pgx.Tx) error {
 		var tenant id.Tenant
 		var channel string

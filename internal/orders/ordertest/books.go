@@ -80,7 +80,7 @@ func OpenUnverified(t testing.TB) *Books {
 	b.Keyring, err = seal.NewKeyring(EncryptionKey)
 	require.NoError(t, err)
 	b.SetClock(Noon)
-	b.Configure(Routes{}, orders.OpenGate{})
+	b.Configure(Routes{}, OpenGate{})
 	return b
 }
 
@@ -198,4 +198,12 @@ func Column[V any](b *Books, sql string, args ...any) []V {
 	values, err := postgres.All(b.T.Context(), b.DB, pgx.RowTo[V], sql, args...)
 	require.NoError(b.T, err)
 	return values
+}
+
+// OpenGate allows every order.
+type OpenGate struct{}
+
+// Screen implements [orders.Gate].
+func (OpenGate) Screen(context.Context, pgx.Tx, *orders.Order, time.Time) (orders.Decision, error) {
+	return orders.Decision{Verdict: wire.DecisionAllow}, nil
 }

@@ -1,0 +1,27 @@
+package activities
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// beatUntilStopped sends heartbeats beside a step, so that a dead worker is noticed in seconds however slow one statement is.
+func beatUntilStopped(ctx context.Context, beat func()) (stop func()) {
+	beating, cancel := context.WithCancel(ctx)
+	var heart sync.WaitGroup
+	heart.Go(func() {
+		for ticks := time.Tick(time.Second); ; {
+			select {
+			case <-beating.Done():
+				return
+			case <-ticks:
+				beat()
+			}
+		}
+	})
+	return func() {
+		cancel()
+		heart.Wait()
+	}
+}

@@ -1,0 +1,50 @@
+package orders
+
+import (
+	"context"
+
+	"github.com/payloom/payloom/internal/breaks"
+	"github.com/payloom/payloom/internal/ledger"
+	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/wire"
+	sm "github.com/payloom/payloom/statemachine"
+)
+
+func (st *step) failIfRefused(ctx context.Context, err error) error {
+	if refused := problem.From(err); refused != nil {
+		return st.fail(ctx, FailureCode(refused.Code), refused.Detail)
+	}
+	return err
+}
+
+func (st *step) fail(ctx context.Context, code FailureCode, detail string) error {
+	st.order.FailureCode, st.order.FailureDetail = code, detail
+	return st.giveUp(ctx, sm.Fail, string(code)+": "+detail)
+}
+
+func (st *step) cancel(ctx context.Context) error {
+	cause := "canceled on request"
+	if o := st.order; !o.CancelAsked {
+		o.FailureCode, cause = Expired, "it was not paid in time"
+	}
+	return st.giveUp(ctx, sm.Cancel, cause)
+}
+
+// giveUp ends an order that has moved no money, and frees what it had reserved.
+func (st *step) giveUp(ctx context.Context, event sm.Event, cause string) error {
+	o := st.order
+	if endings := o.endHolds(wire.HoldStatusReleased); len(endings) > 0 {
+		if _, err := st.post(ctx, ledger.Change{Actor: o.system(), End: endings}, credits(o.Shares)); err != nil {
+			return err
+		}
+	}
+	st.freed = true
+	if err := st.move(o, event, cause); err != nil {
+		return err
+	}
+	if o.FromSuspense {
+		st.raise(leftInSuspense, breaks.Word(sm.Paid), breaks.Word(o.Status),
+			"the refund of a late payment did not go out, so "+o.Amount.String()+" stays in suspense")
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package orders
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/payloom/payloom/internal/access"
+	"github.com/payloom/payloom/internal/id"
+	"github.com/payloom/payloom/internal/idempotency"
+	"github.com/payloom/payloom/internal/input"
+	"github.com/payloom/payloom/internal/postgres"
+	"github.com/payloom/payloom/internal/problem"
+	"github.com/payloom/payloom/internal/wire"
+	sm "github.com/payloom/payloom/statemachine"
+)
+
+// Review takes an operator's verdict on an order that waits for one. Of two who race, the second is refused.
+func (s *Service) Review(ctx context.Context, actor access.Actor, once *idempotency.Request, kind sm.Kind, order id.Order, verdict wire.Verdict) (Ticket, error) {
+	var refusal error
+	if !actor.IsOperator() {
+		refusal = actor.Need(wire.ScopeAdmin) // The key that makes orders does not also wave them through.
+	} else if found, err := find(ctx, s.db, actor.Tenant, kind, order, postgres.Unlocked); err == nil && found.Actor == actor.Name {
+		refusal = problem.New(problem.Forbidden, "you cannot review your own order")
+	}
+	return s.answerHold(ctx, actor, once, kind, order, ReviewHold, verdict, refusal)
+}
+
+// AnswerChallenge takes the caller's word on whether its user has passed the extra verification.
+func (s *Service) AnswerChallenge(ctx context.Context, actor access.Actor, once *idempotency.Request, kind sm.Kind, order id.Order, verdict wire.Verdict) (Ticket, error) {
+	var refusal error
+	if actor.IsOperator() {
+		refusal = problem.New(problem.Forbidden, "only the application that verifies the user can answer a challenge")
+	}
+	return s.answerHold(ctx, actor, once, kind, order, ChallengeHold, verdict, refusal)
+}
+
+func (s *Service) answerHold(ctx context.Context, actor access.Actor, once *idempotency.Request,
+	kind sm.Kind, order id.Order, hold RiskHold, verdict wire.Verdict, refusal error,
+) (Ticket, error) {
+	var in input.Checker
+	if in.Text("reason", verdict.Reason, input.MaxDescription); verdict.Approve == nil {
+		in.Fail("approve", "is required")
+	}
+	_, err := find(ctx, s.db, actor.Tenant, kind, order, postgres.Unlocked)
+	if err := cmp.Or(actor.Need(wire.ScopeWrite), err, refusal, in.Err()); err != nil {
+		return Ticket{}, err
+	}
+	result := wire.ReviewRejected
+	if *verdict.Approve {
+		result = wire.ReviewApproved
+	}
+	return s.intervene(ctx, actor, once, kind, order, string(hold)+"_"+string(result), verdict.Reason, func(st *step) error {
+		o := st.order
+		if o.awaiting() != hold || !st.now.Before(*o.CheckAt) {
+			return problem.New(problem.InvalidState, "the %s does not wait for a %s", o.Kind, hold)
+		}
+		*o.stateOf(hold) = &result
+		if result == wire.ReviewRejected {
+			return st.fail(ctx, rejections[hold], cmp.Or(verdict.Reason, "it did not pass its "+string(hold)))
+		}
+		st.recheck(o)
+		st.announce(o, "updated")
+		return nil
+	})
+}
