@@ -144,7 +144,7 @@ func TestEachKindOfProposal(t *testing.T) {
 		s, proposer, approver := pair(t)
 		defer s.sandbox.block(sends)()
 		payout := s.payOut(s.withdrawal("5.00", s.walletWith("5.00"), "succeed"), async...)
-		eventually(t, "the payout to be flagged", func() (any, bool) { return nil, s.reload(payout).Attention != nil })
+		s.awaitAttention(payout)
 		approver.approve(proposer.propose("order_failure", wire.OrderFailure{Order: payout.ID}))
 		s.awaitFailure(payout, "failed_by_operator")
 		s.expectBalance(payout.From, "5.00")

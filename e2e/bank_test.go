@@ -84,3 +84,19 @@ func TestMoneyIsFollowedToTheBankAndLeavesByRemittance(t *testing.T) {
 	coverage := ok[wire.DayReport](s.get("/v1/reports/day")).Coverage[0]
 	assert.Equal(t, []string{"119.40", "0.00", "-0.60"}, []string{coverage.Bank, coverage.InTransit, coverage.Surplus})
 }
+
+func TestAPayoutStaysOutOfFilesWhileItIsProposedToFail(t *testing.T) {
+	t.Parallel()
+	s := start(t, withChannels(withBank), queryingSoon)
+	bank, proposer := "bank-of-"+s.channel, s.hire(wire.RoleOperator)
+	payout := s.payOut(wire.NewPayout{Amount: "30", Currency: "USD", From: s.walletWith("30"), Channel: bank, Destination: wire.Pairs{"name": "Payee", "iban": payeeIBAN}}, async...)
+	pgtest.Exec(t, s.DB, `UPDATE orders SET created_at = created_at - interval '6 days' WHERE id = $1`, payout.ID)
+	s.awaitAttention(payout)
+	request := wire.NewRemittance{Channel: bank, Currency: "USD"}
+
+	proposal := proposer.propose("order_failure", wire.OrderFailure{Order: payout.ID})
+	s.post("/v1/remittances", request).refused(http.StatusConflict, "invalid_state")
+
+	ok[wire.Approval](proposer.post(approvalPath(proposal)+"/reject", nil))
+	assert.Equal(t, 1, created[wire.Remittance](s.post("/v1/remittances", request)).Payouts)
+}

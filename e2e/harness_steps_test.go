@@ -148,6 +148,14 @@ func (c client) awaitFailure(order wire.Order, code string) {
 	assert.Equal(c.t, code, orZero(c.await(order, "failed").FailureCode))
 }
 
+func (c client) awaitAttention(order wire.Order) {
+	c.t.Helper()
+	eventually(c.t, "the order to be flagged", func() (any, bool) {
+		order = c.reload(order)
+		return order, order.Attention != nil
+	})
+}
+
 // awaitBuyer returns a payment once it has a pay page.
 func (c client) awaitBuyer(payment wire.Order) wire.Order {
 	c.t.Helper()

@@ -15,12 +15,15 @@ import (
 
 const (
 	// waiting has the payouts of tenant $1 and channel $2 in currency $3 that can no longer be canceled, and are in no file.
-	// One that a statement of its tenant names has been to the bank by some other way.
+	// One that a statement of its tenant names has been to the bank by some other way. One that is proposed to be
+	// failed stays behind, or the bank would pay it after the approver had seen it in no file.
 	waiting = `
 		FROM orders o WHERE tenant = $1 AND kind = 'payout' AND status = 'paying' AND channel = $2 AND currency = $3 AND channel_state = 'pending'
 			AND NOT EXISTS (SELECT FROM remitted_payouts WHERE order_id = o.id)
 			AND NOT EXISTS (SELECT FROM statement_lines l WHERE order_id = o.id AND l.tenant = o.tenant)
-			AND NOT EXISTS (SELECT FROM unconfirmed_orders WHERE order_id = o.id)`
+			AND NOT EXISTS (SELECT FROM unconfirmed_orders WHERE order_id = o.id)
+			AND NOT EXISTS (SELECT FROM approvals a WHERE a.tenant = $1 AND a.status IN ('pending', 'approved')
+				AND a.kind = 'order_failure' AND a.payload->>'order' = o.id)`
 	// fromABackup holds for a payout that may be in a file which the books have forgotten.
 	fromABackup = `EXISTS (SELECT FROM restores WHERE began_at > o.created_at)`
 )
