@@ -71,8 +71,10 @@ func start() (_ *devstack.Postgres, err error) {
 		return nil, err
 	}
 	defer db.Close() // A database can be copied only while nobody is connected to it.
-	_, err = db.Migrate(ctx)
-	return started, err
+	if _, err := db.Migrate(ctx); err != nil {
+		return nil, err
+	}
+	return started, db.QueryRow(ctx, fingerprint).Scan(&pristine)
 }
 
 // Server returns the server that the package's tests share.
@@ -83,33 +85,48 @@ func Server(t testing.TB) *devstack.Postgres {
 	return started
 }
 
-// URL returns the superuser's URL of a new database that has the schema and no rows.
+// URL returns the superuser's URL of a database that has the schema and no rows. It is the test's own until that ends.
 func URL(t testing.TB) string {
 	t.Helper()
-	return create(t, template)
+	ctx := context.WithoutCancel(t.Context())
+	admin := connect(ctx, t, "postgres")
+	defer admin.Close(ctx)
+	name, reused := reuse(ctx, t, admin)
+	if !reused {
+		name = create(ctx, t, admin, template)
+	}
+	t.Cleanup(func() { leave(name) })
+	return Server(t).URL(name)
 }
 
 // BlankURL returns the superuser's URL of a new database that has no schema.
 func BlankURL(t testing.TB) string {
 	t.Helper()
-	return create(t, "template0")
+	ctx := context.WithoutCancel(t.Context())
+	admin := connect(ctx, t, "postgres")
+	defer admin.Close(ctx)
+	return Server(t).URL(create(ctx, t, admin, "template0"))
 }
+
+func connect(ctx context.Context, t testing.TB, database string) *pgx.Conn {
+	t.Helper()
+	conn, err := pgx.Connect(ctx, Server(t).URL(database))
+	require.NoError(t, err)
+	return conn
+}
+
+func newName() string { return fmt.Sprintf("test_%d", databases.Add(1)) }
 
 // create leaves the database to go with the server, because dropping one forces a checkpoint.
-func create(t testing.TB, from string) string {
+func create(ctx context.Context, t testing.TB, admin *pgx.Conn, from string) string {
 	t.Helper()
-	ctx := context.WithoutCancel(t.Context())
-	conn, err := pgx.Connect(ctx, Server(t).URL("postgres"))
+	name := newName()
+	_, err := admin.Exec(ctx, "CREATE DATABASE "+name+" TEMPLATE "+from)
 	require.NoError(t, err)
-	defer conn.Close(ctx)
-
-	name := fmt.Sprintf("test_%d", databases.Add(1))
-	_, err = conn.Exec(ctx, "CREATE DATABASE "+name+" TEMPLATE "+from)
-	require.NoError(t, err)
-	return Server(t).URL(name)
+	return name
 }
 
-// Open returns a pool on a new database that has the schema and [Tenant].
+// Open returns a pool on a database of its own that has the schema and [Tenant].
 func Open(t testing.TB) *postgres.DB {
 	t.Helper()
 	db := Connect(t, URL(t))

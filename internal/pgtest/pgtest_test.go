@@ -42,3 +42,33 @@ func TestAnOpenedDatabaseTakesAPosting(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, posted, stored)
 }
+
+// It is not parallel, so that each database it leaves is the next to be taken.
+func TestADatabaseIsReusedOnlyAsGoodAsNew(t *testing.T) {
+	const identity = `SELECT oid::text FROM pg_database WHERE datname = current_database()`
+	for change, reusable := range map[string]bool{
+		`SELECT nextval('event_positions')`:                         true,
+		`DROP INDEX approvals_due`:                                  false,
+		`ALTER TABLE entries DISABLE TRIGGER USER`:                  false,
+		`ALTER TABLE approvals DROP CONSTRAINT two_people`:          false,
+		`GRANT SELECT ON entries TO PUBLIC`:                         false,
+		`UPDATE schema_floor SET version = version + 1`:             false,
+		`CREATE FUNCTION answer() RETURNS int RETURN 42`:            false,
+		`INSERT INTO tenants (name, time_zone) VALUES ('b', 'UTC')`: true,
+	} {
+		var before, oldURL string
+		t.Run("change", func(t *testing.T) {
+			db := pgtest.Open(t)
+			pgtest.Exec(t, db, change)
+			before, oldURL = pgtest.Value[string](t, db, identity), db.Config().ConnString()
+		})
+		t.Run("next", func(t *testing.T) {
+			url := pgtest.URL(t)
+			db := pgtest.Connect(t, url)
+			assert.Equal(t, reusable, pgtest.Value[string](t, db, identity) == before, change)
+			assert.NotEqual(t, oldURL, url)
+			assert.Zero(t, pgtest.Value[int](t, db, `SELECT count(*) FROM tenants`))
+			assert.Equal(t, 1, pgtest.Value[int](t, db, `SELECT nextval('event_positions')`))
+		})
+	}
+}
