@@ -150,6 +150,17 @@ func TestAnEmptyKeyDoesNotLeaveACallWithNone(t *testing.T) {
 	assert.NotEmpty(t, requests()[0].key)
 }
 
+func TestOnlyAnAsyncCallAsksNotToWait(t *testing.T) {
+	payloom, _ := scripted(t, func(w http.ResponseWriter, r *http.Request) {
+		says(http.StatusCreated, fmt.Sprintf(`{"description": %q}`, r.Header.Get("Prefer")))(w, r)
+	})
+	for want, options := range map[string][]client.Option{"": nil, "respond-async": {client.Async()}} {
+		payment, err := payloom.CreatePayment(t.Context(), "order-1", client.NewPayment{}, options...)
+		require.NoError(t, err)
+		assert.Equal(t, want, payment.Description)
+	}
+}
+
 func TestRetryAfterIsWaitedOutUnlessTheCallerGivesUp(t *testing.T) {
 	payloom, requests := scripted(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", "30")

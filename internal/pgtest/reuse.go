@@ -36,6 +36,7 @@ const empty = `
 			AND relname NOT IN ('goose_db_version', 'schema_floor') AND pg_relation_size(oid) > 0
 		LOOP EXECUTE 'DELETE FROM ' || name; END LOOP;
 		PERFORM setval(seqrelid, seqstart, false) FROM pg_sequence WHERE seqrelid::regclass::text NOT LIKE 'goose%';
+		PERFORM pg_stat_reset();
 	END $$`
 
 func leave(name string) {
