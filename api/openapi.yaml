@@ -2614,11 +2614,11 @@ components:
       type: object
       required: [type, at, summary]
       properties:
-        type: {type: string, enum: [status, risk, exchange, callback, request, transaction, refund, dispute, statement_line, break, delivery]}
+        type: {type: string, enum: [status, risk, exchange, callback, request, transaction, refund, dispute, statement_line, remittance, break, delivery]}
         at: {$ref: "#/components/schemas/Time"}
         summary: {type: string}
         status: {allOf: [{$ref: "#/components/schemas/OrderStatus"}], description: "On a `status` item, the status that the order entered."}
-        object: {type: string, description: "The ID of the request, transaction, refund, dispute, break or delivery that the item tells of."}
+        object: {type: string, description: "The ID of the request, transaction, refund, dispute, remittance, break or delivery that the item tells of."}
     Timeline:
       type: object
       required: [data, has_more]

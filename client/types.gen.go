@@ -294,6 +294,7 @@ const (
 	TimelineItemTypeDispute       TimelineItemType = "dispute"
 	TimelineItemTypeExchange      TimelineItemType = "exchange"
 	TimelineItemTypeRefund        TimelineItemType = "refund"
+	TimelineItemTypeRemittance    TimelineItemType = "remittance"
 	TimelineItemTypeRequest       TimelineItemType = "request"
 	TimelineItemTypeRisk          TimelineItemType = "risk"
 	TimelineItemTypeStatementLine TimelineItemType = "statement_line"
@@ -2063,7 +2064,7 @@ type Timeline struct {
 type TimelineItem struct {
 	At Time `json:"at"`
 
-	// Object The ID of the request, transaction, refund, dispute, break or delivery that the item tells of.
+	// Object The ID of the request, transaction, refund, dispute, remittance, break or delivery that the item tells of.
 	Object string `json:"object,omitzero"`
 
 	// Status On a `status` item, the status that the order entered.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -98,5 +99,9 @@ func TestAPayoutStaysOutOfFilesWhileItIsProposedToFail(t *testing.T) {
 	s.post("/v1/remittances", request).refused(http.StatusConflict, "invalid_state")
 
 	ok[wire.Approval](proposer.post(approvalPath(proposal)+"/reject", nil))
-	assert.Equal(t, 1, created[wire.Remittance](s.post("/v1/remittances", request)).Payouts)
+	remittance := created[wire.Remittance](s.post("/v1/remittances", request))
+	items := ok[wire.Timeline](s.get("/v1/payouts/" + payout.ID.String() + "/timeline")).Data
+	filed := slices.IndexFunc(items, func(item wire.TimelineItem) bool { return item.Type == wire.TimelineItemTypeRemittance })
+	require.NotEqual(t, -1, filed, "a later approver must see that the bank may have it")
+	assert.Equal(t, remittance.ID.String(), items[filed].Object)
 }

@@ -206,6 +206,8 @@ func TestOrdersThatABankCannotCarry(t *testing.T) {
 		"destination.name: is req":    payout(wire.Pairs{"iban": payeeIBAN}),
 		"must not begin with":         payout(wire.Pairs{"name": "\t=Erika()", "iban": payeeIBAN}),
 		"an order's number":           payout(wire.Pairs{"name": "Erika " + quoting(id.NewOrder("out")), "iban": payeeIBAN}),
+		"bank_code: must not contain": payout(wire.Pairs{"name": "Erika", "number": "12345678", "bank_code": string(id.NumberOf(id.NewOrder("out")))}),
+		"number: must not contain":    payout(wire.Pairs{"name": "Erika", "number": string(id.NumberOf(id.NewOrder("out"))), "bank_code": "12345678"}),
 		"a number and a bank_code":    payout(wire.Pairs{"name": "Erika", "number": "12345678"}),
 		"takes name with iban":        payout(wire.Pairs{"name": "Erika", "iban": payeeIBAN, "number": "12345678"}),
 		"holds only [USD]":            {Kind: sm.Payout},

@@ -43,9 +43,11 @@ func ReadAccount(field string, details wire.Pairs) (Payee, error) {
 	if table.AsText(p.Name) != p.Name {
 		in.Fail(field+".name", "must not begin with =, +, - or @")
 	}
-	// A bank's line quotes the name, and one with two numbers confirms neither.
-	if statement.NamesAnOrder(p.Name) {
-		in.Fail(field+".name", "must not contain an order's number")
+	// A bank's line quotes the payee, and one with two numbers confirms neither.
+	for _, key := range []string{"name", account, bankCode} {
+		if statement.NamesAnOrder(p.Pairs()[key]) {
+			in.Fail(field+"."+key, "must not contain an order's number")
+		}
 	}
 	switch {
 	case p.isIBAN && !isIBAN(p.Account):

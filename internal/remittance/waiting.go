@@ -50,7 +50,7 @@ func lockWaiting(ctx context.Context, tx pgx.Tx, tenant id.Tenant, channel strin
 	payouts, err := postgres.All(ctx, tx, pgx.RowTo[id.Order], `SELECT id`+waiting+` AND ($4 OR NOT `+fromABackup+`) ORDER BY id LIMIT $5 FOR NO KEY UPDATE`,
 		tenant, channel, currency, restored == wire.RestoredPayoutsInclude, MaxPayouts)
 	if err == nil && len(payouts) == 0 {
-		err = problem.New(problem.InvalidState, "no payout in %s is waiting at %s: if you expected one, look for it in the earlier remittances", currency, channel)
+		err = problem.New(problem.InvalidState, "no payout in %s is waiting at %s: if you expected one, look for an earlier remittance in its timeline, or an open proposal to fail it", currency, channel)
 	}
 	return payouts, err
 }

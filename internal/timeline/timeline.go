@@ -63,6 +63,9 @@ const selectItems = `
 			replace(type, '_', ' ') || ' line of %s with a fee of %s replaced by a corrected statement of ' || to_char(date, 'YYYY-MM-DD'), ARRAY[settled, fee], settled_currency
 		FROM corrected_lines WHERE order_id = $1 AND tenant = $2
 	UNION ALL
+		SELECT 'remittance', r.created_at, 2, 0, NULL, r.id, 'put into a file for ' || r.channel || ' by ' || r.actor, NULL, ''
+		FROM remitted_payouts JOIN remittances r ON r.id = remittance_id WHERE order_id = $1
+	UNION ALL
 		SELECT 'break', created_at, 5, 0, NULL, id, replace(kind, '_', ' ') || ' (' || status || '): ' || detail, NULL, ''
 		FROM breaks WHERE order_id = $1 AND tenant = $2
 	UNION ALL

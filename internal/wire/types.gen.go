@@ -856,6 +856,7 @@ const (
 	TimelineItemTypeDispute       TimelineItemType = "dispute"
 	TimelineItemTypeExchange      TimelineItemType = "exchange"
 	TimelineItemTypeRefund        TimelineItemType = "refund"
+	TimelineItemTypeRemittance    TimelineItemType = "remittance"
 	TimelineItemTypeRequest       TimelineItemType = "request"
 	TimelineItemTypeRisk          TimelineItemType = "risk"
 	TimelineItemTypeStatementLine TimelineItemType = "statement_line"
@@ -877,6 +878,8 @@ func (e TimelineItemType) Valid() bool {
 	case TimelineItemTypeExchange:
 		return true
 	case TimelineItemTypeRefund:
+		return true
+	case TimelineItemTypeRemittance:
 		return true
 	case TimelineItemTypeRequest:
 		return true
@@ -2695,7 +2698,7 @@ type Timeline struct {
 type TimelineItem struct {
 	At Time `json:"at"`
 
-	// Object The ID of the request, transaction, refund, dispute, break or delivery that the item tells of.
+	// Object The ID of the request, transaction, refund, dispute, remittance, break or delivery that the item tells of.
 	Object string `json:"object,omitempty"`
 
 	// Status On a `status` item, the status that the order entered.
