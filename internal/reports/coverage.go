@@ -51,6 +51,23 @@ func (c *coverage) wire(currency money.Currency) wire.Coverage {
 	}
 }
 
+type lending struct {
+	Currency money.Currency
+	Unpaid   decimal.Decimal
+}
+
+// discountLending takes unpaid advances out of the asset accounts that made them, which they raised with no money behind it.
+func (r reader) discountLending(ctx context.Context, covers *ordered[money.Currency, coverage]) error {
+	return forEach(ctx, r.tx, func(lent lending) {
+		cover := covers.at(lent.Currency)
+		cover.ownAssets = cover.ownAssets.Sub(lent.Unpaid)
+	}, `
+		SELECT e.currency, sum(e.amount) FROM `+withEntries+` JOIN accounts a ON a.id = e.account_id AND a.type = 'asset'
+		WHERE t.tenant = $1 AND accounting_date <= $2 AND t.type IN ('advance', 'repayment') AND (t.type = 'advance') = (e.amount > 0)
+			AND e.currency NOT IN (SELECT code FROM units)
+		GROUP BY 1 HAVING sum(e.amount) <> 0`, r.tenant, r.To)
+}
+
 func (r reader) debtors(ctx context.Context) ([]wire.Debtor, error) {
 	return postgres.All(ctx, r.tx, func(row pgx.CollectableRow) (d wire.Debtor, err error) {
 		var overdrawn, owed decimal.Decimal

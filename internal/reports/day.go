@@ -55,13 +55,16 @@ func (r reader) day(ctx context.Context) (report wire.DayReport, err error) {
 	if err != nil {
 		return report, err
 	}
-	report.TrialBalance = balance.wire(r)
-	report.Coverage = slicex.Map(covers.keys, func(c money.Currency) wire.Coverage { return covers.at(c).wire(c) })
 	if anyDebt {
 		if report.Debtors, err = r.debtors(ctx); err != nil {
 			return report, err
 		}
+		if err := r.discountLending(ctx, &covers); err != nil {
+			return report, err
+		}
 	}
+	report.TrialBalance = balance.wire(r)
+	report.Coverage = slicex.Map(covers.keys, func(c money.Currency) wire.Coverage { return covers.at(c).wire(c) })
 	if report.RollForward, err = r.rollForward(ctx, ofChannels); err != nil {
 		return report, err
 	}

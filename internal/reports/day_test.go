@@ -1,6 +1,7 @@
 package reports_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -84,6 +85,28 @@ func TestAnAdvanceIsADebtUntilTheDayItIsRepaid(t *testing.T) {
 	assert.Equal(t, owing("11.00"), b.day(today.AddDays(1)).Debtors)
 	cover := b.day(today).Coverage[0]
 	assert.Equal(t, []string{"130.00", "130.00", "15.00"}, []string{cover.CustomerBalances, cover.Cover, cover.Advances})
+}
+
+func TestAnAdvanceFromAnAssetAccountIsNoCover(t *testing.T) {
+	b := with(t, ordertest.Open)
+	seller, other, lender := b.Wallet(), b.Wallet(), b.coded("asset", "")
+	payment := b.Payment(seller, "50", orders.Succeeded)
+	b.Move(seller, other, "45")
+	b.Sent(b.AcceptRefund(wire.NewRefund{Payment: payment, Amount: "20", ShortfallFrom: lender}), orders.Succeeded)
+	today := calendar.DateOf(time.Now(), time.UTC)
+	coverOn := func(date calendar.Date) string {
+		c := b.day(date).Coverage[0]
+		return fmt.Sprintf("own assets %s, advances %s, surplus %s, covered %t", c.OwnAssets, c.Advances, c.Surplus, c.Covered)
+	}
+	const short = "own assets 0.00, advances 15.00, surplus -15.00, covered false"
+	assert.Equal(t, short, coverOn(today))
+
+	b.close(today)
+	b.Move(other, seller, "4")
+	assert.Equal(t, short, coverOn(today))
+	assert.Equal(t, "own assets 0.00, advances 11.00, surplus -11.00, covered false", coverOn(today.AddDays(1)))
+	b.Move(other, seller, "11")
+	assert.Equal(t, "own assets 0.00, advances 0.00, surplus 0.00, covered true", coverOn(today.AddDays(1)))
 }
 
 func TestOpenBreaksByAge(t *testing.T) {
