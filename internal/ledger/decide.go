@@ -219,11 +219,15 @@ func (t *trial) afford(account *Standing, spending int64) *problem.Problem {
 	if spending <= 0 || account.isChannels() || t.forced() {
 		return nil
 	}
-	if has := t.canSpend(account); has < spending {
-		return problem.New(problem.InsufficientFunds, "account %s can spend %s, not %s",
-			account.ID, account.Currency.Of(max(0, has)), account.Currency.Of(spending))
+	has, of := t.canSpend(account), account.Currency.Of
+	if has >= spending {
+		return nil
 	}
-	return nil
+	// The figures count what the change has taken already, so that they agree with the account as its owner sees it.
+	if taken := t.before[t.indexBefore(account)].spendable() - account.spendable(); taken > 0 {
+		return problem.New(problem.InsufficientFunds, "account %s can spend %s, and this takes at least %s", account.ID, of(has+taken), of(spending+taken))
+	}
+	return problem.New(problem.InsufficientFunds, "account %s can spend %s, not %s", account.ID, of(max(0, has)), of(spending))
 }
 
 // canSpend returns what the change may still take from an account that it has touched.

@@ -45,6 +45,7 @@ func TestAccountEmptiedMeanwhileFailsTheRefundAndHoldsNoShare(t *testing.T) {
 	s.Move(s.wallet, partner, "0.01")
 
 	assert.EqualValues(t, problem.InsufficientFunds, s.Drive(refund, s.noCall).FailureCode)
+	assert.Contains(t, s.Get(refund).FailureDetail, "send a new refund with shortfall_from")
 	assert.Equal(t, "0.00", s.Standing(partner).Held)
 }
 

@@ -11,10 +11,15 @@ import (
 )
 
 func (st *step) failIfRefused(ctx context.Context, err error) error {
-	if refused := problem.From(err); refused != nil {
-		return st.fail(ctx, FailureCode(refused.Code), refused.Detail)
+	refused := problem.From(err)
+	if refused == nil {
+		return err
 	}
-	return err
+	detail := refused.Detail
+	if o := st.order; o.Kind == sm.Refund && o.ShortfallFrom == "" && refused.Code == problem.InsufficientFunds {
+		detail += ": to advance what the payees lack, send a new refund with shortfall_from"
+	}
+	return st.fail(ctx, FailureCode(refused.Code), detail)
 }
 
 func (st *step) fail(ctx context.Context, code FailureCode, detail string) error {

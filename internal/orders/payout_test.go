@@ -74,7 +74,9 @@ func TestPayoutNeverDrawsOnAnOverdraft(t *testing.T) {
 	s.Move(s.Funded("10"), wallet, "10")
 	withFee := wire.NewPayout{From: wallet, Amount: "10", PlatformFee: &wire.NewSplit{To: s.wallet, Amount: "0.01"}}
 
-	assert.EqualValues(t, problem.InsufficientFunds, s.Admit(s.AcceptPayout(withFee)).FailureCode)
+	refused := s.AcceptPayout(withFee)
+	assert.EqualValues(t, problem.InsufficientFunds, s.Admit(refused).FailureCode)
+	assert.Contains(t, s.Get(refused).FailureDetail, "can spend 10.00 USD, and this takes at least 10.01 USD")
 	assert.Equal(t, sm.Paying, s.Admit(s.AcceptPayout(wire.NewPayout{From: wallet, Amount: "10"})).Status)
 }
 
