@@ -62,7 +62,7 @@ func (s *Server) authenticate(c *call) (err error) {
 func pathID[I id.ID[K], K id.Kind](c *call, name string) (I, error) {
 	value := id.ID[K](mux.Vars(c.r)[name])
 	if !value.Valid() {
-		return "", problem.New(problem.NotFound, "%.64q is not an ID of the right kind", value)
+		return "", problem.New(problem.NotFound, "%s", value.Fault())
 	}
 	if order := id.Order(value); order.Valid() {
 		c.order = order

@@ -1607,6 +1607,22 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Spreadsheet"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/reports/balances/export:
+    get:
+      operationId: exportBalances
+      tags: [Reports]
+      summary: Download a period's trial balance, account by account
+      description: |
+        A row for each account that has a balance, a debt or a movement, with its owner. A credit balance, such as a
+        wallet's, is negative. At most 1,000,000 rows in XLSX or 10,000,000 in CSV.
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/FileFormat"
+      responses:
+        "200": {$ref: "#/components/responses/Spreadsheet"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/reports/journal/export:
     get:
       operationId: exportJournal
@@ -2748,6 +2764,7 @@ components:
         date: {type: string, description: The day that it concerns.}
         order: {$ref: "#/components/schemas/OrderID"}
         order_no: {type: string, x-go-type: id.OrderNo}
+        channel_ref: {type: string, description: "Of the statement line that it is about, if it is about one."}
         expected: {type: string, nullable: true, description: "Our amount or status; null where we have none.", x-go-type-skip-optional-pointer: false}
         actual: {type: string, nullable: true, description: "The amount or status found; null where there is none.", x-go-type-skip-optional-pointer: false}
         currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: Of `expected`.}
@@ -3085,7 +3102,7 @@ components:
         bank: {$ref: "#/components/schemas/Amount"}
         in_transit: {$ref: "#/components/schemas/Amount"}
         at_channels: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Channels' other asset accounts."}
-        own_assets: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Asset accounts that belong to no channel."}
+        own_assets: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Asset accounts that belong to no channel, less the unpaid advances that they made."}
         channel_liabilities: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Channels' liability accounts, such as payable and suspense."}
         cover: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The four kinds of asset, less `channel_liabilities`."}
         surplus: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "`cover` less `customer_balances`."}

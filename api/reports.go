@@ -20,6 +20,7 @@ func (s *Server) reportEndpoints() map[string]endpoint {
 		"exportTrialBalance": reportFile("trial-balance", (*parameters).period, s.Reports.TrialBalance, reports.TrialBalanceTable),
 		"getActivity":        find((*parameters).activity, s.Reports.Activity),
 		"exportActivity":     reportFile("activity", (*parameters).activity, s.Reports.Activity, reports.ActivityTable),
+		"exportBalances":     s.exportBalances,
 		"exportJournal":      s.exportJournal,
 		"checkOrders":        withOrderExport(s.checkOrders),
 		"exportOrderCheck":   withOrderExport(s.exportOrderCheck),
@@ -42,6 +43,16 @@ func reportFile[Query, Result any](name string, read func(*parameters) Query,
 			return table.Write(w, format, layOut(result))
 		})
 	}
+}
+
+func (s *Server) exportBalances(c *call) error {
+	period, err := readQuery(c, (*parameters).period)
+	if err != nil {
+		return err
+	}
+	return c.download("balances", func(ctx context.Context, format table.Format, w io.Writer) error {
+		return s.Reports.WriteBalances(ctx, c.actor, period, format, w)
+	})
 }
 
 func (s *Server) exportJournal(c *call) error {

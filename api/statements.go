@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/payloom/payloom/internal/id"
 	"github.com/payloom/payloom/internal/idempotency"
@@ -21,6 +22,9 @@ const uploadsAtOnce = 4
 func (c *call) withUpload(handle func(context.Context, io.Reader) error) error {
 	if c.r.ContentLength > statement.MaxSize {
 		return reconcile.ErrTooLarge
+	}
+	if strings.HasPrefix(c.r.Header.Get("Content-Type"), "multipart/form-data") {
+		return problem.New(problem.InvalidRequest, "the body must be the file itself, not a form: with curl, use --data-binary @FILE")
 	}
 	return stream.Run(c.w, c.r, func(ctx context.Context) error { return handle(ctx, stream.In(ctx, c.w, c.r.Body)) })
 }

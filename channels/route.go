@@ -74,7 +74,7 @@ func (r *Registry) Route(tenant id.Tenant, order Order) (names []string, err err
 	if order.Channel != "" {
 		channel, err := r.Find(order.Channel)
 		if err != nil || channel.Tenant != tenant {
-			return nil, problem.Invalid("channel", "there is no channel %q", order.Channel)
+			return nil, problem.Invalid("channel", "there is no channel %q: the tenant has %q", order.Channel, r.Names(tenant))
 		}
 		return []string{channel.Name}, channel.Check(order)
 	}

@@ -1803,6 +1803,35 @@ func (c *Client) ExportActivity(ctx context.Context, params ExportActivityParams
 	return err
 }
 
+// ExportBalancesParams is the query of [Client.ExportBalances]. A zero field is left out.
+type ExportBalancesParams struct {
+	// The first day, in the tenant's time zone. By default the same as `to`.
+	From string
+	// The last day. Today by default.
+	To string
+	// One of [csv xlsx].
+	Format string
+}
+
+func (p ExportBalancesParams) query() url.Values {
+	query := url.Values{}
+	set(query, "from", p.From)
+	set(query, "to", p.To)
+	set(query, "format", p.Format)
+	return query
+}
+
+// ExportBalances calls GET /v1/reports/balances/export. Download a period's trial balance, account by account.
+//
+// A row for each account that has a balance, a debt or a movement, with its owner. A credit balance, such as a
+// wallet's, is negative. At most 1,000,000 rows in XLSX or 10,000,000 in CSV.
+func (c *Client) ExportBalances(ctx context.Context, params ExportBalancesParams, into io.Writer) (err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/reports/balances/export"), query: params.query(), into: into,
+	})
+	return err
+}
+
 // GetDayReportParams is the query of [Client.GetDayReport]. A zero field is left out.
 type GetDayReportParams struct {
 	// Today by default.

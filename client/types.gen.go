@@ -568,10 +568,13 @@ type Break struct {
 	ActualCurrency Currency `json:"actual_currency,omitzero"`
 
 	// AgeDays Days from its date until today in UTC, or until it was resolved.
-	AgeDays   int    `json:"age_days"`
-	Assignee  string `json:"assignee,omitzero"`
-	Channel   string `json:"channel"`
-	CreatedAt Time   `json:"created_at"`
+	AgeDays  int    `json:"age_days"`
+	Assignee string `json:"assignee,omitzero"`
+	Channel  string `json:"channel"`
+
+	// ChannelRef Of the statement line that it is about, if it is about one.
+	ChannelRef string `json:"channel_ref,omitzero"`
+	CreatedAt  Time   `json:"created_at"`
 
 	// Currency Of `expected`.
 	Currency Currency `json:"currency,omitzero"`
@@ -731,7 +734,7 @@ type Coverage struct {
 	// Overdrawn Wallets below zero. A debt, and part of no other figure.
 	Overdrawn Amount `json:"overdrawn"`
 
-	// OwnAssets Asset accounts that belong to no channel.
+	// OwnAssets Asset accounts that belong to no channel, less the unpaid advances that they made.
 	OwnAssets Amount `json:"own_assets"`
 
 	// Surplus `cover` less `customer_balances`.

@@ -26,13 +26,13 @@ func (c *Console) breaks(v *visit) (page, error) {
 	if v.wantsFile() {
 		return page{}, export(v, c.Breaks.List, filters, layout[wire.Break]{
 			"breaks",
-			[]string{"id", "created_at", "status", "kind", "channel", "date", "order", "order_no", "expected", "currency", "actual", "actual_currency", "detail", "age_days", "assignee", "remedy", "resolved_at"},
+			[]string{"id", "created_at", "status", "kind", "channel", "date", "order", "order_no", "expected", "currency", "actual", "actual_currency", "detail", "age_days", "assignee", "remedy", "resolved_at", "channel_ref"},
 			func(b wire.Break) table.Row {
 				return table.Row{
 					table.Text(b.ID), v.stamp(&b.CreatedAt), table.Text(b.Status), table.Text(b.Kind), table.Text(b.Channel), table.Text(b.Date),
 					table.Text(b.Order), table.Text(b.OrderNo), sideCell(b.Expected, b.Currency), table.Text(b.Currency),
 					sideCell(b.Actual, b.ActualCurrency), table.Text(b.ActualCurrency), table.Text(b.Detail),
-					table.Count(b.AgeDays), table.Text(b.Assignee), table.Text(wire.OrZero(b.Resolution).Remedy), v.stamp(b.ResolvedAt),
+					table.Count(b.AgeDays), table.Text(b.Assignee), table.Text(wire.OrZero(b.Resolution).Remedy), v.stamp(b.ResolvedAt), table.Text(b.ChannelRef),
 				}
 			},
 		})

@@ -63,7 +63,7 @@ func (v *visit) allowTime() {
 // asID returns text as an ID. One that is malformed names nothing, like one that is unknown.
 func asID[I id.ID[K], K id.Kind](text string) (I, error) {
 	if !id.ID[K](text).Valid() {
-		return "", problem.New(problem.NotFound, "%.64q is not an ID of the right kind", text)
+		return "", problem.New(problem.NotFound, "%s", id.ID[K](text).Fault())
 	}
 	return I(text), nil
 }

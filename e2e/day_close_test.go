@@ -103,6 +103,7 @@ func TestADayIsClosedAndExported(t *testing.T) {
 	period := "?from=" + day
 	assert.Contains(t, string(s.get("/v1/days/"+day+"/export").body), closed.Hash)
 	assert.Contains(t, string(s.get("/v1/reports/trial-balance/export"+period).body), "USD,'=2000,wallet,0.00,0.00,150.00,-150.00\n")
+	assert.Regexp(t, "wallet,"+shop.String()+",.*,0.00,0.00,150.00,-150.00,0.00\n", string(s.get("/v1/reports/balances/export"+period).body))
 	assert.Contains(t, string(s.get("/v1/reports/journal/export"+period+"&to="+day).body), day+",settlement,USD,,expense,0.60,\n")
 	assert.Equal(t, 2, strings.Count(string(s.get("/v1/reports/journal/export"+period+"&detail=entries").body), shop.String()))
 	assert.Contains(t, string(s.get("/v1/reports/activity/export"+period+"&group_by=channel").body), s.channel+",USD,0.90,2,2,0,0,0,0,150.00,1.0000,")

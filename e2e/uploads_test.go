@@ -77,6 +77,7 @@ func TestBadUploadsAreRefusedAndNothingIsKept(t *testing.T) {
 	assert.Contains(t, s.post(s.uploadPath(), strings.Replace(file, "100.00", "lots", 1)).refused(http.StatusBadRequest, "invalid_request").Detail, "row 2, column amount")
 	s.post(s.uploadPath(), file[:len(file)-25]).expectInvalid("file", "cut")
 	s.post(s.uploadPath(), "").expectInvalid("file", "empty")
+	assert.Contains(t, s.post(s.uploadPath(), file, "Content-Type", "multipart/form-data; boundary=x").refused(http.StatusBadRequest, "invalid_request").Detail, "--data-binary")
 	s.post(s.uploadPath()+"&format=pdf", file).expectInvalid("format", "pdf")
 	s.post("/v1/statements?channel="+s.channel, file).expectInvalid("date", "none")
 	s.newKey("other", "write").post(s.uploadPath(), file).expectInvalid("channel", "another tenant's")

@@ -42,8 +42,11 @@ func (a Actor) HasRole(role wire.Role) bool { return a.IsOperator() && !Outranks
 
 // NeedRole returns a problem unless the actor is an operator with at least that role.
 func (a Actor) NeedRole(role wire.Role) error {
-	if !a.HasRole(role) {
-		return problem.New(problem.Forbidden, "this needs an operator with at least the role %s", role)
+	switch {
+	case !a.IsOperator():
+		return problem.New(problem.Forbidden, "this needs an operator with at least the role %s: use the console, or a key from 'payloom operators key'", role)
+	case !a.HasRole(role):
+		return problem.New(problem.Forbidden, "this needs an operator with at least the role %s: ask one, or ask an admin for the role", role)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,6 +22,23 @@ import (
 // Subject names what is at fault within a channel, such as one statement line.
 // A subject has at most one open break of each kind.
 type Subject string
+
+const linePrefix = "line/"
+
+// OfLine returns the subject for a statement line, which its type and reference identify within its channel.
+func OfLine[T ~string](lineType T, channelRef string) Subject {
+	return Subject(linePrefix + string(lineType) + "/" + channelRef)
+}
+
+// ChannelRef returns the reference of the line that is the subject, if one is.
+func (s Subject) ChannelRef() string {
+	line, isLine := strings.CutPrefix(string(s), linePrefix)
+	if !isLine {
+		return ""
+	}
+	_, channelRef, _ := strings.Cut(line, "/")
+	return channelRef
+}
 
 // Figure is one side of a disagreement: an amount, a status, or nothing.
 type Figure struct {
@@ -92,7 +110,7 @@ func (b stored) remedies() []wire.Remedy {
 func (b stored) Wire() wire.Break {
 	until := cmp.Or(b.resolvedAt, new(postgres.Now()))
 	return wire.Break{
-		ID: b.id, Kind: b.Kind, Status: b.status, Channel: b.Channel, Date: string(b.Date), Order: b.Order, OrderNo: b.OrderNo,
+		ID: b.id, Kind: b.Kind, Status: b.status, Channel: b.Channel, Date: string(b.Date), Order: b.Order, OrderNo: b.OrderNo, ChannelRef: b.Subject.ChannelRef(),
 		Expected: wire.Nullable(b.Expected.Text), Currency: b.Expected.Currency,
 		Actual: wire.Nullable(b.Actual.Text), ActualCurrency: b.Actual.Currency,
 		Detail: b.Detail, CreatedAt: b.createdAt, ResolvedAt: b.resolvedAt,

@@ -154,9 +154,9 @@ func mayClose(ctx context.Context, tx pgx.Tx, run Run) error {
 	if err := tx.QueryRow(ctx, `SELECT (SELECT id FROM closes WHERE tenant = $1 AND status = 'running')`, run.Tenant).Scan(&running); err != nil {
 		return err
 	}
-	switch {
-	case run.Date >= calendar.DateOf(run.CreatedAt, dating.Zone):
-		return problem.Invalid("date", "is not over yet in %s", dating.Zone)
+	switch today := calendar.DateOf(run.CreatedAt, dating.Zone); {
+	case run.Date >= today:
+		return problem.Invalid("date", "is not over yet in %s: the latest day that can close is %s", dating.Zone, today.AddDays(-1))
 	case running != "":
 		return problem.New(problem.InvalidState, "close %s is still running", running)
 	case run.Date <= dating.ClosedThrough:

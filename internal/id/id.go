@@ -2,6 +2,7 @@
 package id
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/google/uuid"
@@ -107,6 +108,12 @@ func (i ID[K]) Valid() bool {
 		}
 	}
 	return false
+}
+
+// Fault says what is wrong with an ID that is not valid.
+func (i ID[K]) Fault() string {
+	var kind K
+	return fmt.Sprintf("%.64q is not an ID of the right kind, which is %s_ and %d characters", string(i), strings.Join(kind.prefixes(), "_ or "), suffixLength)
 }
 
 // Prefix returns the letters before the underscore.

@@ -100,6 +100,7 @@ func (c *Checker) Notes(reference, description string, metadata wire.Pairs) Note
 // Identifier is any typed ID.
 type Identifier interface {
 	Valid() bool
+	Fault() string
 	String() string
 }
 
@@ -108,7 +109,7 @@ func (c *Checker) ID(field string, value Identifier) {
 	if value.String() == "" {
 		c.Fail(field, "is required")
 	} else if !value.Valid() {
-		c.Fail(field, "%.64q is not an ID of the right kind", value.String())
+		c.Fail(field, "%s", value.Fault())
 	}
 }
 

@@ -29,7 +29,7 @@ func (s *Service) dayOf(actor access.Actor, channel, day string) (Terms, calenda
 	switch {
 	case err != nil:
 	case !known || terms.Tenant != actor.Tenant:
-		err = problem.Invalid("channel", "there is no channel %.64q", channel)
+		err = problem.Invalid("channel", "there is no channel %.64q: give its name exactly as the configuration has it", channel)
 	case date < terms.From:
 		err = problem.Invalid("date", "is before the channel's reconcile_from, %s", terms.From)
 	case date > calendar.DateOf(postgres.Now(), terms.Zone):

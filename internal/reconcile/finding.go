@@ -55,10 +55,7 @@ func (f finding) curedBy(remedies ...wire.Remedy) finding {
 	return f
 }
 
-// lineSubject is a line's identity within its channel.
-func lineSubject(l statement.Line) breaks.Subject {
-	return breaks.Subject("line/" + string(l.Type) + "/" + l.ChannelRef)
-}
+func lineSubject(l statement.Line) breaks.Subject { return breaks.OfLine(l.Type, l.ChannelRef) }
 
 // awaitedSubject stands for the line of that type which an order ought to have.
 // A payment may have several disputes, which their references tell apart.

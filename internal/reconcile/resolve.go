@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -98,10 +99,14 @@ func (s *Service) resolve(ctx context.Context, tx pgx.Tx, actor access.Actor, re
 	if err != nil {
 		return "", err
 	}
-	title := fmt.Sprintf("%s (%s at %s: %s)", request.Break, broken.Kind, broken.Channel, broken.Detail)
+	title := titleOf(request.Break, broken)
 	resolution := wire.Resolution{Remedy: request.Remedy, Approval: actor.Approval, Reason: reason}
 	if request.Remedy == wire.RemedyDismiss {
-		return "Dismiss " + title + ", with no entries", breaks.Settle(ctx, tx, actor, request.Break, resolution, true)
+		summary = "Dismiss " + title + ", with no entries"
+		if slices.Contains(broken.Remedies, wire.RemedyWriteOff) {
+			summary += ". The difference stays in the books, and is not raised again: to move it, accept it or write it off instead"
+		}
+		return summary, breaks.Settle(ctx, tx, actor, request.Break, resolution, true)
 	}
 	r, err := s.loadResolver(ctx, tx, actor, request, broken)
 	if err != nil {
@@ -121,6 +126,14 @@ func (s *Service) resolve(ctx context.Context, tx pgx.Tx, actor access.Actor, re
 		return "", err
 	}
 	return "Resolve " + title + ". " + r.outcome.summary, nil
+}
+
+func titleOf(breakID id.Break, broken breaks.Break) string {
+	place := broken.Channel
+	if channelRef := broken.Subject.ChannelRef(); channelRef != "" {
+		place += fmt.Sprintf(", line %q", channelRef)
+	}
+	return fmt.Sprintf("%s (%s at %s: %s)", breakID, broken.Kind, place, broken.Detail)
 }
 
 func (s *Service) loadResolver(ctx context.Context, tx pgx.Tx, actor access.Actor, request wire.BreakResolution, broken breaks.Break) (*resolver, error) {

@@ -214,6 +214,18 @@ func TestADismissedBreakStaysClosedUntilItsCauseChanges(t *testing.T) {
 	assert.Equal(t, 1, d.reconcile(today, repeated, repeated).breaks)
 }
 
+func TestAnApproverIsToldWhichLineAndWhatADismissalLeaves(t *testing.T) {
+	d := openDesk(t)
+	d.reconcile(today, line{order: d.paid(), amount: "90", ref: "ch/7"})
+	broken := d.open("")[0]
+	assert.Equal(t, "ch/7", broken.ChannelRef)
+
+	summary, err := d.service.CheckResolution(t.Context(), ordertest.Actor, wire.BreakResolution{Break: broken.ID, Remedy: wire.RemedyDismiss})
+	require.NoError(t, err)
+	assert.Contains(t, summary, `line "ch/7"`)
+	assert.Contains(t, summary, "The difference stays in the books")
+}
+
 func TestResolutionIsCheckedWithoutEffectAndAppliedOnce(t *testing.T) {
 	d := openDesk(t)
 	d.reconcile(today, line{order: d.paid(), amount: "90"})

@@ -126,6 +126,29 @@ func TestLaterCodesShareARow(t *testing.T) {
 	assert.Equal(t, wire.TrialBalanceRow{Currency: "USD", OtherCodes: true, Type: "wallet", Opening: "0.00", Debits: "0.00", Credits: "0.03", Closing: "-0.03"}, rows[reports.MaxCodes])
 }
 
+func TestBalancesNameEachAccountsOwner(t *testing.T) {
+	b := with(t, ordertest.Open)
+	bank, ada := b.coded("asset", "1000"), b.Account(wire.NewAccount{Currency: "USD", GLCode: "2000", Owner: "=ada", Reference: "c-1"})
+	b.Wallet()
+	b.post("2024-02-29", bank, ada, usd(5_00))
+	b.post("2024-03-01", bank, ada, usd(2_00))
+	b.post("2024-03-31", ada, bank, usd(50))
+	b.post("2024-04-01", bank, ada, usd(9_00))
+	march := func() string {
+		var file strings.Builder
+		require.NoError(t, b.service.WriteBalances(t.Context(), actor, reports.Period{From: "2024-03-01", To: "2024-03-31"}, table.CSV, &file))
+		return file.String()
+	}
+	want := fmt.Sprintf(`from,to,currency,gl_code,account_type,account,name,owner,reference,channel,role,opening,debits,credits,closing,owed
+2024-03-01,2024-03-31,USD,1000,asset,%s,,,,,,5.00,2.00,0.50,6.50,0.00
+2024-03-01,2024-03-31,USD,2000,wallet,%s,,'=ada,c-1,,,-5.00,0.50,2.00,-6.50,0.00
+`, bank, ada)
+
+	assert.Equal(t, want, march())
+	b.close("2024-03-15")
+	assert.Equal(t, want, march(), "partly from sealed totals")
+}
+
 func TestTheJournal(t *testing.T) {
 	b := with(t, ordertest.Open)
 	bank, ada := b.coded("asset", "1000"), b.Account(wire.NewAccount{Currency: "USD", GLCode: "=2000", Name: "@ada"})

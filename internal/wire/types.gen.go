@@ -1202,10 +1202,13 @@ type Break struct {
 	ActualCurrency Currency `json:"actual_currency,omitempty"`
 
 	// AgeDays Days from its date until today in UTC, or until it was resolved.
-	AgeDays   int         `json:"age_days"`
-	Assignee  id.Operator `json:"assignee,omitempty"`
-	Channel   string      `json:"channel"`
-	CreatedAt Time        `json:"created_at"`
+	AgeDays  int         `json:"age_days"`
+	Assignee id.Operator `json:"assignee,omitempty"`
+	Channel  string      `json:"channel"`
+
+	// ChannelRef Of the statement line that it is about, if it is about one.
+	ChannelRef string `json:"channel_ref,omitempty"`
+	CreatedAt  Time   `json:"created_at"`
 
 	// Currency Of `expected`.
 	Currency Currency `json:"currency,omitempty"`
@@ -1365,7 +1368,7 @@ type Coverage struct {
 	// Overdrawn Wallets below zero. A debt, and part of no other figure.
 	Overdrawn Amount `json:"overdrawn"`
 
-	// OwnAssets Asset accounts that belong to no channel.
+	// OwnAssets Asset accounts that belong to no channel, less the unpaid advances that they made.
 	OwnAssets Amount `json:"own_assets"`
 
 	// Surplus `cover` less `customer_balances`.
