@@ -12,14 +12,16 @@ GOLANGCI_LINT := $(CACHE)/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
 .PHONY: build install dist check-install run test bench generate lint lint-go lint-workflows lint-modules lint-generated golangci-lint check-deploy
 
+VERSION ?= $(or $(shell git describe --tags --always --dirty 2>/dev/null),unknown)
+STAMP = -X main.version=$(VERSION)
+
 build:
-	go build -o bin/payloom ./cmd/payloom
+	go build -ldflags '$(STAMP)' -o bin/payloom ./cmd/payloom
 
 install:
-	go install ./cmd/payloom
+	go install -ldflags '$(STAMP)' ./cmd/payloom
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-VERSION ?= $(or $(shell git describe --tags --always --dirty 2>/dev/null),unknown)
 # No cgo, so that the program runs on any system of its kind, and no path of the machine that built it.
 DIST_BUILD ?= CGO_ENABLED=0 go build -trimpath
 
@@ -29,7 +31,7 @@ dist:
 		os=$${platform%/*}; arch=$${platform#*/}; name=payloom_$(VERSION)_$${os}_$$arch; \
 		echo "Building dist/$$name.tar.gz"; \
 		mkdir -p "dist/$$name/api"; \
-		GOOS=$$os GOARCH=$$arch $(DIST_BUILD) -ldflags '-s -w -X main.version=$(VERSION)' -o "dist/$$name/payloom" ./cmd/payloom; \
+		GOOS=$$os GOARCH=$$arch $(DIST_BUILD) -ldflags '-s -w $(STAMP)' -o "dist/$$name/payloom" ./cmd/payloom; \
 		cp -R LICENSE README.md docs "dist/$$name"; cp api/openapi.yaml "dist/$$name/api"; \
 		tar -C dist -czf "dist/$$name.tar.gz" "$$name"; rm -r "dist/$$name"; \
 	done
