@@ -100,7 +100,7 @@ func TestAPayoutStaysOutOfFilesWhileItIsProposedToFail(t *testing.T) {
 
 	ok[wire.Approval](proposer.post(approvalPath(proposal)+"/reject", nil))
 	remittance := created[wire.Remittance](s.post("/v1/remittances", request))
-	items := ok[wire.Timeline](s.get("/v1/payouts/" + payout.ID.String() + "/timeline")).Data
+	items := s.timeline(payout)
 	filed := slices.IndexFunc(items, func(item wire.TimelineItem) bool { return item.Type == wire.TimelineItemTypeRemittance })
 	require.NotEqual(t, -1, filed, "a later approver must see that the bank may have it")
 	assert.Equal(t, remittance.ID.String(), items[filed].Object)

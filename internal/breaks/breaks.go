@@ -30,13 +30,18 @@ func OfLine[T ~string](lineType T, channelRef string) Subject {
 	return Subject(linePrefix + string(lineType) + "/" + channelRef)
 }
 
+// Line returns what OfLine was given, or false for a subject of another form.
+func (s Subject) Line() (lineType, channelRef string, ok bool) {
+	line, ok := strings.CutPrefix(string(s), linePrefix)
+	if !ok {
+		return "", "", false
+	}
+	return strings.Cut(line, "/")
+}
+
 // ChannelRef returns the reference of the line that is the subject, if one is.
 func (s Subject) ChannelRef() string {
-	line, isLine := strings.CutPrefix(string(s), linePrefix)
-	if !isLine {
-		return ""
-	}
-	_, channelRef, _ := strings.Cut(line, "/")
+	_, channelRef, _ := s.Line()
 	return channelRef
 }
 

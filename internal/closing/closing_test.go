@@ -167,7 +167,7 @@ func TestWhatCannotBeClosed(t *testing.T) {
 	b.service = b.service.WithClock(func() time.Time { return now })
 
 	_, err := b.accept("2024-03-01")
-	assert.Regexp(t, `^date: is not over yet in Asia/Shanghai: the latest day that can close is \d{4}-\d\d-\d\d$`, err)
+	assert.EqualError(t, err, "date: is not over yet in Asia/Shanghai: the latest day that can close is 2024-02-29")
 	now = now.Add(time.Second)
 	run := b.must(b.accept("2024-03-01"))
 	_, err = b.accept("2024-02-01")

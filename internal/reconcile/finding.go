@@ -69,14 +69,14 @@ func awaitedSubject(order id.Order, lineType statement.Type, channelRef string) 
 
 // lineOfSubject returns as much as a subject tells of a line that is stored, or else awaited.
 func lineOfSubject(subject breaks.Subject) (l line, stored bool) {
-	form, rest, _ := strings.Cut(string(subject), "/")
-	lineType, rest, _ := strings.Cut(rest, "/")
-	l.Type, l.ChannelRef = statement.Type(lineType), rest
-	if form == "line" {
+	if lineType, channelRef, ok := subject.Line(); ok {
+		l.Type, l.ChannelRef = statement.Type(lineType), channelRef
 		return l, true
 	}
+	_, rest, _ := strings.Cut(string(subject), "/")
+	lineType, rest, _ := strings.Cut(rest, "/")
 	order, channelRef, _ := strings.Cut(rest, "/")
-	l.order, l.ChannelRef = id.Order(order), channelRef
+	l.Type, l.order, l.ChannelRef = statement.Type(lineType), id.Order(order), channelRef
 	return l, false
 }
 

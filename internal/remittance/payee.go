@@ -44,8 +44,9 @@ func ReadAccount(field string, details wire.Pairs) (Payee, error) {
 		in.Fail(field+".name", "must not begin with =, +, - or @")
 	}
 	// A bank's line quotes the payee, and one with two numbers confirms neither.
+	pairs := p.Pairs()
 	for _, key := range []string{"name", account, bankCode} {
-		if statement.NamesAnOrder(p.Pairs()[key]) {
+		if statement.NamesAnOrder(pairs[key]) {
 			in.Fail(field+"."+key, "must not contain an order's number")
 		}
 	}
