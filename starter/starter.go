@@ -39,6 +39,8 @@ type Starter struct {
 	Reconcile *reconcile.Service
 	Approvals *approvals.Service
 	Log       *zap.Logger
+	// WorkflowPerOrder keeps orders from sharing workflows. It is the baseline of the benchmarks.
+	WorkflowPerOrder bool
 
 	sweeping bool
 }
