@@ -21,13 +21,15 @@ type benchScenario struct {
 func TestBenchReportsEachScenarioBesideItsBaseline(t *testing.T) {
 	t.Parallel()
 	for suite, names := range map[string][]string{
-		"ledger": {"uniform", "hot", "guarded", "counted", "overload", "grown"}, "orders": {"payment", "transfer"},
+		"ledger":    {"uniform", "hot", "guarded", "counted", "overload", "grown"},
+		"orders":    {"payment", "transfer", "payment_burst", "transfer_burst", "at_once", "recovery", "checkouts"},
 		"reconcile": {"million", "tenth"},
 	} {
 		t.Run(suite, func(t *testing.T) {
 			t.Parallel()
 			printed := environment{}.run(t, "bench", suite, "--json", "--duration=200ms", "--accounts=100",
-				"--entries=2000", "--clients=4", "--lines=200")
+				"--entries=2000", "--clients=4", "--lines=200", "--at-once=10", "--backlog=4", "--checkouts=10",
+				"--checkout-age=0s")
 			var report struct {
 				Scenarios []benchScenario `json:"scenarios"`
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/payloom/payloom/cmd/payloom/bench"
+	"github.com/payloom/payloom/cmd/payloom/cpuprofile"
 	"github.com/payloom/payloom/cmd/payloom/demo"
 	"github.com/payloom/payloom/cmd/payloom/drill"
 	"github.com/payloom/payloom/cmd/payloom/up"
@@ -49,7 +50,7 @@ func main() {
 	parser := newParser(ctx, &given)
 	command, err := parser.Parse(withAliases(os.Args[1:]))
 	if err == nil {
-		err = profiled(given.CPUProfile, func() error { return command.Run() })
+		err = cpuprofile.Record(given.CPUProfile, func() error { return command.Run() })
 	}
 	parser.FatalIfErrorf(withAdvice(err))
 }

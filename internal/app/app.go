@@ -93,6 +93,8 @@ type Options struct {
 	Timing      orders.Timing
 	Batching    ledger.Batching
 	Capacity    api.Capacity
+
+	WorkflowPerOrder bool // the baseline of the benchmarks
 }
 
 func (o *Options) fillDefaults() {
@@ -221,6 +223,7 @@ func (p *Platform) newStarter(db *postgres.DB, registry *channels.Registry, opti
 	return &starter.Starter{
 		Temporal: p.Temporal, TaskQueue: options.TaskQueue, Log: options.Log, Closing: dayclose.NewService(db, links),
 		Orders: orderService, Reconcile: reconcile.NewService(db, orderService, registry, links),
+		WorkflowPerOrder: options.WorkflowPerOrder,
 	}
 }
 

@@ -22,12 +22,14 @@ type Command struct {
 	Suite    string        `arg:"" enum:"ledger,orders,reconcile" help:"ledger, orders or reconcile."`
 	JSON     bool          `name:"json" help:"Print the results as JSON. Progress goes to standard error."`
 	Duration time.Duration `default:"10s" help:"How long each measurement lasts, from 100ms to 1h."`
-	Only     []string      `enum:"uniform,hot,guarded,counted,overload,grown,payment,transfer,million" placeholder:"SCENARIO" help:"Run only these scenarios, and what they are compared with."`
-	Clients  int           `help:"Concurrent clients: 256 for the ledger and 32 for orders by default."`
+	Only     []string      `enum:"uniform,hot,guarded,counted,overload,grown,payment,transfer,payment_burst,transfer_burst,at_once,recovery,checkouts,million" placeholder:"SCENARIO" help:"Run only these scenarios, and what they are compared with."`
+	Clients  int           `help:"Concurrent clients: by default 256 for the ledger, and 500 for a burst of orders."`
 	Accounts int           `default:"100000" help:"Wallets in the ledger's books."`
 	Entries  int           `default:"5000000" help:"Entries under the grown scenario."`
 	Lines    int           `default:"1000000" help:"Statement lines in the million scenario."`
-	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Write the API's CPU profile of each ledger scenario here."`
+	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Write the CPU profile of each scenario of the ledger or of orders here."`
+
+	orderFlags
 }
 
 // Validate is called by kong.
@@ -44,7 +46,7 @@ func (c *Command) Validate() error {
 	case c.Lines < 10 || c.Lines > statement.MaxLines:
 		return fmt.Errorf("--lines must be from 10 to %d", statement.MaxLines)
 	}
-	return nil
+	return c.checkFor(c.Suite)
 }
 
 // Run measures the suite and prints the results.

@@ -3,164 +3,202 @@ package bench
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
-
+	"github.com/payloom/payloom/cmd/payloom/cpuprofile"
 	"github.com/payloom/payloom/cmd/payloom/up"
-	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/dev/devstack"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
 const (
-	defaultOrderClients = 32
-	orderWallets        = 1000
-	// The scenario and its baseline take turns, because Temporal slows down as its database grows.
-	rounds = 3
+	defaultBurstClients = 500
+	warmUpClients       = 4
+	workflowEach        = "a workflow for each order"
 )
 
-// orderSuite measures orders on a platform as `payloom up` runs it.
-type orderSuite struct {
-	*Command
-	local   *up.Local
-	sender  sender
-	wallets []id.Account
+// orderFlags are the flags that only the orders suite has.
+type orderFlags struct {
+	AtOnce      int           `default:"1000" help:"Payments in the at_once scenario."`
+	Backlog     int           `default:"5000" help:"Payments that wait for Temporal in the recovery scenario. Its baseline has at most 1000."`
+	Checkouts   int           `default:"50000" help:"Unpaid payments in the checkouts scenario."`
+	CheckoutAge time.Duration `default:"1m" help:"How long the last of them has waited when they are measured, up to 20m."`
+	NoBaseline  bool          `help:"Leave out the baselines of orders."`
 }
 
-// startPlatform runs a platform with some wallets in this process.
-func (c *Command) startPlatform(ctx context.Context, stack *devstack.Stack) (o orderSuite, err error) {
-	listener, err := devstack.Listen(0)
-	if err != nil {
-		return o, err
+func (f orderFlags) checkFor(suite string) error {
+	switch {
+	case f.AtOnce < 1 || f.AtOnce > 5000:
+		return errors.New("--at-once must be from 1 to 5000")
+	case f.Backlog < 1 || f.Backlog > 100_000:
+		return errors.New("--backlog must be from 1 to 100000")
+	case f.Checkouts < 1 || f.Checkouts > 500_000:
+		return errors.New("--checkouts must be from 1 to 500000")
+	case f.CheckoutAge < 0 || f.CheckoutAge > 20*time.Minute:
+		return errors.New("--checkout-age must be from 0s to 20m")
+	case f.NoBaseline && suite != "orders":
+		return errors.New("--no-baseline is for `bench orders` only")
 	}
-	o.Command = c
-	if o.local, err = up.Start(ctx, stack, listener, up.Options{}); err != nil {
-		return o, err
-	}
-	o.sender = newSender(o.local.URL, o.local.APIKey)
-	if o.wallets, err = openWallets(ctx, o.local.Platform.DB, orderWallets); err != nil {
-		o.stop()
-	}
-	return o, err
-}
-
-func (o orderSuite) stop() {
-	o.sender.close()
-	o.local.Stop()
-}
-
-func (c *Command) measureOrders(ctx context.Context, stack *devstack.Stack) (scenarios []scenario, err error) {
-	o, err := c.startPlatform(ctx, stack)
-	if err != nil {
-		return nil, err
-	}
-	defer o.stop()
-	empty, err := startEmptyWorkflows(o.local.Platform.Temporal)
-	if err != nil {
-		return nil, err
-	}
-	defer empty.stop()
-
-	for _, each := range []orderScenario{
-		{sm.Payment, sm.Paid, o.pay, empty.activityAndSignal, "an empty workflow with one activity and one signal"},
-		{sm.Transfer, sm.Settled, o.transfer, empty.localActivity, "an empty workflow with one local activity"},
-	} {
-		if !c.wants(string(each.kind)) {
-			continue
-		}
-		result, err := o.measure(ctx, each)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", each.kind, err)
-		}
-		scenarios = append(scenarios, result)
-	}
-	return scenarios, verifyBooks(ctx, o.local.Platform.DB)
+	return nil
 }
 
 type orderScenario struct {
-	kind              wire.OrderKind
-	endsAs            wire.OrderStatus
-	operate, baseline operation
-	against           string
+	name    string
+	measure func(orderSuite, context.Context, string) (orderFigures, error)
 }
 
-func (o orderSuite) measure(ctx context.Context, s orderScenario) (scenario, error) {
-	clients := cmp.Or(o.Clients, defaultOrderClients)
-	say("%s: %d clients, by turns with %s.", s.kind, clients, s.against)
-	turn := func(duration time.Duration) (orders, empty sample, err error) {
-		if empty, err = runClients(ctx, slices.Repeat([]operation{s.baseline}, clients), duration); err != nil {
-			return orders, empty, err
+// These are compared with the same load on a second platform, which gives each order a workflow.
+var comparedScenarios = []orderScenario{
+	{"payment", orderSuite.lonePayments},
+	{"transfer", orderSuite.loneTransfers},
+	{"payment_burst", orderSuite.paymentBurst},
+	{"transfer_burst", orderSuite.transferBurst},
+	{"at_once", orderSuite.atOnce},
+	{"recovery", orderSuite.recovery},
+}
+
+// measureOrders gives the baselines servers of their own, because Temporal slows down as its database grows.
+func (c *Command) measureOrders(ctx context.Context, stack *devstack.Stack) ([]scenario, error) {
+	wanted := slices.DeleteFunc(slices.Clone(comparedScenarios), func(s orderScenario) bool { return !c.wants(s.name) })
+	var measured []orderFigures
+	var checkouts []scenario
+	err := c.withPlatform(ctx, stack, up.Options{}, func(o orderSuite) (err error) {
+		if measured, err = o.measureEach(ctx, wanted); err != nil {
+			return err
 		}
-		since := time.Now()
-		if orders, err = runClients(ctx, slices.Repeat([]operation{s.operate}, clients), duration); err != nil {
-			return orders, empty, err
+		if c.wants("checkouts") {
+			checkouts = make([]scenario, 1)
+			checkouts[0], err = o.checkouts(ctx)
 		}
-		return orders, empty, o.confirm(ctx, s, since, len(orders.latencies))
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	if _, _, err := turn(o.warmUp()); err != nil {
-		return scenario{}, err
+	baselines, err := c.measureBaselines(ctx, wanted)
+	if err != nil {
+		return nil, err
 	}
-	var measured, baseline sample
-	for range rounds {
-		orders, empty, err := turn(o.Duration)
+	scenarios := make([]scenario, len(wanted))
+	for n, each := range wanted {
+		scenarios[n] = measured[n].beside(each.name, baselines[n], workflowEach)
+	}
+	return slices.Concat(scenarios, checkouts), nil
+}
+
+func (c *Command) measureBaselines(ctx context.Context, wanted []orderScenario) ([]orderFigures, error) {
+	baselines := make([]orderFigures, len(wanted))
+	if c.NoBaseline || len(wanted) == 0 {
+		return baselines, nil
+	}
+	say("The baselines, with %s.", workflowEach)
+	stack, err := devstack.OpenTemp(nil)
+	if err != nil {
+		return nil, err
+	}
+	err = c.withPlatform(ctx, stack, up.Options{WorkflowPerOrder: true}, func(o orderSuite) (err error) {
+		baselines, err = o.measureEach(ctx, wanted)
+		return err
+	})
+	return baselines, err
+}
+
+// withPlatform runs work on a warm platform, verifies its books, and closes the stack.
+func (c *Command) withPlatform(
+	ctx context.Context, stack *devstack.Stack, options up.Options, work func(orderSuite) error,
+) (err error) {
+	defer func() { err = errors.Join(err, stack.Close()) }()
+	o, err := c.startPlatformWith(ctx, stack, options)
+	if err != nil {
+		return err
+	}
+	defer o.stop()
+	if _, err := runClients(ctx, slices.Repeat([]operation{o.pay, o.transfer}, warmUpClients), c.warmUp()); err != nil {
+		return err
+	}
+	if err := work(o); err != nil {
+		return err
+	}
+	return verifyBooks(ctx, o.local.Platform.DB)
+}
+
+func (o orderSuite) measureEach(ctx context.Context, scenarios []orderScenario) ([]orderFigures, error) {
+	all := make([]orderFigures, len(scenarios))
+	for n, each := range scenarios {
+		say("%s:", each.name)
+		figures, err := each.measure(o, ctx, each.name)
 		if err != nil {
-			return scenario{}, err
+			return nil, fmt.Errorf("%s: %w", each.name, err)
 		}
-		say("  %s; the baseline %.0f a second", orders, empty.rate())
-		measured, baseline = measured.plus(orders), baseline.plus(empty)
+		say("  %s", figures)
+		all[n] = figures
 	}
-	return compare(string(s.kind), measured, baseline, s.against), nil
+	return all, nil
 }
 
-func (o orderSuite) confirm(ctx context.Context, s orderScenario, since time.Time, acknowledged int) error {
+// profiled is cpuOf, with a profile if one was asked for.
+func (o orderSuite) profiled(name string, work func() error) (used cpu, elapsed time.Duration, err error) {
+	if o.isBaseline {
+		name += "-baseline"
+	}
+	path := ""
+	if o.Profiles != "" {
+		path = filepath.Join(o.Profiles, name+".prof")
+	}
+	err = cpuprofile.Record(path, func() (err error) {
+		used, elapsed, err = cpuOf(work)
+		return err
+	})
+	return used, elapsed, err
+}
+
+func (o orderSuite) burstClients() int { return cmp.Or(o.Clients, defaultBurstClients) }
+
+func (o orderSuite) lonePayments(ctx context.Context, name string) (orderFigures, error) {
+	return o.repeat(ctx, name, sm.Payment, o.pay, 1)
+}
+
+func (o orderSuite) loneTransfers(ctx context.Context, name string) (orderFigures, error) {
+	return o.repeat(ctx, name, sm.Transfer, o.transfer, 1)
+}
+
+func (o orderSuite) paymentBurst(ctx context.Context, name string) (orderFigures, error) {
+	return o.repeat(ctx, name, sm.Payment, o.async().pay, o.burstClients())
+}
+
+func (o orderSuite) transferBurst(ctx context.Context, name string) (orderFigures, error) {
+	return o.repeat(ctx, name, sm.Transfer, o.async().transfer, o.burstClients())
+}
+
+// repeat has each client create an order as soon as its last one has succeeded.
+func (o orderSuite) repeat(
+	ctx context.Context, name string, kind sm.Kind, operate operation, clients int,
+) (orderFigures, error) {
+	since := time.Now()
+	var measured sample
+	used, _, err := o.profiled(name, func() (err error) {
+		measured, err = runClients(ctx, slices.Repeat([]operation{operate}, clients), o.Duration)
+		return err
+	})
+	if err != nil {
+		return orderFigures{}, err
+	}
+	return figuresOf(measured, used), o.confirm(ctx, kind, since, len(measured.latencies))
+}
+
+// confirm refuses a measurement unless the database has exactly one success for each that was counted.
+func (o orderSuite) confirm(ctx context.Context, kind sm.Kind, since time.Time, counted int) error {
 	var stored int
-	err := o.local.Platform.DB.QueryRow(ctx,
-		`SELECT count(*) FROM orders WHERE tenant = $1 AND kind = $2 AND status = $3 AND created_at >= $4`,
-		up.Tenant, s.kind, s.endsAs, since).Scan(&stored)
-	if err == nil && stored != acknowledged {
-		err = fmt.Errorf("%d workflows ended, but %d orders are %s", acknowledged, stored, s.endsAs)
+	err := o.watcher.db.QueryRow(ctx, `
+		SELECT count(*) FROM orders
+		WHERE tenant = $1 AND kind = $2 AND status IN ('paid', 'settled') AND created_at >= $3`,
+		up.Tenant, kind, since).Scan(&stored)
+	if err == nil && stored != counted {
+		err = fmt.Errorf("%d orders were counted, but %d have succeeded", counted, stored)
 	}
 	return err
-}
-
-func (o orderSuite) pay(ctx context.Context) (bool, error) {
-	_, to := uniform(o.wallets)
-	return complete(ctx, o, "/v1/payments", wire.NewPayment{
-		Amount: "1.25", Currency: string(currency), To: to, Reference: randomKey(), Channel: up.Channel,
-		ChannelOptions: wire.Pairs{"scenario": "succeed"},
-	})
-}
-
-func (o orderSuite) transfer(ctx context.Context) (bool, error) {
-	from, to := uniform(o.wallets)
-	return complete(ctx, o, "/v1/transfers",
-		wire.NewTransfer{Amount: "1.25", Currency: string(currency), From: from, To: to, Reference: randomKey()})
-}
-
-// complete creates an order and, as the baseline's clients do, waits for its workflow to end.
-func complete[Request any](ctx context.Context, o orderSuite, path string, request Request) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerPatience)
-	defer cancel()
-	type created struct {
-		ID id.Order `json:"id"`
-	}
-	order, err := post[created](ctx, o.sender, path, request)
-	if err != nil {
-		return false, err
-	}
-	// This is the one call that the baseline's wait makes. GetWorkflow would make two.
-	history := o.local.Platform.Temporal.GetWorkflowHistory(ctx, order.ID.String(), "", true,
-		enums.HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT)
-	if !history.HasNext() {
-		return false, fmt.Errorf("the workflow of %s has no end", order.ID)
-	}
-	end, err := history.Next()
-	if err == nil && end.GetEventType() != enums.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED {
-		err = fmt.Errorf("the workflow of %s ended with %s", order.ID, end.GetEventType())
-	}
-	return true, err
 }

@@ -19,10 +19,6 @@ type sample struct {
 	elapsed   time.Duration
 }
 
-func (s sample) plus(other sample) sample {
-	return sample{slices.Concat(s.latencies, other.latencies), s.elapsed + other.elapsed}
-}
-
 func (s sample) rate() float64 { return float64(len(s.latencies)) / s.elapsed.Seconds() }
 
 func (s sample) milliseconds() (mean, p99 float64) {
@@ -65,6 +61,9 @@ type scenario struct {
 	Payments      int     `json:"payments,omitzero"` // completed meanwhile
 	PaymentMeanMS float64 `json:"payment_mean_ms,omitzero"`
 	PaymentP99MS  float64 `json:"payment_p99_ms,omitzero"`
+
+	Orders         *orderFigures `json:"orders,omitzero"`
+	BaselineOrders *orderFigures `json:"baseline_orders,omitzero"`
 }
 
 func compare(name string, measured, baseline sample, against string) scenario {
@@ -89,6 +88,12 @@ func printTable(out io.Writer, scenarios []scenario) error {
 	for _, s := range scenarios {
 		fmt.Fprintf(&rows, "%s\t%.0f\t%.1f\t%.1f\t%.0f\t%.2f\t%s\n", s.Name, s.Rate, s.MeanMS, s.P99MS, s.BaselineRate,
 			s.Ratio, s.Baseline)
+		if s.Orders != nil {
+			fmt.Fprintf(&notes, "%s: %s.\n", s.Name, s.Orders)
+		}
+		if s.BaselineOrders != nil {
+			fmt.Fprintf(&notes, "%s, the baseline: %s.\n", s.Name, s.BaselineOrders)
+		}
 		if s.OfUniform > 0 {
 			fmt.Fprintf(&notes, "%s: %.2f of the rate of uniform.\n", s.Name, s.OfUniform)
 		}

@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,7 +13,9 @@ import (
 	"github.com/payloom/payloom/internal/staff/identity/keys"
 )
 
-const idleConnections = 256
+const idleConnections = 2000
+
+var errShed = errors.New("the request was shed")
 
 // sender offers orders, batches and health checks. It shares the cores with what it measures, so it decodes only the
 // fields that its caller names, where the Go client would decode whole replies. It never repeats a POST.
@@ -20,6 +23,7 @@ type sender struct {
 	url       string
 	key       keys.Secret
 	transport *http.Transport
+	async     bool // The API is asked not to wait for an order.
 }
 
 func newSender(url string, key keys.Secret) sender {
@@ -47,6 +51,9 @@ func send[Reply any](ctx context.Context, s sender, method, path string, body []
 	request.Header.Set("Authorization", "Bearer "+string(s.key))
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Idempotency-Key", randomKey())
+	if s.async {
+		request.Header.Set("Prefer", "respond-async")
+	}
 	response, err := s.transport.RoundTrip(request)
 	if err != nil {
 		return reply, fmt.Errorf("%s %s: %w", method, path, err)
@@ -54,7 +61,11 @@ func send[Reply any](ctx context.Context, s sender, method, path string, body []
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
 		detail, _ := io.ReadAll(io.LimitReader(response.Body, 500))
-		return reply, fmt.Errorf("%s %s got %s: %s", method, path, response.Status, detail)
+		err := fmt.Errorf("%s %s got %s: %s", method, path, response.Status, detail)
+		if response.StatusCode == http.StatusServiceUnavailable {
+			return reply, errors.Join(errShed, err)
+		}
+		return reply, err
 	}
 	err = json.UnmarshalRead(response.Body, &reply)
 	return reply, err

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
+	"net/netip"
 	"path/filepath"
 	"slices"
 
@@ -40,6 +42,8 @@ type Options struct {
 	PublicURL  string // where channels call back, if not at the listener
 	UsualPorts bool
 	Progress   devstack.Progress
+
+	WorkflowPerOrder bool // the baseline of the benchmarks
 }
 
 // Local is the API, a worker and the sandbox running in this process, on a stack's servers.
@@ -51,6 +55,7 @@ type Local struct {
 	stack        *devstack.Stack
 	options      Options
 	ports        ports
+	temporal     *devstack.Temporal
 	api, sandbox *app.Server
 	stops        []func()
 }
@@ -114,7 +119,7 @@ func (l *Local) startServers(ctx context.Context) error {
 	group.Go(func() error {
 		temporal, err := l.stack.StartTemporal(ctx, l.ports.temporal, l.ports.temporalUI)
 		if err == nil {
-			l.TemporalAddress, l.TemporalUIURL = temporal.Address, temporal.UIURL
+			l.temporal, l.TemporalAddress, l.TemporalUIURL = temporal, temporal.Address, temporal.UIURL
 		}
 		return err
 	})
@@ -169,6 +174,7 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 	l.Platform, err = app.Open(ctx, app.Options{
 		DatabaseURL: l.DatabaseURL, TemporalAddress: l.TemporalAddress, TemporalUIURL: l.TemporalUIURL,
 		PublicURL: cmp.Or(l.options.PublicURL, l.URL), Config: file, Log: l.Log,
+		WorkflowPerOrder: l.options.WorkflowPerOrder,
 	})
 	if err != nil {
 		return err
@@ -191,6 +197,28 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 	}
 	l.MetricsURL = "http://" + metrics.Addr().String() + "/metrics"
 	l.onStop(app.Serve(metrics, l.Platform.WorkerMetrics(), l.Log).Stop)
+	return nil
+}
+
+// WithoutTemporal kills Temporal, runs work, and starts Temporal again at the same address.
+func (l *Local) WithoutTemporal(ctx context.Context, work func() error) error {
+	address, err := netip.ParseAddrPort(l.TemporalAddress)
+	if err != nil {
+		return err
+	}
+	if err := l.temporal.Kill(); err != nil {
+		return err
+	}
+	if err := work(); err != nil {
+		return err
+	}
+	temporal, err := l.stack.StartTemporal(ctx, int(address.Port()), l.ports.temporalUI)
+	if err != nil {
+		return err
+	}
+	if l.temporal = temporal; temporal.Address != l.TemporalAddress {
+		return fmt.Errorf("another program took %s while Temporal was down", l.TemporalAddress)
+	}
 	return nil
 }
 
