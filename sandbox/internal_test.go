@@ -64,3 +64,24 @@ func TestWritesThatShareACommit(t *testing.T) {
 		require.ErrorIs(t, err, errOrderNotFound)
 	})
 }
+
+func TestAQueueSetsATimerOnlyForAJobThatIsStillToFallDue(t *testing.T) {
+	t.Parallel()
+	s, err := openStore(t.TempDir())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, s.close()) })
+	q := newQueue[action](s, actionsBucket, zap.NewNop(), nil)
+
+	_, lookAgain, err := q.due(nil)
+	require.NoError(t, err)
+	assert.Nil(t, lookAgain)
+
+	require.NoError(t, s.update(func(tx *txn) error {
+		_, err := q.add(tx, time.Hour, action{})
+		return err
+	}))
+	jobs, lookAgain, err := q.due(nil)
+	require.NoError(t, err)
+	assert.Empty(t, jobs)
+	assert.NotNil(t, lookAgain)
+}

@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	maxRunningJobs  = 64
+	// A merchant that takes a quarter of a second to answer still gets a thousand callbacks a second.
+	maxRunningJobs  = 250
 	pauseAfterError = time.Second
-	// idlePause bounds a queue's sleep, so that a step of the clock cannot strand a job.
-	idlePause = time.Second
+	// longestPause bounds the sleep of a queue that holds a job, so that a step of the clock cannot strand it.
+	longestPause = time.Second
 	// dueLayout has a fixed width, so that keys sort by time.
 	dueLayout = "20060102150405.000000"
 )
@@ -74,9 +75,10 @@ func (q *queue[T]) run(ctx context.Context) {
 	finished := make(chan jobKey, maxRunningJobs)
 
 	for ctx.Err() == nil {
-		jobs, pause, err := q.due(running)
+		jobs, lookAgain, err := q.due(running)
 		if err != nil {
 			q.logger.Error("cannot read the queue", zap.Error(err))
+			lookAgain = time.After(pauseAfterError)
 		}
 		for _, j := range jobs {
 			running[j.key] = true
@@ -90,8 +92,12 @@ func (q *queue[T]) run(ctx context.Context) {
 		case key := <-finished:
 			delete(running, key)
 		case <-q.added:
-		case <-time.After(pause):
+		case <-lookAgain:
 		case <-ctx.Done():
+		}
+		// Jobs end together, as they share commits. One reading of the queue replaces them all.
+		for range len(finished) {
+			delete(running, <-finished)
 		}
 	}
 }
@@ -109,11 +115,9 @@ func (q *queue[T]) runJob(ctx context.Context, j job[T]) {
 	}
 }
 
-// due returns the jobs that may start now, and how long the queue may sleep before it looks again.
-func (q *queue[T]) due(running map[jobKey]bool) ([]job[T], time.Duration, error) {
-	var jobs []job[T]
-	pause := idlePause
-	err := q.store.view(func(t *txn) error {
+// due returns the jobs that may start now. If another is still to fall due, lookAgain says when.
+func (q *queue[T]) due(running map[jobKey]bool) (jobs []job[T], lookAgain <-chan time.Time, err error) {
+	err = q.store.view(func(t *txn) error {
 		cursor := t.bucket(q.bucket).Cursor()
 		for key, value := cursor.First(); key != nil; key, value = cursor.Next() {
 			if len(running)+len(jobs) == maxRunningJobs {
@@ -127,7 +131,7 @@ func (q *queue[T]) due(running map[jobKey]bool) ([]job[T], time.Duration, error)
 				return err
 			}
 			if wait := time.Until(due); wait > 0 {
-				pause = min(pause, wait)
+				lookAgain = time.After(min(wait, longestPause))
 				break
 			}
 			work, err := decode[T](value)
@@ -138,5 +142,5 @@ func (q *queue[T]) due(running map[jobKey]bool) ([]job[T], time.Duration, error)
 		}
 		return nil
 	})
-	return jobs, pause, err
+	return jobs, lookAgain, err
 }
