@@ -27,6 +27,7 @@ import (
 	"github.com/payloom/payloom/internal/books/reports"
 	"github.com/payloom/payloom/internal/infra/audit"
 	"github.com/payloom/payloom/internal/infra/events"
+	"github.com/payloom/payloom/internal/infra/limits"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/notify"
@@ -72,9 +73,10 @@ type Server struct {
 	// Stopping turns readiness off, while requests are still served.
 	Stopping atomic.Bool
 
-	Limits     wire.Limits
-	Capacity   Capacity
-	protection *protection
+	Limits   wire.Limits
+	Limiter  *limits.Limiter
+	Capacity Capacity
+	gates    map[class]*limits.Gate
 }
 
 // Handler returns the API, or an error if the endpoints and the OpenAPI file disagree.
@@ -83,7 +85,7 @@ func (s *Server) Handler() (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.protection = newProtection(s.Capacity)
+	s.gates = newGates(s.Capacity)
 	// Paths are matched as they come: a redirect to a cleaned path would turn a POST into a GET.
 	router := mux.NewRouter().SkipClean(true)
 	endpoints := s.endpoints()

@@ -4,10 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/payloom/payloom/internal/base/access"
-	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/limits"
@@ -83,22 +80,9 @@ func LimitableRoutes() ([]string, error) {
 	return routes, err
 }
 
-// ofTenant keeps one tenant from using up another's limit by naming its account.
-type ofTenant[K comparable] struct {
-	tenant id.Tenant
-	key    K
-}
-
-// protection holds the gates that shed load, and the counters of the rate limits.
-type protection struct {
-	gates     map[class]*limits.Gate
-	byKey     limits.Rates[access.Name]
-	byRoute   limits.Rates[ofTenant[string]]
-	byAccount limits.Rates[ofTenant[id.Account]]
-}
-
-func newProtection(capacity Capacity) *protection {
-	return &protection{gates: map[class]*limits.Gate{
+// newGates returns the gates that shed load.
+func newGates(capacity Capacity) map[class]*limits.Gate {
+	return map[class]*limits.Gate{
 		ledgerClass:   limits.NewGate(capacity.Ledger, 0),
 		batchClass:    limits.NewGate(capacity.Batches, batchLine),
 		callbackClass: limits.NewGate(capacity.Callbacks, 0),
@@ -106,14 +90,14 @@ func newProtection(capacity Capacity) *protection {
 		uploadClass:   limits.NewGate(uploadsAtOnce, exportsAtOnce),
 		switchClass:   limits.NewGate(switchesAtOnce, switchesAtOnce),
 		otherClass:    limits.NewGate(capacity.Other, capacity.Other),
-	}}
+	}
 }
 
 var errShed = problem.New(problem.Unavailable, "the server is at its capacity: repeat the request with the same key")
 
 // admit takes room for the call at its class's gate.
 func (s *Server) admit(c *call) error {
-	gate := s.protection.gates[c.op.class]
+	gate := s.gates[c.op.class]
 	if gate == nil {
 		return nil
 	}
@@ -124,6 +108,11 @@ func (s *Server) admit(c *call) error {
 	return nil
 }
 
+// allow counts by tenant, so that one cannot use up another's limit by naming its account.
+func (s *Server) allow(c *call, kind, name string, rate wire.Rate) bool {
+	return rate == 0 || s.Limiter.Allow(c.ctx, string(c.actor.Tenant)+"/"+kind+"/"+name, rate)
+}
+
 // limitCaller applies the limits on the call's key and route.
 func (s *Server) limitCaller(c *call) error {
 	if !c.op.limitable() {
@@ -131,11 +120,11 @@ func (s *Server) limitCaller(c *call) error {
 	}
 	tightened := c.switches.Limits
 	rate := limits.Tighter(s.Limits.PerKey, tightened.PerKey)
-	if !s.protection.byKey.Allow(c.actor.Name, rate, c.started) {
+	if !s.allow(c, "key", string(c.actor.Name), rate) {
 		return problem.New(problem.RateLimited, "this key is limited to %d requests a second", rate)
 	}
 	rate = limits.Tighter(s.Limits.PerRoute[c.op.id], tightened.PerRoute[c.op.id])
-	if !s.protection.byRoute.Allow(ofTenant[string]{c.actor.Tenant, c.op.id}, rate, c.started) {
+	if !s.allow(c, "route", c.op.id, rate) {
 		return problem.New(problem.RateLimited, "this route is limited to %d requests a second", rate)
 	}
 	return nil
@@ -150,8 +139,7 @@ func (s *Server) limitDebits(c *call, request wire.Debiting) error {
 	accounts := request.Debits()
 	slices.Sort(accounts)
 	for _, account := range slices.Compact(accounts) {
-		if account.Valid() &&
-			!s.protection.byAccount.Allow(ofTenant[id.Account]{c.actor.Tenant, account}, rate, time.Now()) {
+		if account.Valid() && !s.allow(c, "account", string(account), rate) {
 			return problem.New(problem.RateLimited, "account %s is limited to %d debits a second", account, rate)
 		}
 	}

@@ -58,7 +58,7 @@ func TestAReplyThatFailsHalfwayBreaksItsConnection(t *testing.T) {
 }
 
 func serveOnce(t *testing.T, handle endpoint) *httptest.ResponseRecorder {
-	server, recorded := &Server{Log: zap.NewNop(), protection: newProtection(DefaultCapacity)}, httptest.NewRecorder()
+	server, recorded := &Server{Log: zap.NewNop(), gates: newGates(DefaultCapacity)}, httptest.NewRecorder()
 	server.serve(&operation{id: "unknown"}, handle)(recorded,
 		httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil))
 	return recorded

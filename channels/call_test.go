@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -171,4 +173,43 @@ func TestPayeeIsMaskedHoweverAChannelSpellsIt(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, clean, outcome.Reason)
 	}
+}
+
+func TestABurstOfCallsWaitsItsTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		call := caller(t, func(context.Context, channels.Order) (channels.Outcome, error) {
+			<-time.After(200 * time.Millisecond)
+			return channels.Outcome{}, nil
+		}, config.Channel{Name: "bank"})
+		began := time.Now()
+		var calls sync.WaitGroup
+		var refused atomic.Int64
+		for range 1000 {
+			calls.Go(func() {
+				if errorOf(call(channels.Order{Channel: "bank"})) != nil {
+					refused.Add(1)
+				}
+			})
+		}
+		calls.Wait()
+		assert.Zero(t, refused.Load())
+		assert.Equal(t, 16*200*time.Millisecond, time.Since(began), "64 at a time")
+	})
+}
+
+func TestCallsThatWaitedAreNotMadeOnceTheBreakerHasOpened(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var made atomic.Int64
+		call := caller(t, func(context.Context, channels.Order) (channels.Outcome, error) {
+			made.Add(1)
+			<-time.After(time.Second)
+			return channels.Outcome{}, errors.New("503")
+		}, config.Channel{Name: "bank", Concurrency: 1, Breaker: config.Breaker{Failures: 1}})
+		var calls sync.WaitGroup
+		for range 5 {
+			calls.Go(func() { assert.Error(t, errorOf(call(channels.Order{Channel: "bank"}))) })
+		}
+		calls.Wait()
+		assert.EqualValues(t, 1, made.Load())
+	})
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sony/gobreaker/v2"
-	"golang.org/x/time/rate"
 
 	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/infra/limits"
@@ -21,20 +20,28 @@ const (
 	defaultFailures, maxFailures       = 10, 10_000
 	defaultOpenFor, maxOpenFor         = 10 * time.Second, time.Hour
 
-	// A call waits this long for its turn. Then it is given up unsent, and its order tries again.
-	turnPatience = 2 * time.Second
+	// A call waits for its turn this long, and at most half of the time that it has, so that it can still be made.
+	// Then it is given up unsent, and its order tries again.
+	turnPatience = 5 * time.Second
+	// This many calls to one channel may wait in a process: those of many shared workflows at once.
+	mostWaiting = 4000
 )
 
-// guard keeps one process's calls to one channel within bounds, so that a channel which hangs
+// guard keeps the calls to one channel within bounds, so that a channel which hangs
 // or fails uses up nothing that the others need.
 type guard struct {
-	concurrency int
-	slots       *limits.Gate
-	pace        *rate.Limiter
-	breaker     *gobreaker.TwoStepCircuitBreaker[Outcome]
+	channel           string
+	concurrency, rate int
+	limiter           *limits.Limiter
+	slots             *limits.Slots
+	breaker           *gobreaker.TwoStepCircuitBreaker[Outcome]
 }
 
-var errNoTurn = errors.New("the channel is at its limit of calls")
+var (
+	errNoTurn      = fmt.Errorf("%w: the channel is at its limit of calls", provider.ErrNotSent)
+	errBreakerOpen = fmt.Errorf("%w: the channel's circuit breaker is open, after failures in a row",
+		provider.ErrNotSent)
+)
 
 func newGuard(given config.Channel) (*guard, error) {
 	concurrency, failures, openFor := cmp.Or(given.Concurrency, defaultConcurrency), cmp.Or(given.Breaker.Failures,
@@ -46,16 +53,12 @@ func newGuard(given config.Channel) (*guard, error) {
 	); err != nil {
 		return nil, err
 	}
-	g := &guard{
-		concurrency: concurrency, slots: limits.NewGate(concurrency, concurrency), pace: rate.NewLimiter(rate.Inf, 0),
-	}
-	if given.Rate > 0 {
-		g.pace = rate.NewLimiter(rate.Limit(given.Rate), given.Rate)
-	}
+	g := &guard{channel: given.Name, concurrency: concurrency, rate: given.Rate}
+	g.countWith(new(limits.Limiter))
 	g.breaker = gobreaker.NewTwoStepCircuitBreaker[Outcome](gobreaker.Settings{
 		Timeout:     openFor,
 		ReadyToTrip: func(counts gobreaker.Counts) bool { return int(counts.ConsecutiveFailures) >= failures },
-		IsExcluded:  func(err error) bool { return errors.Is(err, errNoTurn) || errors.Is(err, context.Canceled) },
+		IsExcluded:  func(err error) bool { return errors.Is(err, context.Canceled) },
 	})
 	return g, nil
 }
@@ -67,21 +70,40 @@ func within[N int | time.Duration](setting string, value, least, most N) error {
 	return nil
 }
 
-// run makes the call if the channel is up and has room. If not, its error is [provider.ErrNotSent].
+func (g *guard) countWith(limiter *limits.Limiter) {
+	g.limiter, g.slots = limiter, limiter.Slots(g.channel, g.concurrency, mostWaiting)
+}
+
+// ShareLimits makes the channels' limits hold for all processes together. Call it before the first call.
+func (r *Registry) ShareLimits(limiter *limits.Limiter) {
+	for _, channel := range r.all {
+		channel.guard.countWith(limiter)
+	}
+}
+
+// run makes the call if the channel is up and its turn comes in time. If not, its error is [provider.ErrNotSent].
 func (g *guard) run(ctx context.Context, call func() (Outcome, error)) (outcome Outcome, err error) {
-	done, err := g.breaker.Allow()
+	if g.breaker.State() == gobreaker.StateOpen {
+		return Outcome{}, errBreakerOpen
+	}
+	patience := turnPatience
+	if deadline, has := ctx.Deadline(); has {
+		patience = min(patience, time.Until(deadline)/2)
+	}
+	turn, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if !g.slots.Enter(turn) {
+		return Outcome{}, errNoTurn
+	}
+	defer g.slots.Leave()
+	if !g.limiter.Wait(turn, g.channel, g.rate) {
+		return Outcome{}, errNoTurn
+	}
+	done, err := g.breaker.Allow() // It may have opened meanwhile.
 	if err != nil {
-		return Outcome{}, fmt.Errorf("%w: the channel's circuit breaker is open, after failures in a row",
-			provider.ErrNotSent)
+		return Outcome{}, errBreakerOpen
 	}
 	defer func() { done(err) }()
-	turn, cancel := context.WithTimeout(ctx, turnPatience)
-	defer cancel()
-	pass, admitted := g.slots.Enter(turn)
-	defer pass.Leave()
-	if !admitted || g.pace.Wait(turn) != nil {
-		return Outcome{}, fmt.Errorf("%w: %w", provider.ErrNotSent, errNoTurn)
-	}
 	return call()
 }
 
@@ -91,7 +113,7 @@ func (c *Configured) BreakerOpen() bool { return c.guard.breaker.State() == gobr
 // MostCalls returns how many calls to channels can be under way or waiting their turn at once.
 func (r *Registry) MostCalls() (calls int) {
 	for _, channel := range r.all {
-		calls += 2 * channel.guard.concurrency
+		calls += channel.guard.concurrency + mostWaiting
 	}
 	return calls
 }

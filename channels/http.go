@@ -9,14 +9,13 @@ import (
 	"time"
 )
 
-const idleConnections = 64
-
 // NewHTTPClient returns the client through which an adapter makes every request, so that each is on
 // its order's timeline. It follows no redirect, which would carry credentials elsewhere, and leaves
 // deadlines to each call's context.
 func NewHTTPClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = idleConnections
+	// Every call that a channel may have in flight keeps its connection, or each burst would pay for handshakes.
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = maxConcurrency, maxConcurrency
 	return &http.Client{
 		Transport:     tracedTransport{transport},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

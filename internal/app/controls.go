@@ -57,6 +57,15 @@ func (p *Platform) openControls(
 	return board, nil
 }
 
+// shareLimits makes the limits on requests and on channels' calls hold for all processes together.
+func (p *Platform) shareLimits(db *postgres.DB, registry *channels.Registry, log *zap.Logger) {
+	requests, calls := limits.NewLimiter(db, limits.Requests, log), limits.NewLimiter(db, limits.ChannelCalls, log)
+	p.onClose(requests.Close)
+	p.onClose(calls.Close)
+	p.api.Limiter = requests
+	registry.ShareLimits(calls)
+}
+
 func (p *Platform) keepFresh(log *zap.Logger, refresh func(context.Context) error) {
 	open, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup

@@ -1,4 +1,5 @@
 // Package limits owns the two ways of saying "not now": rate limits, and bounds on work in flight.
+// A [Limiter] holds them for the whole installation, and a [Gate] protects one process.
 package limits
 
 import (

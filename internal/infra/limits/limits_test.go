@@ -2,6 +2,7 @@ package limits
 
 import (
 	"context"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,10 +17,18 @@ import (
 
 var noon = time.Date(2026, 3, 31, 12, 0, 0, 0, time.UTC)
 
+func allow(rates *buckets, key int, rate wire.Rate, now time.Time) bool {
+	if rates.delay(strconv.Itoa(key), rate, now) > 0 {
+		return false
+	}
+	rates.charge(strconv.Itoa(key), rate, 1, now)
+	return true
+}
+
 // admitted returns how many of 100 requests pass, so long after noon.
-func admitted(rates *Rates[int], key int, rate wire.Rate, after time.Duration) (count int) {
+func admitted(rates *buckets, key int, rate wire.Rate, after time.Duration) (count int) {
 	for range 100 {
-		if rates.Allow(key, rate, noon.Add(after)) {
+		if allow(rates, key, rate, noon.Add(after)) {
 			count++
 		}
 	}
@@ -27,7 +36,7 @@ func admitted(rates *Rates[int], key int, rate wire.Rate, after time.Duration) (
 }
 
 func TestABucketHoldsOneSecondsWorth(t *testing.T) {
-	var rates Rates[int]
+	var rates buckets
 	assert.Equal(t, 10, admitted(&rates, 1, 10, 0))
 	assert.Equal(t, 10, admitted(&rates, 2, 10, 0), "another key")
 	assert.Equal(t, 5, admitted(&rates, 1, 10, 500*time.Millisecond))
@@ -36,25 +45,36 @@ func TestABucketHoldsOneSecondsWorth(t *testing.T) {
 }
 
 func TestARateOfZeroIsNoLimitAndKeepsNothing(t *testing.T) {
-	var rates Rates[int]
-	assert.Equal(t, 100, admitted(&rates, 1, 0, 0))
-	assert.Zero(t, rates.Len())
+	var limiter Limiter
+	for range 100 {
+		require.True(t, limiter.Allow(t.Context(), "key", 0))
+	}
+	assert.Empty(t, limiter.buckets.current)
+}
+
+func TestADebtIsPaidBackAndNotForgotten(t *testing.T) {
+	var rates buckets
+	rates.charge("1", 10, 45, noon)
+	for second := range 4 {
+		admitted(&rates, 2, 10, time.Duration(second)*time.Second)
+	}
+	assert.Equal(t, 5, admitted(&rates, 1, 10, 4*time.Second))
 }
 
 func TestAChangedRateHoldsAtOnce(t *testing.T) {
-	var rates Rates[int]
-	require.True(t, rates.Allow(1, 1000, noon))
+	var rates buckets
+	require.True(t, allow(&rates, 1, 1000, noon))
 	assert.Equal(t, 2, admitted(&rates, 1, 2, 0))
 	assert.Equal(t, 0, admitted(&rates, 1, 50, 0))
 	assert.Equal(t, 25, admitted(&rates, 1, 50, 500*time.Millisecond))
 }
 
 func TestRequestsThatComeOutOfOrderEarnNoTimeTwice(t *testing.T) {
-	var rates Rates[int]
+	var rates buckets
 	passed := 0
 	for range 50 {
 		for _, at := range []time.Time{noon.Add(500 * time.Millisecond), noon} {
-			if rates.Allow(1, 10, at) {
+			if allow(&rates, 1, 10, at) {
 				passed++
 			}
 		}
@@ -63,11 +83,11 @@ func TestRequestsThatComeOutOfOrderEarnNoTimeTwice(t *testing.T) {
 }
 
 func TestIdleBucketsAreForgotten(t *testing.T) {
-	var rates Rates[int]
+	var rates buckets
 	for key := range 10_000 {
-		rates.Allow(key, 1, noon.Add(time.Duration(key)*10*time.Millisecond))
+		allow(&rates, key, 1, noon.Add(time.Duration(key)*10*time.Millisecond))
 	}
-	assert.Equal(t, 200, rates.Len(), "those of the last two seconds")
+	assert.Equal(t, 200, len(rates.current)+len(rates.older), "those of the last two seconds")
 }
 
 func TestTighter(t *testing.T) {

@@ -1,57 +1,78 @@
 package limits
 
 import (
-	"sync"
+	"context"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/payloom/payloom/internal/base/wire"
 )
 
-// A bucket holds one second's worth, so one that has been idle this long is full, and can be forgotten.
-const idleIsFull = time.Second
+// A request waits this long at most to hear from the other processes. Then it counts as if they were out of reach.
+const reportPatience = time.Second
 
-// Rates keeps a token bucket for each key in recent use. The zero value is ready.
-type Rates[K comparable] struct {
-	mu             sync.Mutex
-	current, older map[K]*rate.Limiter
-	turnedAt       time.Time
-	latest         time.Time
+// spending is what a process has taken from one bucket since its last report.
+type spending struct {
+	Tokens int       `json:"tokens"`
+	Rate   wire.Rate `json:"rate"`
 }
 
-// Allow takes one token from the key's bucket, if it has one. The rate may differ from call to call.
-func (r *Rates[K]) Allow(key K, perSecond wire.Rate, now time.Time) bool {
-	if perSecond == 0 {
+// Allow takes one token from the key's bucket, if it has one. A bucket holds one second's worth, and zero is no limit.
+func (l *Limiter) Allow(ctx context.Context, key string, perSecond wire.Rate) bool {
+	_, allowed := l.reserve(ctx, key, perSecond, time.Time{})
+	return allowed
+}
+
+// Wait takes one token from the key's bucket, and waits until it is due.
+// It returns false at once if that would be after the deadline of ctx.
+func (l *Limiter) Wait(ctx context.Context, key string, perSecond wire.Rate) bool {
+	deadline, _ := ctx.Deadline()
+	delay, reserved := l.reserve(ctx, key, perSecond, deadline)
+	if !reserved || delay == 0 {
+		return reserved
+	}
+	select {
+	case <-time.After(delay):
 		return true
+	case <-ctx.Done():
+		return false
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	// Callers arrive out of order, and a bucket whose clock went back would earn the same time twice.
-	if now.Before(r.latest) {
-		now = r.latest
-	}
-	r.latest = now
-	if now.Sub(r.turnedAt) >= idleIsFull {
-		r.current, r.older, r.turnedAt = map[K]*rate.Limiter{}, r.current, now
-	}
-	bucket := r.current[key]
-	if bucket == nil {
-		if bucket = r.older[key]; bucket == nil {
-			bucket = rate.NewLimiter(rate.Limit(perSecond), perSecond)
-		}
-		r.current[key] = bucket
-	}
-	if bucket.Burst() != perSecond {
-		bucket.SetLimitAt(now, rate.Limit(perSecond))
-		bucket.SetBurstAt(now, perSecond)
-	}
-	return bucket.AllowN(now, 1)
 }
 
-// Len returns how many buckets are kept.
-func (r *Rates[K]) Len() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.current) + len(r.older)
+// reserve takes a token that is there now or due by the deadline, and returns how long it is until then.
+func (l *Limiter) reserve(
+	ctx context.Context, key string, perSecond wire.Rate, deadline time.Time,
+) (delay time.Duration, reserved bool) {
+	if perSecond == 0 {
+		return 0, true
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.join()
+	for started := time.Now(); ; {
+		now := time.Now()
+		if delay = l.buckets.delay(key, perSecond, now); delay > 0 && now.Add(delay).After(deadline) {
+			return 0, false
+		}
+		tokens := 1
+		switch {
+		case l.db == nil:
+		case l.outOfReach || now.Sub(started) >= reportPatience:
+			tokens += l.peers.count() // Each of the others may be spending as much.
+		case l.mustReport(key, perSecond):
+			if !l.awaitExchange(ctx) {
+				return 0, false
+			}
+			continue
+		default:
+			l.spent[key] = spending{Tokens: l.spent[key].Tokens + 1, Rate: perSecond}
+		}
+		l.buckets.charge(key, perSecond, tokens, now)
+		return delay, true
+	}
+}
+
+// mustReport keeps a burst from passing once at every process: each spends only what
+// the bucket earns between two reports before it hears what the others have spent.
+func (l *Limiter) mustReport(key string, perSecond wire.Rate) bool {
+	return l.exchangedAt.IsZero() || l.spent[key].Tokens >= max(1, perSecond/int(time.Second/reportEvery))
 }
