@@ -24,7 +24,6 @@ type clients struct {
 
 	mu         sync.Mutex
 	operations []*operation
-	workflows  []audit.ID
 }
 
 // operation is an entry in the journal.
@@ -156,20 +155,11 @@ func (c *clients) hear(op *operation, answer reply, retries int) (made object, e
 	defer c.mu.Unlock()
 	if len(op.Answers) == 0 {
 		op.answered = time.Now()
-		if op.Target != made.ID && made.ID != "" && (made.OrderNo != "" || op.Kind == audit.Reconcile) {
-			c.workflows = append(c.workflows, made.ID)
-		}
 	}
 	op.retries += retries
 	op.Answers = append(op.Answers,
 		audit.Answer{HTTPStatus: answer.status, Code: refusal.Code, Object: made.ID, Status: made.Status})
 	return made, nil
-}
-
-func (c *clients) latestWorkflows(count int) []audit.ID {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.workflows[max(0, len(c.workflows)-count):])
 }
 
 // journal returns every operation. No client may be at work.

@@ -53,7 +53,7 @@ type cluster struct {
 	began   time.Time
 
 	postgres, temporal *part
-	children           []*part
+	children, workers  []*part
 	// links are those that faults may hit, by what they lead to.
 	links map[string][]*link
 
@@ -169,7 +169,7 @@ func (c *cluster) connect() (err error) {
 		api, worker := fmt.Sprint("api-", n), fmt.Sprint("worker-", n)
 		served := c.ourselves(api, "the API is listening", settings(api), "api", "--port=0")
 		c.apiURLs = append(c.apiURLs, "http://"+w.link("clients", toAPI, served))
-		c.ourselves(worker, "the worker is running", settings(worker), "worker")
+		c.workers = append(c.workers, c.ourselves(worker, "the worker is running", settings(worker), "worker"))
 		for name, sandboxURL := range map[string]string{
 			api: c.sandboxURL, worker: "http://" + w.link(worker, toSandbox, sandbox),
 		} {
@@ -197,6 +197,9 @@ func (c *cluster) prepareDatabase(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
+	if _, err := db.Exec(ctx, poisonSchema); err != nil {
+		return err
+	}
 	service := keys.NewService(db)
 	if err := service.EnsureTenant(ctx, tenant, ""); err != nil {
 		return err

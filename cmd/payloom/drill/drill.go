@@ -113,6 +113,8 @@ type drill struct {
 	cluster *cluster
 	clients *clients
 	faults  *faultLog
+	// poisoned are the payees of the orders that were poisoned.
+	poisoned []audit.ID
 }
 
 // play runs the clients and the faults, until the time is up and each story and each fault has had its turn.
@@ -127,7 +129,7 @@ func (d *drill) play(ctx context.Context, duration time.Duration) error {
 	for _, t := range troupes {
 		group.Go(func() error { return d.perform(ctx, t, markets, over) })
 	}
-	group.Go(func() error { return d.sabotage(ctx, duration, over) })
+	group.Go(func() error { return d.sabotage(ctx, duration, markets, over) })
 	return group.Wait()
 }
 

@@ -126,7 +126,7 @@ func (d *drill) timeWaits(ctx context.Context, conn *pgx.Conn, r *report) error 
 		}
 		answer, _ := op.Acknowledged()
 		if at, isOrder := ended[answer.Object]; isOrder && op.Target != answer.Object && !op.Delayed &&
-			op.HeldFor == "" && slices.Contains(prompt, op.Scenario) {
+			op.HeldFor == "" && slices.Contains(prompt, op.Scenario) && !slices.Contains(d.poisoned, op.To) {
 			r.slowestOrder.consider(op, at)
 		}
 	}

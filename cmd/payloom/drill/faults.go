@@ -67,13 +67,14 @@ func (l *faultLog) all() []incident {
 }
 
 // sabotage runs the lanes, and closes over once the time is up and each fault has hit something.
-func (d *drill) sabotage(ctx context.Context, duration time.Duration, over chan struct{}) error {
+func (d *drill) sabotage(ctx context.Context, duration time.Duration, markets []*market, over chan struct{}) error {
 	// The kills set the pace. A short drill closes the gaps, so as to fit them all in.
 	kills := lane{"kill", d.kills(), min(duration/10, 6*time.Second), d.awaitSends}
 	others := []lane{
 		{"link", d.linkFaults(), time.Second, nil},
 		{"call", d.callbackFaults(), 2 * time.Second, nil},
 		{"flow", d.workflowFaults(), 2 * time.Second, nil},
+		{"poison", []fault{{"poison an order in a burst", d.poison(markets)}}, 10 * time.Second, nil},
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	killed, end := make(chan struct{}), time.Now().Add(duration)
@@ -136,12 +137,7 @@ func (d *drill) run(ctx context.Context, l lane, enough func() bool) error {
 func (d *drill) awaitSends(ctx context.Context) error {
 	const enough = 3
 	since := time.Now()
-	conn, err := pgx.Connect(ctx, d.cluster.databaseURL)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(context.WithoutCancel(ctx))
-	return persist(ctx, "wait for orders to reach the sandbox", func(ctx context.Context) error {
+	return d.inDatabase(ctx, "wait for orders to reach the sandbox", func(ctx context.Context, conn *pgx.Conn) error {
 		var sent int
 		err := conn.QueryRow(ctx, `
 			SELECT count(*) FROM exchanges WHERE operation = 'send' AND started_at > $1

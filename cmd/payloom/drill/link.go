@@ -11,6 +11,8 @@ import (
 	"github.com/payloom/payloom/internal/dev/devstack"
 )
 
+const stallTime = 500 * time.Millisecond
+
 // link is one process's way to a part: a TCP proxy on loopback that can be cut, delayed or muted.
 // Its address stays the same when the part comes back on another port.
 type link struct {
@@ -19,6 +21,8 @@ type link struct {
 
 	delay atomic.Int64
 	muted atomic.Bool
+	// stalls counts those who want the link slow for now. Mending leaves it alone.
+	stalls atomic.Int32
 
 	mu sync.Mutex
 	// Connections last as long as the period in which they were made. While the link is cut, it has ended.
@@ -102,6 +106,9 @@ func (l *link) pump(ctx context.Context, to io.Writer, from io.Reader, answers b
 		n, err := from.Read(buffer)
 		if delay := time.Duration(l.delay.Load()); delay > 0 {
 			pause(ctx, delay)
+		}
+		if answers && l.stalls.Load() > 0 {
+			pause(ctx, stallTime)
 		}
 		if answers && l.muted.Load() {
 			return

@@ -87,6 +87,7 @@ type troupe struct {
 var troupes = []troupe{
 	{"ledger", 3, time.Second, ledgerStories},
 	{"orders", 24, 3 * time.Second, orderStories()},
+	{"bursts", 1, 4 * time.Second, []func(*story){func(s *story) { s.burst() }, refundInABurst}},
 }
 
 // perform has a troupe play stories until the faults are over, and each story at least once.

@@ -3,6 +3,7 @@ package drill
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/payloom/payloom/cmd/payloom/drill/audit"
@@ -221,4 +222,40 @@ func spendFiveWays(s *story) {
 		func(s *story) { s.transfer(p, 0) },
 		func(s *story) { s.payOut(p.From, p.Amount, audit.Succeed) },
 		func(s *story) { s.pay(audit.Operation{From: p.From, To: p.To, Amount: p.Amount}) })
+}
+
+// burst asks for so many orders at once that they share workflows, and returns those that were accepted.
+// The others are played among them.
+func (s *story) burst(others ...func(*story)) (accepted []audit.ID) {
+	const rounds = 8
+	var mu sync.Mutex
+	noting := func(order func(*story) object) func(*story) {
+		return func(s *story) {
+			if made := order(s); made.ID != "" {
+				mu.Lock()
+				defer mu.Unlock()
+				accepted = append(accepted, made.ID)
+			}
+		}
+	}
+	payer := s.wallet(100_000)
+	sale := noting(func(s *story) object { return s.pay(s.channelSale(audit.Succeed)) })
+	branches := slices.Repeat([]func(*story){
+		sale, sale,
+		noting(func(s *story) object { return s.transfer(s.posting(), 0) }),
+		noting(func(s *story) object { return s.payOut(payer, s.amount(), audit.Succeed) }),
+	}, rounds)
+	s.race(slices.Insert(branches, len(branches)/2, others...)...)
+	return accepted
+}
+
+// refundInABurst has the refunds of one payment, which cannot all succeed, share workflows.
+func refundInABurst(s *story) {
+	sale := s.channelSale(audit.Succeed)
+	if payment := s.pay(sale); s.succeeds(payment) {
+		refund := audit.Operation{
+			Target: payment.ID, Amount: sale.Amount / 4, Lender: s.reserve, Scenario: audit.Succeed,
+		}
+		s.burst(slices.Repeat([]func(*story){func(s *story) { s.refund(refund) }}, 6)...)
+	}
 }
