@@ -40,7 +40,7 @@ var lastMigration = sync.OnceValues(func() (int64, error) {
 // ErrUnusable marks a database that answers, but that this build cannot work on.
 var ErrUnusable = errors.New("the database cannot be used")
 
-// Migrate brings the schema up to date and returns how many migrations it applied.
+// Migrate brings the schema and its partitions up to date, and returns how many migrations it applied.
 // Processes that call it at the same time take turns.
 func (db *DB) Migrate(ctx context.Context) (int, error) {
 	if err := db.checkServer(ctx); err != nil {
@@ -50,7 +50,15 @@ func (db *DB) Migrate(ctx context.Context) (int, error) {
 	if err != nil {
 		return applied, fmt.Errorf("migrate the database: %w", err)
 	}
-	return applied, db.checkFloor(ctx)
+	if err := db.checkFloor(ctx); err != nil {
+		return applied, err
+	}
+	for _, table := range partitionedTables {
+		if err := db.buildDeclaredIndexes(ctx, table); err != nil {
+			return applied, fmt.Errorf("index %s: %w", table.Name, err)
+		}
+	}
+	return applied, db.ExtendPartitions(ctx)
 }
 
 func (db *DB) migrate(ctx context.Context, files fs.FS) (applied int, err error) {
@@ -59,21 +67,30 @@ func (db *DB) migrate(ctx context.Context, files fs.FS) (applied int, err error)
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, provider.Close()) }()
-	for deadline := time.Now().Add(migrationPatience); ; {
+	err = whileBusy(ctx, func() error {
 		done, err := provider.Up(ctx)
 		if partial, stopped := errors.AsType[*goose.PartialError](err); stopped {
 			done = partial.Applied
 		}
 		applied += len(done)
-		if !IsLockTimeout(err) {
-			return applied, err
+		return err
+	})
+	return applied, err
+}
+
+// whileBusy tries a change to the schema again for as long as other transactions are in its way.
+func whileBusy(ctx context.Context, change func() error) error {
+	for deadline := time.Now().Add(migrationPatience); ; {
+		err := change()
+		if !IsLockTimeout(err) && !errors.Is(err, ErrBusy) {
+			return err
 		}
 		if time.Now().After(deadline) {
-			return applied, fmt.Errorf("some long transaction has been in its way for %s: %w", migrationPatience, err)
+			return fmt.Errorf("some long transaction has been in its way for %s: %w", migrationPatience, err)
 		}
 		select {
 		case <-ctx.Done():
-			return applied, ctx.Err()
+			return ctx.Err()
 		case <-time.After(migrationPause):
 		}
 	}

@@ -27,7 +27,8 @@ const (
 	rowsAtOnce = 5000
 )
 
-// Pruner deletes old rows, a few thousand to a transaction. Any number of them may run at once.
+// Pruner drops old partitions, and deletes other old rows, a few thousand to a transaction.
+// Any number of them may run at once.
 type Pruner struct {
 	db         *postgres.DB
 	keepEvents time.Duration
@@ -51,23 +52,6 @@ const (
 		gone AS (DELETE FROM deliveries WHERE id = ANY(ARRAY(SELECT id FROM head)) AND status = 'dead'
 			AND give_up_at < $2 RETURNING 1)
 		SELECT (SELECT count(*) FROM gone), CASE WHEN count(*) = $3 AND max(created_at) < $2 THEN max(id) END FROM head`
-
-	// The newest event stays, as it dates a backup. Transports are not waited for: one may have left the
-	// configuration, and none sends a notice of an event this old.
-	pruneEvents = `
-		WITH head AS (
-			SELECT id, position, created_at FROM events
-			WHERE tenant = $1 AND position > coalesce(nullif($4, '')::bigint, 0) AND position <= least(
-				(SELECT min(feed_position) FROM destinations WHERE tenant = $1 AND medium = 'webhook'
-					AND status <> 'deleted'),
-				(SELECT max(position) - 1 FROM events WHERE tenant = $1))
-			ORDER BY position LIMIT $3
-		), gone AS (
-			DELETE FROM events WHERE tenant = $1 AND id = ANY(ARRAY(
-				SELECT id FROM head WHERE created_at < $2 AND (SELECT true FROM deliveries WHERE event_id = head.id
-					LIMIT 1) IS NULL)) RETURNING 1
-		) SELECT (SELECT count(*) FROM gone), CASE WHEN count(*) = $3 AND max(created_at) < $2
-			THEN max(position)::text END FROM head`
 
 	// Rows are deleted strictly in order, and the newest stays, so that verify can tell pruned from lost.
 	pruneRiskEvents = `
@@ -106,13 +90,14 @@ func (p *Pruner) Prune(ctx context.Context) error {
 			p.prune(ctx, tenant, "deliveries", pruneDeadLetters, p.keepEvents),
 			p.prune(ctx, tenant, "risk_hits", pruneRiskHits, keepRisk),
 			p.prune(ctx, tenant, "risk_movements", pruneRiskMovements, keepRisk),
-			p.prune(ctx, tenant, "risk_events", pruneRiskEvents, keepRisk),
-			p.prune(ctx, tenant, "events", pruneEvents, p.keepEvents))
+			p.prune(ctx, tenant, "risk_events", pruneRiskEvents, keepRisk))
 	}
-	return err
+	return errors.Join(err, p.pruneEvents(ctx, tenants))
 }
 
-func (p *Pruner) prune(ctx context.Context, tenant id.Tenant, table, statement string, keep time.Duration) error {
+func (p *Pruner) prune(
+	ctx context.Context, tenant id.Tenant, table, statement string, keep time.Duration, more ...any,
+) error {
 	const lastChunk = 5 * time.Second // Stopping between chunks is no failure, and being cut off in one would be.
 	cutoff := postgres.Now().Add(-keep)
 	for place := new(""); place != nil; {
@@ -127,7 +112,8 @@ func (p *Pruner) prune(ctx context.Context, tenant id.Tenant, table, statement s
 			err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock(hashtext('prune'), hashtext($1))`,
 				tenant).Scan(&ours)
 			if err == nil && ours {
-				err = tx.QueryRow(ctx, statement, tenant, cutoff, p.chunk, from).Scan(&deleted, &place)
+				args := append([]any{tenant, cutoff, p.chunk, from}, more...)
+				err = tx.QueryRow(ctx, statement, args...).Scan(&deleted, &place)
 			}
 			return err
 		})
