@@ -104,6 +104,10 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	chores.Go(func() { w.Notifications.Run(ctx) })
 	chores.Go(func() { w.every(ctx, tick, "mail invitations", w.MailInvitations) })
 	chores.Go(func() { w.every(ctx, pruneEvery, "prune", w.Pruner.Prune) })
+	chores.Go(func() {
+		// It is given all the time it needs, as it may have to read a large partition.
+		w.every(ctx, pruneEvery, "make partitions", func(context.Context) error { return w.DB.ExtendPartitions(ctx) })
+	})
 	chores.Go(func() { w.unsettleStale(ctx) })
 	chores.Go(func() { w.every(ctx, encryptEvery, "encrypt statements", w.Starter.Reconcile.EncryptSomeOriginals) })
 	w.tasks.Store(tasks)

@@ -130,6 +130,14 @@ groups:
           summary: 'The chore "{{ $labels.chore }}" keeps failing.'
           runbook: docs/operations.md#payloomchorefailing
 
+      - alert: PayloomPartitionsBehind
+        expr: max by (table) (payloom_partitions_ahead_days) < 14
+        for: 6h
+        labels: {severity: warn}
+        annotations:
+          summary: 'The coming partitions of {{ $labels.table }} have not been made.'
+          runbook: docs/operations.md#payloompartitionsbehind
+
       - alert: PayloomRestoreInProgress
         expr: max(payloom_restore_in_progress) > 0
         labels: {severity: page}

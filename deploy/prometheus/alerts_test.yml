@@ -257,6 +257,22 @@ tests:
       - expr: count(ALERTS{alertname="PayloomChoreFailing", alertstate="firing"}) or vector(0)
         eval_time: 20m
         exp_samples: [{value: 0}]
+  - name: PartitionsBehind fires
+    interval: 1m
+    input_series:
+      - {series: 'payloom_partitions_ahead_days{table="entries"}', values: 13+0x430}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="PayloomPartitionsBehind", alertstate="firing"}) or vector(0)
+        eval_time: 7h
+        exp_samples: [{value: 1}]
+  - name: PartitionsBehind is quiet
+    interval: 1m
+    input_series:
+      - {series: 'payloom_partitions_ahead_days{table="entries"}', values: 0+0x120 31+0x310}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="PayloomPartitionsBehind", alertstate="firing"}) or vector(0)
+        eval_time: 7h
+        exp_samples: [{value: 0}]
   - name: RestoreInProgress fires
     interval: 1m
     input_series:

@@ -100,6 +100,9 @@ var gauges = []gauge{
 			JOIN below USING (cause) GROUP BY 1`,
 	},
 
+	{"payloom_partitions_ahead_days", "Days until writes reach a table's last partition.", []string{"table"}, `
+		SELECT parent, greatest(max(starts) - current_date, 0) FROM partitions GROUP BY 1`},
+
 	{"payloom_restore_in_progress", "1 while a restore keeps money from going out.", nil, `
 		SELECT (in_progress OR EXISTS (SELECT FROM unconfirmed_orders) OR EXISTS (
 			SELECT FROM possible_repeats JOIN orders ON id = order_id WHERE after_restore
