@@ -6,12 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 
-	"github.com/payloom/payloom/internal/base/validate"
-	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/notify/send"
 )
 
@@ -29,33 +25,30 @@ func retryIn(tries int) time.Duration {
 	return wait + rand.N(wait/10)
 }
 
-// attempt sends a claimed delivery, and records how that went.
-func (d *Dispatcher) attempt(ctx context.Context, j job, tell report) {
-	result := d.send(ctx, j)
-	opened := tell(result)
-	log := d.log.With(zap.Stringer("destination", j.to.ID), zap.Stringer("delivery", j.ID))
-	if opened {
-		log.Warn("a destination keeps failing, and its circuit is open")
-	}
+// outcome is an attempt that has ended.
+type outcome struct {
+	job
+	send.Result
+	lane          *lane
+	began         time.Time
+	took          time.Duration
+	circuitOpened bool
+	// crowded means that many others were in flight, so this one may wait a moment to share a commit with them.
+	crowded bool
+}
 
-	// A result that is lost means a second send, so it is worth trying for as long as the lease lasts.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseGrace)
-	defer cancel()
-	for {
-		status, err := d.record(ctx, j, result, opened)
-		if err == nil {
-			if status == wire.DeliveryStatusDead {
-				log.Warn("a delivery is now a dead letter")
-			}
-			return
-		}
-		select {
-		case <-time.After(pollEvery):
-		case <-ctx.Done():
-			log.Warn("an attempt could not be recorded, and will be made again", zap.Error(err))
-			return
-		}
+// attempt sends a claimed delivery, and has the outcome recorded.
+func (s *scheduler) attempt(ctx context.Context, o outcome, tell report) {
+	o.Result = s.send(ctx, o.job)
+	o.took, o.circuitOpened = time.Since(o.began), tell(o.Result)
+	if o.circuitOpened {
+		s.log.Warn("a destination keeps failing, and its circuit is open", o.names()...)
 	}
+	s.ended <- o
+}
+
+func (j job) names() []zap.Field {
+	return []zap.Field{zap.Stringer("destination", j.to.ID), zap.Stringer("delivery", j.ID)}
 }
 
 func (d *Dispatcher) send(ctx context.Context, j job) send.Result {
@@ -77,44 +70,4 @@ func (d *Dispatcher) send(ctx context.Context, j job) send.Result {
 	}
 	return d.service.webhooks.Send(ctx,
 		send.Webhook{ID: j.Event.String(), URL: j.to.URL, Body: j.event, Secrets: secrets})
-}
-
-// record returns the delivery's new status, or none if it has not changed.
-// A success always stands. A failure counts only while no later attempt has taken the delivery over.
-func (d *Dispatcher) record(
-	ctx context.Context, j job, result send.Result, circuitOpened bool,
-) (status wire.DeliveryStatus, err error) {
-	var batch pgx.Batch // which is one transaction
-	var update *pgx.QueuedQuery
-	outcome, failure := wire.AttemptOutcomeDelivered, ""
-	if result.Err == nil {
-		update = batch.Queue(`
-			UPDATE deliveries SET status = 'delivered', delivered_at = now(), claimed = false, last_error = ''
-			WHERE id = $1 AND status <> 'delivered' RETURNING status`, j.ID)
-	} else {
-		outcome, failure = wire.AttemptOutcomeFailed, validate.Clip(result.Err.Error())
-		// A resend during the attempt has set tries to 0, and is owed an attempt at once.
-		update = batch.Queue(`
-			UPDATE deliveries SET claimed = false, last_error = $3,
-				status = CASE WHEN tries > 0 AND ($4 OR now() + $5::interval > give_up_at) THEN 'dead'
-					ELSE 'pending' END,
-				due_at = CASE WHEN tries > 0 THEN now() + $5::interval ELSE now() END
-			WHERE id = $1 AND attempts = $2 AND claimed RETURNING status`, j.ID, j.Attempts, failure,
-			result.Final, max(retryIn(j.Tries), result.RetryAfter))
-	}
-	postgres.Each(update, pgx.RowTo[wire.DeliveryStatus], func(changed wire.DeliveryStatus) { status = changed })
-	batch.Queue(`UPDATE delivery_attempts SET (outcome, response_code, error, finished_at) = ($3, $4, $5, now())
-		WHERE delivery = $1 AND number = $2`,
-		j.ID, j.Attempts, outcome, result.Code, failure)
-	if result.Busy() {
-		batch.Queue(`UPDATE destinations SET busy_until = greatest(busy_until, now() + $3::interval) WHERE id = $1
-			AND version = $2`,
-			j.to.ID, j.to.Version, result.RetryAfter)
-	}
-	if circuitOpened {
-		batch.Queue(`UPDATE destinations SET circuit_open_until = now() + $3::interval WHERE id = $1 AND version = $2`,
-			j.to.ID, j.to.Version, seconds(j.to.Policy.BreakerCooldown))
-	}
-	err = d.db.SendBatch(ctx, &batch).Close()
-	return status, err
 }

@@ -22,13 +22,20 @@ import (
 
 // Limits of a policy. Times are in seconds.
 const (
-	maxConcurrency = 64
+	maxConcurrency = 1024
 	maxTimeout     = 60
 	maxFailures    = 1000
 	maxCooldown    = 3600
 )
 
-var defaultPolicy = wire.DeliveryPolicy{Concurrency: 8, Timeout: 15, BreakerFailures: 10, BreakerCooldown: 15}
+// defaultPolicy lets an endpoint earn a wide window. Mail servers and gateways often forbid many connections.
+func defaultPolicy(medium wire.Medium) wire.DeliveryPolicy {
+	policy := wire.DeliveryPolicy{Concurrency: narrowest, Timeout: 15, BreakerFailures: 10, BreakerCooldown: 15}
+	if medium == wire.MediumWebhook {
+		policy.Concurrency = 512
+	}
+	return policy
+}
 
 // destination is a webhook endpoint or a transport.
 type destination struct {
@@ -47,10 +54,9 @@ type destination struct {
 }
 
 const (
-	selectDestinations = `
-		SELECT id, tenant, medium, status, url, events, policy, description, metadata, version, created_at,
-			nullif(greatest(circuit_open_until, busy_until, now()), now())
-		FROM destinations d`
+	destinationColumns = `id, tenant, medium, status, url, events, policy, description, metadata, version, created_at,
+		nullif(greatest(circuit_open_until, busy_until, now()), now())`
+	selectDestinations = `SELECT ` + destinationColumns + ` FROM destinations d`
 	// notBusy holds for a destination whose receiver has not asked for a wait.
 	notBusy = `(busy_until IS NULL OR busy_until <= now())`
 )
@@ -60,7 +66,7 @@ var scanDestination = pgx.RowToStructByPos[destination]
 func newDestination(destinationID id.Destination, at route) destination {
 	return destination{
 		ID: destinationID, Tenant: at.tenant, Medium: at.medium,
-		Status: wire.DestinationStatusEnabled, Policy: defaultPolicy, Version: 1, CreatedAt: postgres.Now(),
+		Status: wire.DestinationStatusEnabled, Policy: defaultPolicy(at.medium), Version: 1, CreatedAt: postgres.Now(),
 	}
 }
 

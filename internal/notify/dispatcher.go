@@ -15,7 +15,9 @@ import (
 const Connections = 4
 
 const (
-	pollEvery    = 250 * time.Millisecond
+	pollEvery = 250 * time.Millisecond
+	// While events keep coming, they are passed on in a stream and not in bursts.
+	followEvery  = 50 * time.Millisecond
 	tidyEvery    = 5 * time.Second
 	roundTimeout = 30 * time.Second
 	// When a worker stops, attempts in flight get this long to finish.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -19,6 +20,7 @@ import (
 const eventsAtOnce = 1000
 
 // follow turns new events into deliveries. With no destination behind, it is one query that reads no event.
+// Once it has found some, it looks again sooner than the next tick.
 func (d *Dispatcher) follow(ctx context.Context) (more bool, err error) {
 	behind, err := postgres.All(ctx, d.db, scanDestination, selectDestinations+`
 		WHERE status <> 'deleted' AND feed_position < (SELECT max(position) FROM events WHERE tenant = d.tenant)`)
@@ -33,6 +35,7 @@ func (d *Dispatcher) follow(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	var most int
 	for _, to := range behind {
 		var read int
 		failure := d.db.InTx(ctx, func(tx pgx.Tx) (err error) {
@@ -41,11 +44,15 @@ func (d *Dispatcher) follow(ctx context.Context) (more bool, err error) {
 		})
 		if failure != nil { // The others go on.
 			err = errors.Join(err, fmt.Errorf("%s: %w", to.ID, failure))
+			continue
 		}
-		more = more || (failure == nil && read == eventsAtOnce)
+		most = max(most, read)
 	}
 	d.wake()
-	return more, err
+	if 0 < most && most < eventsAtOnce {
+		time.Sleep(followEvery)
+	}
+	return most > 0, err
 }
 
 // fanOut moves a destination's cursor in the transaction that stores its deliveries, so each event counts exactly once.

@@ -48,7 +48,8 @@ type Sender interface {
 // newClient follows no redirect, which would carry the message where nobody has agreed to send it.
 func newClient(transport *http.Transport) *http.Client {
 	transport.ForceAttemptHTTP2 = true
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = 256, 64, time.Minute
+	// A busy destination keeps a connection for each attempt that it may have in flight.
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = 2048, 1024, time.Minute
 	transport.TLSHandshakeTimeout, transport.MaxResponseHeaderBytes = time.Minute, maxReplySize
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error {
 		return http.ErrUseLastResponse
