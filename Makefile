@@ -58,6 +58,7 @@ bench: build
 	bin/payloom bench ledger $(BENCH)
 	bin/payloom bench orders $(BENCH)
 	bin/payloom bench reconcile $(BENCH)
+	bin/payloom bench notifications $(BENCH)
 
 # DRILL takes its flags, as in DRILL='--seed 7 --duration 5m'.
 .PHONY: drill

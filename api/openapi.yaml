@@ -2966,7 +2966,7 @@ components:
       description: Each worker counts for itself.
       required: [concurrency, timeout, breaker_failures, breaker_cooldown]
       properties:
-        concurrency: {type: integer, description: Attempts at once.}
+        concurrency: {type: integer, description: The most attempts at once. Any above 8 are earned by prompt answers.}
         timeout: {type: integer, description: Seconds for one attempt.}
         breaker_failures: {type: integer, description: Failures in a row that open the circuit.}
         breaker_cooldown: {type: integer, description: Seconds until an open circuit tries one delivery.}
@@ -2974,7 +2974,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        concurrency: {type: integer, minimum: 1, maximum: 64, x-go-type-skip-optional-pointer: false}
+        concurrency: {type: integer, minimum: 1, maximum: 1024, x-go-type-skip-optional-pointer: false}
         timeout: {type: integer, minimum: 1, maximum: 60, x-go-type-skip-optional-pointer: false}
         breaker_failures: {type: integer, minimum: 1, maximum: 1000, x-go-type-skip-optional-pointer: false}
         breaker_cooldown: {type: integer, minimum: 1, maximum: 3600, x-go-type-skip-optional-pointer: false}

@@ -892,7 +892,7 @@ type DeliveryPolicy struct {
 	// BreakerFailures Failures in a row that open the circuit.
 	BreakerFailures int `json:"breaker_failures"`
 
-	// Concurrency Attempts at once.
+	// Concurrency The most attempts at once. Any above 8 are earned by prompt answers.
 	Concurrency int `json:"concurrency"`
 
 	// Timeout Seconds for one attempt.

@@ -24,12 +24,14 @@ func TestBenchReportsEachScenarioBesideItsBaseline(t *testing.T) {
 		"ledger":    {"uniform", "hot", "guarded", "counted", "overload", "grown"},
 		"orders":    {"payment", "transfer", "payment_burst", "transfer_burst", "at_once", "recovery", "checkouts"},
 		"reconcile": {"million", "tenth"},
+
+		"notifications": {"fast", "history", "distant", "steady"},
 	} {
 		t.Run(suite, func(t *testing.T) {
 			t.Parallel()
 			printed := environment{}.run(t, "bench", suite, "--json", "--duration=200ms", "--accounts=100",
 				"--entries=2000", "--clients=4", "--lines=200", "--at-once=10", "--backlog=4", "--checkouts=10",
-				"--checkout-age=0s")
+				"--checkout-age=0s", "--history=100")
 			var report struct {
 				Scenarios []benchScenario `json:"scenarios"`
 			}

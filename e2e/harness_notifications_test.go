@@ -111,7 +111,7 @@ func (s *system) notificationForms() []form {
 	reason, status := bad("reason", badTexts(1000)...), bad("status", `"deleted"`, `""`, `7`)
 	policy := []flaw{bad("policy", `7`, `[]`)}
 	for name, tooMuch := range map[string]string{
-		"concurrency": `65`, "timeout": `61`, "breaker_failures": `1001`, "breaker_cooldown": `3601`,
+		"concurrency": `1025`, "timeout": `61`, "breaker_failures": `1001`, "breaker_cooldown": `3601`,
 	} {
 		policy = append(policy, flaw{
 			"policy", "." + name, slicex.Map([]string{`0`, `-1`, `1.5`, `"1"`, tooMuch}, func(value string) string {

@@ -85,9 +85,10 @@ func (a announcer) worthReading(ctx context.Context, next []events.Heading) (wan
 		}
 	}
 	reachable, err := postgres.All(ctx, a.tx, pgx.RowTo[id.Transaction], `
-		SELECT DISTINCT transaction_id FROM entries e
-		WHERE transaction_id = ANY($1) AND (SELECT contact ->> $2::text FROM accounts WHERE id = e.account_id) <> ''`,
-		slices.Collect(maps.Keys(posted)), contactFields[a.via.Medium])
+		SELECT id FROM transactions t WHERE tenant = $3 AND id = ANY($1) AND (
+			SELECT true FROM entries e WHERE transaction_id = t.id AND created_at = t.created_at
+				AND (SELECT contact ->> $2::text FROM accounts WHERE id = e.account_id) <> '' LIMIT 1)`,
+		slices.Collect(maps.Keys(posted)), contactFields[a.via.Medium], a.via.Tenant)
 	for _, transaction := range reachable {
 		wanted = append(wanted, posted[transaction])
 	}

@@ -19,15 +19,16 @@ import (
 
 // Command is `payloom bench`.
 type Command struct {
-	Suite    string        `arg:"" enum:"ledger,orders,reconcile" help:"ledger, orders or reconcile."`
+	Suite    string        `arg:"" enum:"ledger,orders,reconcile,notifications" help:"ledger, orders, reconcile or notifications."`
 	JSON     bool          `name:"json" help:"Print the results as JSON. Progress goes to standard error."`
 	Duration time.Duration `default:"10s" help:"How long each measurement lasts, from 100ms to 1h."`
-	Only     []string      `enum:"uniform,hot,guarded,counted,overload,grown,payment,transfer,payment_burst,transfer_burst,at_once,recovery,checkouts,million" placeholder:"SCENARIO" help:"Run only these scenarios, and what they are compared with."`
+	Only     []string      `enum:"uniform,hot,guarded,counted,overload,grown,payment,transfer,payment_burst,transfer_burst,at_once,recovery,checkouts,million,fast,history,distant,steady" placeholder:"SCENARIO" help:"Run only these scenarios, and what they are compared with."`
 	Clients  int           `help:"Concurrent clients: by default 256 for the ledger, and 500 for a burst of orders."`
 	Accounts int           `default:"100000" help:"Wallets in the ledger's books."`
 	Entries  int           `default:"5000000" help:"Entries under the grown scenario."`
 	Lines    int           `default:"1000000" help:"Statement lines in the million scenario."`
-	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Write the CPU profile of each scenario of the ledger or of orders here."`
+	History  int           `default:"100000" help:"Events delivered before the history scenario."`
+	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Write the CPU profile of each scenario of the ledger, orders or notifications here."`
 
 	orderFlags
 }
@@ -43,6 +44,8 @@ func (c *Command) Validate() error {
 		return errors.New("--accounts must be from 2 to 1000000")
 	case c.Entries < 0 || c.Entries > 100_000_000:
 		return errors.New("--entries must be from 0 to 100000000")
+	case c.History < 1 || c.History > 10_000_000:
+		return errors.New("--history must be from 1 to 10000000")
 	case c.Lines < 10 || c.Lines > statement.MaxLines:
 		return fmt.Errorf("--lines must be from 10 to %d", statement.MaxLines)
 	}
@@ -62,6 +65,8 @@ func (c *Command) Run(ctx context.Context) (err error) {
 		suite = c.measureOrders
 	case "reconcile":
 		suite = c.measureReconciliation
+	case "notifications":
+		suite = c.measureNotifications
 	}
 	scenarios, err := suite(ctx, stack)
 	if err != nil {
