@@ -3,10 +3,9 @@ package api_test
 import (
 	"bytes"
 	"context"
+	"net/http"
 	"net/http/httptest"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,6 +13,7 @@ import (
 	"go.uber.org/zap/zapcore"
 	"google.golang.org/grpc"
 
+	"github.com/payloom/payloom/api/apitest"
 	"github.com/payloom/payloom/internal/app"
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
@@ -30,14 +30,12 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 const (
 	idempotencyKey = "Idempotency-Key"
 	replayed       = "Idempotent-Replayed"
-	// patience bounds every wait. Only a failing test uses it up.
-	patience = time.Minute
 )
 
 // system is the API on a database of its own, with no worker, and a Temporal that refuses every call.
 // As a client it has every scope of the tenant "default".
 type system struct {
-	client
+	apitest.Client
 	*app.Platform
 	options app.Options
 }
@@ -64,7 +62,7 @@ func start(t *testing.T) *system {
 		assert.Empty(t, report.Violations)
 		eventstest.ExpectListedTypes(t, db)
 	})
-	base := &system{client: client{t: t}, options: app.Options{
+	base := &system{Client: apitest.Client{T: t}, options: app.Options{
 		DatabaseURL: db.Config().ConnString(), Connections: 8, TemporalAddress: temporal.Addr().String(), Log: log,
 		PublicURL: "http://" + temporal.Addr().String(),
 		Config: config.File{
@@ -75,7 +73,7 @@ func start(t *testing.T) *system {
 		},
 	}}
 	s := base.startPeer(func(*app.Options) {})
-	s.key = s.newKey(pgtest.Tenant, access.AllScopes...).key
+	s.Key = s.newKey(pgtest.Tenant, access.AllScopes...).Key
 	return s
 }
 
@@ -83,54 +81,47 @@ const channel = "acme"
 
 // startPeer runs another API on the same database, with the same key.
 func (s *system) startPeer(adjust func(*app.Options)) *system {
-	s.t.Helper()
+	s.T.Helper()
 	peer := *s
 	adjust(&peer.options)
 	var err error
-	peer.Platform, err = app.Open(s.t.Context(), peer.options)
-	require.NoError(s.t, err)
-	s.t.Cleanup(peer.Close)
+	peer.Platform, err = app.Open(s.T.Context(), peer.options)
+	require.NoError(s.T, err)
+	s.T.Cleanup(peer.Close)
 	handler, err := peer.Handler()
-	require.NoError(s.t, err)
+	require.NoError(s.T, err)
 	server := httptest.NewServer(handler)
-	s.t.Cleanup(server.Close)
-	peer.url = server.URL
+	s.T.Cleanup(server.Close)
+	peer.URL = server.URL
 	return &peer
 }
 
 // in returns the system for use in a subtest.
 func (s *system) in(t *testing.T) *system {
 	shared := *s
-	shared.t = t
+	shared.T = t
 	return &shared
 }
 
-func (s *system) newKey(tenant id.Tenant, scopes ...wire.Scope) client {
-	require.NoError(s.t, s.Keys.EnsureTenant(s.t.Context(), tenant, ""))
-	secret, err := s.Keys.Create(s.t.Context(), access.CommandLine(tenant), "", scopes)
-	require.NoError(s.t, err)
-	return client{s.t, s.url, string(secret)}
+func (s *system) newKey(tenant id.Tenant, scopes ...wire.Scope) apitest.Client {
+	require.NoError(s.T, s.Keys.EnsureTenant(s.T.Context(), tenant, ""))
+	secret, err := s.Keys.Create(s.T.Context(), access.CommandLine(tenant), "", scopes)
+	require.NoError(s.T, err)
+	return apitest.Client{T: s.T, URL: s.URL, Key: string(secret)}
 }
 
-func (s *system) anonymous() client { return client{t: s.t, url: s.url} }
+func (s *system) anonymous() apitest.Client { return apitest.Client{T: s.T, URL: s.URL} }
 
-// eventually runs the condition on the test's goroutine, where it may use require.
-func eventually(t *testing.T, what string, condition func() (seen any, holds bool)) {
+// awaitStatus repeats a call until it gets the status.
+func awaitStatus(t *testing.T, status int, call func() apitest.Reply) (r apitest.Reply) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
-	for seen, holds := condition(); !holds; seen, holds = condition() {
-		require.True(t, time.Now().Before(deadline), "gave up waiting for %s; last seen: %+v", what, seen)
-		<-time.After(20 * time.Millisecond)
-	}
+	apitest.Eventually(t, http.StatusText(status), func() (any, bool) {
+		r = call()
+		return string(r.Body), r.Status == status
+	})
+	return r
 }
 
-// atOnce makes calls side by side. They run on other goroutines, and so must not use require.
-func atOnce[T any](calls int, call func(n int) T) []T {
-	results := make([]T, calls)
-	var group sync.WaitGroup
-	for n := range results {
-		group.Go(func() { results[n] = call(n) })
-	}
-	group.Wait()
-	return results
+func hold(from, to id.Account, amount wire.Decimal) wire.NewHold {
+	return wire.NewHold{From: from, To: to, Amount: amount, Currency: "USD"}
 }

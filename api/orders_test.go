@@ -9,12 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/payloom/payloom/api/apitest"
 	"github.com/payloom/payloom/internal/base/wire"
 )
 
 // No worker runs and Temporal refuses every call, so each of these is accepted because it is stored.
 func (s *system) ordersOfSeveralKinds() (newestFirst []wire.Order) {
-	from, to := s.walletWith("100.00"), s.wallet()
+	from, to := s.WalletWith("100.00"), s.Wallet()
 	for _, kind := range []string{"payment", "transfer", "payout", "payout", "payment", "transfer", "payment"} {
 		request := map[string]any{
 			"payment":  wire.NewPayment{Amount: "1", Currency: "USD", To: to},
@@ -23,7 +24,7 @@ func (s *system) ordersOfSeveralKinds() (newestFirst []wire.Order) {
 				Amount: "1", Currency: "USD", From: from, Channel: channel, Destination: wire.Pairs{"account": "12345"},
 			},
 		}[kind]
-		newestFirst = slices.Insert(newestFirst, 0, created[wire.Order](s.post("/v1/"+kind+"s", request)))
+		newestFirst = slices.Insert(newestFirst, 0, apitest.Created[wire.Order](s.Post("/v1/"+kind+"s", request)))
 	}
 	return newestFirst
 }
@@ -47,7 +48,7 @@ func TestOrdersOfEveryKindAreOneList(t *testing.T) {
 		for limit := 1; limit <= len(all); limit++ {
 			got, cursor := []wire.Order{}, ""
 			for more := true; more; {
-				page := ok[wire.Page[wire.Order]](s.get(fmt.Sprintf("/v1/orders?limit=%d&cursor=%s%s", limit,
+				page := apitest.OK[wire.Page[wire.Order]](s.Get(fmt.Sprintf("/v1/orders?limit=%d&cursor=%s%s", limit,
 					cursor, query)))
 				require.Len(t, page.Data, min(limit, len(want)-len(got)), query)
 				got, cursor, more = append(got, page.Data...), wire.OrZero(page.NextCursor), page.HasMore
@@ -59,9 +60,9 @@ func TestOrdersOfEveryKindAreOneList(t *testing.T) {
 	}
 
 	stranger := s.newKey("other", "read")
-	assert.Empty(t, stranger.ids("/v1/orders"))
+	assert.Empty(t, stranger.IDs("/v1/orders"))
 	for _, order := range all {
-		assert.Equal(t, order, ok[wire.Order](s.get("/v1/orders/"+order.ID.String())))
-		stranger.get("/v1/orders/"+order.ID.String()).refused(http.StatusNotFound, "not_found")
+		assert.Equal(t, order, apitest.OK[wire.Order](s.Get("/v1/orders/"+order.ID.String())))
+		stranger.Get("/v1/orders/"+order.ID.String()).Refused(http.StatusNotFound, "not_found")
 	}
 }

@@ -26,11 +26,11 @@ var badParameters = map[string][]string{
 func TestBadURLsAreRefused(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	account := s.wallet().String()
+	account := s.Wallet().String()
 	for _, op := range operations(t) {
 		t.Run(op.method+" "+op.path, func(t *testing.T) {
-			call := func(object, query string) reply {
-				return s.in(t).do(op.method, strings.NewReplacer("{id}", object, "{entry}", "none").Replace(op.path)+
+			call := func(object, query string) apitest.Reply {
+				return s.in(t).Do(op.method, strings.NewReplacer("{id}", object, "{entry}", "none").Replace(op.path)+
 					query, nil, idempotencyKey, "k")
 			}
 			owner := account
@@ -40,16 +40,16 @@ func TestBadURLsAreRefused(t *testing.T) {
 			for _, name := range append(op.filters, "surprise") {
 				for _, value := range append([]string{"%00", "%ff", "1&" + name + "=1", strings.Repeat("x", 1001)},
 					badParameters[name]...) {
-					call(owner, "?"+name+"="+value).expectInvalid(name, value)
+					call(owner, "?"+name+"="+value).ExpectInvalid(name, value)
 				}
 			}
-			call(owner, "?%zz").expectInvalid("", "%zz")
+			call(owner, "?%zz").ExpectInvalid("", "%zz")
 			if strings.Contains(op.path, "{id}") {
-				call("a%00", "").expectInvalid("", "NUL")
+				call("a%00", "").ExpectInvalid("", "NUL")
 				for _, unknown := range []string{
 					"nonsense", "%ff", id.New[id.Account]().String(), id.NewOrder("pay").String(),
 				} {
-					call(unknown, "").refused(http.StatusNotFound, "not_found")
+					call(unknown, "").Refused(http.StatusNotFound, "not_found")
 				}
 			}
 		})

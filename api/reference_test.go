@@ -19,16 +19,16 @@ func TestTheServerDescribesItself(t *testing.T) {
 	spec, err := apitest.Specification()
 	require.NoError(t, err)
 	require.NoError(t, spec.Validate(t.Context()))
-	assert.True(t, bytes.Equal(api.OpenAPI, s.anonymous().get("/openapi.yaml").body))
+	assert.True(t, bytes.Equal(api.OpenAPI, s.anonymous().Get("/openapi.yaml").Body))
 
-	page := s.anonymous().get("/reference")
-	require.Equal(t, http.StatusOK, page.status)
-	assert.Contains(t, page.header.Get("Content-Security-Policy"), "default-src 'none'")
+	page := s.anonymous().Get("/reference")
+	require.Equal(t, http.StatusOK, page.Status)
+	assert.Contains(t, page.Header.Get("Content-Security-Policy"), "default-src 'none'")
 	targets := map[string]bool{"openapi.yaml": true}
-	for _, found := range regexp.MustCompile(` id="([^"]*)"`).FindAllSubmatch(page.body, -1) {
+	for _, found := range regexp.MustCompile(` id="([^"]*)"`).FindAllSubmatch(page.Body, -1) {
 		targets["#"+string(found[1])] = true
 	}
-	for _, found := range regexp.MustCompile(`(?:href|src)="([^"]*)"`).FindAllSubmatch(page.body, -1) {
+	for _, found := range regexp.MustCompile(`(?:href|src)="([^"]*)"`).FindAllSubmatch(page.Body, -1) {
 		assert.True(t, targets[string(found[1])], "the link to %s leaves the page or leads nowhere", found[1])
 	}
 	for _, path := range spec.Paths.Map() {
@@ -40,7 +40,7 @@ func TestTheServerDescribesItself(t *testing.T) {
 		`page of <a href="#schema-Order">`, "From 1 to 2592000. By default <code>1800</code>.",
 		"<code>respond-async</code> skips the wait.",
 	} {
-		assert.True(t, bytes.Contains(page.body, []byte(words)), "the page lacks %q", words)
+		assert.True(t, bytes.Contains(page.Body, []byte(words)), "the page lacks %q", words)
 	}
 }
 
@@ -48,12 +48,12 @@ func TestTheServerDescribesItself(t *testing.T) {
 func TestAReplyThatDepartsFromTheOpenAPIFileIsNoticed(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	sound := s.get("/v1/accounts/" + s.wallet().String())
+	sound := s.Get("/v1/accounts/" + s.Wallet().String())
 	for was, now := range map[string]string{
 		`"held":"0.00"`: `"held":0`, `"status":"normal"`: `"status":"fine"`, `"version"`: `"revision"`,
 	} {
 		damaged := sound
-		damaged.body = bytes.Replace(sound.body, []byte(was), []byte(now), 1)
-		assert.Error(t, damaged.conforms(), now)
+		damaged.Body = bytes.Replace(sound.Body, []byte(was), []byte(now), 1)
+		assert.Error(t, damaged.Conforms(), now)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/payloom/payloom/api/apitest"
 	"github.com/payloom/payloom/internal/infra/config"
 )
 
@@ -18,8 +19,8 @@ func TestTwoAPIsShareARateLimit(t *testing.T) {
 
 	began := time.Now()
 	for range requests / 2 {
-		awaitStatus(t, http.StatusOK, func() reply { return first.get("/v1/accounts") })
-		awaitStatus(t, http.StatusOK, func() reply { return second.get("/v1/accounts") })
+		awaitStatus(t, http.StatusOK, func() apitest.Reply { return first.Get("/v1/accounts") })
+		awaitStatus(t, http.StatusOK, func() apitest.Reply { return second.Get("/v1/accounts") })
 	}
 
 	assert.LessOrEqual(t, requests, rate+int(rate*time.Since(began).Seconds())+unreported)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/payloom/payloom/api/apitest"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -24,18 +25,18 @@ func between(since, before time.Time) string {
 	return "since=" + stamp(since) + "&before=" + stamp(before)
 }
 
-func (c client) statement(account id.Account, query string) wire.Statement {
-	c.t.Helper()
-	return ok[wire.Statement](c.get("/v1/accounts/" + account.String() + "/statement?" + query))
+func (s *system) statement(account id.Account, query string) wire.Statement {
+	s.T.Helper()
+	return apitest.OK[wire.Statement](s.Get("/v1/accounts/" + account.String() + "/statement?" + query))
 }
 
 // export returns the rows of a statement's CSV, each by the names of its columns.
-func (c client) export(account id.Account, query string) []map[string]string {
-	c.t.Helper()
-	r := c.get("/v1/accounts/" + account.String() + "/statement.csv?" + query)
-	require.Equal(c.t, http.StatusOK, r.status, "%s", r.body)
-	rows, err := csv.NewReader(bytes.NewReader(r.body)).ReadAll()
-	require.NoError(c.t, err)
+func (s *system) export(account id.Account, query string) []map[string]string {
+	s.T.Helper()
+	r := s.Get("/v1/accounts/" + account.String() + "/statement.csv?" + query)
+	require.Equal(s.T, http.StatusOK, r.Status, "%s", r.Body)
+	rows, err := csv.NewReader(bytes.NewReader(r.Body)).ReadAll()
+	require.NoError(s.T, err)
 	return slicex.Map(rows[1:], func(cells []string) map[string]string {
 		row := map[string]string{}
 		for n, name := range rows[0] {
@@ -58,10 +59,10 @@ func runningBalances(statement wire.Statement) []string {
 func TestPastBalancesAndStatements(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	other, wallet := s.walletWith("100.00"), s.wallet()
-	at := func(r reply) time.Time { return created[wire.Transaction](r).CreatedAt }
-	first, second, third := at(s.move(other, wallet, "10")), at(s.move(wallet, other, "3")),
-		at(s.move(other, wallet, "0.50"))
+	other, wallet := s.WalletWith("100.00"), s.Wallet()
+	at := func(r apitest.Reply) time.Time { return apitest.Created[wire.Transaction](r).CreatedAt }
+	first, second, third := at(s.Move(other, wallet, "10")), at(s.Move(wallet, other, "3")),
+		at(s.Move(other, wallet, "0.50"))
 	// This is in the year 10000 in UTC, which JSON cannot hold.
 	const endOfTime = "9999-12-31T23:59:59-01:00"
 
@@ -72,7 +73,7 @@ func TestPastBalancesAndStatements(t *testing.T) {
 			"at=" + second.In(time.FixedZone("", -5*3600)).Format(time.RFC3339Nano): "7.00 after 2",
 			"at=" + endOfTime: "7.50 after 3", "": "7.50 after 3",
 		} {
-			balance := ok[wire.Balance](s.in(t).get("/v1/accounts/" + wallet.String() + "/balance?" + query))
+			balance := apitest.OK[wire.Balance](s.in(t).Get("/v1/accounts/" + wallet.String() + "/balance?" + query))
 			assert.Equal(t, want, fmt.Sprintf("%s after %d", balance.Balance, balance.Sequence), query)
 		}
 	})
@@ -89,10 +90,10 @@ func TestPastBalancesAndStatements(t *testing.T) {
 		} {
 			assert.Equal(t, want, column(s.export(wallet, query), "balance"), query)
 			assert.Equal(t, want, runningBalances(s.statement(wallet, query)), query)
-			assert.Len(t, s.ids("/v1/accounts/"+wallet.String()+"/entries?"+query), len(want)-2, query)
+			assert.Len(t, s.IDs("/v1/accounts/"+wallet.String()+"/entries?"+query), len(want)-2, query)
 		}
 		for _, form := range []string{"statement", "statement.csv"} {
-			s.get("/v1/accounts/"+wallet.String()+"/"+form+"?"+between(third, first)).expectInvalid("since",
+			s.Get("/v1/accounts/"+wallet.String()+"/"+form+"?"+between(third, first)).ExpectInvalid("since",
 				"after before")
 		}
 	})
@@ -107,8 +108,8 @@ func TestPastBalancesAndStatements(t *testing.T) {
 	t.Run("a cursor must be of the account and the period", func(t *testing.T) {
 		s := s.in(t)
 		path := "/v1/accounts/" + wallet.String() + "/statement?since=" + stamp(third) + "&cursor="
-		s.get(path+s.entries(other)[0].ID.String()).expectInvalid("cursor", "another account's")
-		s.get(path+s.entries(wallet)[2].ID.String()).expectInvalid("cursor", "an earlier period's")
+		s.Get(path+s.Entries(other)[0].ID.String()).ExpectInvalid("cursor", "another account's")
+		s.Get(path+s.Entries(wallet)[2].ID.String()).ExpectInvalid("cursor", "an earlier period's")
 	})
 }
 
@@ -117,9 +118,9 @@ func TestALongStatement(t *testing.T) {
 	// The entries of one transaction share their time, and pages end in the middle of one.
 	const transactions, postingsEach, entries = 30, 70, 30 * 70
 	s := start(t)
-	wallet, shop := s.walletWith("50.00"), s.wallet()
-	since := s.entries(wallet)[0].CreatedAt.Add(time.Microsecond)
-	cents := wire.NewTransaction{Postings: slices.Repeat(posting(wallet, shop, "0.01").Postings, postingsEach)}
+	wallet, shop := s.WalletWith("50.00"), s.Wallet()
+	since := s.Entries(wallet)[0].CreatedAt.Add(time.Microsecond)
+	cents := wire.NewTransaction{Postings: slices.Repeat(apitest.Posting(wallet, shop, "0.01").Postings, postingsEach)}
 	s.postInBulk(s.items(slices.Repeat([]wire.NewTransaction{cents}, transactions)...))
 
 	var want, sequences []string
@@ -133,7 +134,7 @@ func TestALongStatement(t *testing.T) {
 	assert.Equal(t, sequences[1:], column(rows[1:entries+1], "sequence"))
 
 	whole := s.statement(wallet, "limit=700&since="+stamp(since))
-	created[wire.Transaction](s.move(wallet, shop, "1.00")) // It comes too late for the period.
+	apitest.Created[wire.Transaction](s.Move(wallet, shop, "1.00")) // It comes too late for the period.
 	for range 2 {
 		require.True(t, whole.HasMore)
 		page := s.statement(wallet, "limit=700&"+between(whole.Since, whole.Before)+"&cursor="+*whole.NextCursor)
@@ -148,12 +149,13 @@ func TestALongStatement(t *testing.T) {
 func TestAStatementsTextIsSafeInASpreadsheet(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	wallet, shop := s.walletWith("1.00"), s.wallet()
+	wallet, shop := s.WalletWith("1.00"), s.Wallet()
 	formulas := []string{"=1+1", "+1", "-1", "@SUM(A1)", "  =1", "\n=1", "\tx", "\rx", `="a,b"`}
 	plain := []string{"a=b", `she said "no", twice`, "two\nlines", "x\",=1", "żółć"}
 	for _, text := range slices.Concat(formulas, plain) {
-		created[wire.Transaction](s.post("/v1/transactions",
-			wire.NewTransaction{Postings: posting(wallet, shop, "0.01").Postings, Reference: text, Description: text}))
+		apitest.Created[wire.Transaction](s.Post("/v1/transactions", wire.NewTransaction{
+			Postings: apitest.Posting(wallet, shop, "0.01").Postings, Reference: text, Description: text,
+		}))
 	}
 
 	want := slices.Concat([]string{""}, slicex.Map(formulas, func(text string) string { return "'" + text }),

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/payloom/payloom/api/apitest"
 	"github.com/payloom/payloom/internal/base/wire"
 )
 
@@ -18,20 +19,20 @@ func TestAFlipChangesOnlyWhatItNames(t *testing.T) {
 		`{"async_orders": true}`, `{"pause_payouts": true}`, `{"limits": {"per_account": 7}}`,
 		fmt.Sprintf(`{"paused_channels": [%q, %[1]q]}`, channel),
 	}
-	flip := func(n int) reply {
-		return s.do(http.MethodPatch, "/v1/switches", patches[n], idempotencyKey, patches[n])
+	flip := func(n int) apitest.Reply {
+		return s.Do(http.MethodPatch, "/v1/switches", patches[n], idempotencyKey, patches[n])
 	}
-	require.Equal(t, map[int]int{http.StatusOK: len(patches)}, tally(atOnce(len(patches), flip)))
+	require.Equal(t, map[int]int{http.StatusOK: len(patches)}, apitest.Tally(apitest.AtOnce(len(patches), flip)))
 	want := wire.Switches{
 		AsyncOrders: true, PausePayouts: true, Limits: wire.Limits{PerAccount: 7}, PausedChannels: []string{channel},
 	}
 	want.Version = len(patches)
-	assert.Equal(t, want, ok[wire.Switches](s.get("/v1/switches")))
+	assert.Equal(t, want, apitest.OK[wire.Switches](s.Get("/v1/switches")))
 
 	want.AsyncOrders, want.Version = false, want.Version+1
-	assert.Equal(t, want, ok[wire.Switches](s.do(http.MethodPatch, "/v1/switches", `{"async_orders": false}`)))
+	assert.Equal(t, want, apitest.OK[wire.Switches](s.Do(http.MethodPatch, "/v1/switches", `{"async_orders": false}`)))
 	repeat := flip(0)
-	assert.Equal(t, want, ok[wire.Switches](repeat), "a repeat flips nothing back")
-	assert.Equal(t, "true", repeat.header.Get(replayed))
-	assert.Len(t, s.ids("/v1/audit?type=switches.flipped"), len(patches)+1)
+	assert.Equal(t, want, apitest.OK[wire.Switches](repeat), "a repeat flips nothing back")
+	assert.Equal(t, "true", repeat.Header.Get(replayed))
+	assert.Len(t, s.IDs("/v1/audit?type=switches.flipped"), len(patches)+1)
 }

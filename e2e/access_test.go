@@ -12,7 +12,6 @@ import (
 	"github.com/payloom/payloom/api/apitest"
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 )
@@ -91,11 +90,6 @@ func (s *system) oneOfEach() exhibits {
 func (e exhibits) pathOf(op operation) string {
 	collection, _, _ := strings.Cut(strings.TrimPrefix(op.path, "/v1/"), "/{id}")
 	return strings.NewReplacer("{id}", e.ids[collection], "{entry}", e.entry.String(), "{date}", e.day).Replace(op.path)
-}
-
-func (c client) ids(list string) []string {
-	c.t.Helper()
-	return slicex.Map(listed[object](c.get(list)), func(o object) string { return o.ID })
 }
 
 func TestEveryOperationIsGuarded(t *testing.T) {

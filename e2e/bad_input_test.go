@@ -266,15 +266,6 @@ func (s *system) census() (rows string) {
 	return rows
 }
 
-// expectInvalid does not stop the test, so that one run shows every value that gets through.
-func (r reply) expectInvalid(field, given string) {
-	r.t.Helper()
-	if assert.Equal(r.t, http.StatusBadRequest, r.status, "%s: %.80q got %.300s", field, given, r.body) {
-		assert.Equal(r.t, field, r.refused(http.StatusBadRequest, "invalid_request").Field, "%.80q got %.300s",
-			given, r.body)
-	}
-}
-
 func TestBadBodiesAreRefusedAndNothingIsStored(t *testing.T) {
 	t.Parallel()
 	s := start(t, withIdleTransport(t))

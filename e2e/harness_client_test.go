@@ -1,19 +1,16 @@
 package e2e
 
 import (
-	"bytes"
-	"crypto/rand"
-	"io"
 	"net/http"
 	"testing"
 
-	"github.com/go-json-experiment/json"
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
 	"github.com/payloom/payloom/api/apitest"
+	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 )
+
+// This file gives the helpers of apitest the short names that the journeys use.
 
 const (
 	keyPrefix      = "plk_"
@@ -21,8 +18,13 @@ const (
 	replayed       = "Idempotent-Replayed"
 )
 
-// It uses no proxy, whatever the environment says.
-var httpClient = &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: crowdConnections}}
+var (
+	httpClient = apitest.HTTP
+	eventually = apitest.Eventually
+	posting    = apitest.Posting
+)
+
+type object = apitest.Object
 
 // client calls the API with one key, or with none.
 type client struct {
@@ -39,102 +41,49 @@ type reply struct {
 	body    []byte
 }
 
-// exchange sends a string as it is and any other body as JSON. Headers are names and values in turn.
+func (c client) api() apitest.Client { return apitest.Client{T: c.t, URL: c.url, Key: c.key} }
+
+func (r reply) api() apitest.Reply {
+	return apitest.Reply{T: r.t, Request: r.request, Status: r.status, Header: r.header, Body: r.body}
+}
+
+func replyOf(r apitest.Reply) reply { return reply{r.T, r.Request, r.Status, r.Header, r.Body} }
+
+// exchange calls any address, with no key and no check against the OpenAPI file.
 func exchange(t *testing.T, method, url string, body any, headers ...string) reply {
-	t.Helper()
-	var content []byte
-	var err error
-	if raw, isRaw := body.(string); isRaw {
-		content = []byte(raw)
-	} else if body != nil {
-		content, err = json.Marshal(body)
-		assert.NoError(t, err)
-	}
-	request, err := http.NewRequestWithContext(t.Context(), method, url, bytes.NewReader(content))
-	if !assert.NoError(t, err) {
-		return reply{t: t}
-	}
-	request.Header.Set("Content-Type", "application/json")
-	for n := 0; n < len(headers); n += 2 {
-		request.Header.Set(headers[n], headers[n+1])
-	}
-	response, err := httpClient.Do(request)
-	if !assert.NoError(t, err) {
-		return reply{t: t}
-	}
-	defer response.Body.Close()
-	content, err = io.ReadAll(response.Body)
-	assert.NoError(t, err)
-	return reply{t: t, request: request, status: response.StatusCode, header: response.Header, body: content}
+	return replyOf(apitest.Client{T: t}.Send(method, url, body, headers...))
 }
 
-// do makes a call, and checks that the reply is one that the OpenAPI file allows.
 func (c client) do(method, path string, body any, headers ...string) reply {
-	c.t.Helper()
-	if c.key != "" {
-		headers = append([]string{"Authorization", "Bearer " + c.key}, headers...)
-	}
-	r := exchange(c.t, method, c.url+path, body, headers...)
-	if r.status != 0 {
-		assert.NoError(c.t, apitest.CheckReply(r.request, r.status, r.header, r.body), "%s %s", method, path)
-	}
-	return r
+	return replyOf(c.api().Do(method, path, body, headers...))
 }
 
-func (c client) get(path string) reply {
-	c.t.Helper()
-	return c.do(http.MethodGet, path, nil)
-}
-
-// post uses a new idempotency key, unless the headers give one.
 func (c client) post(path string, body any, headers ...string) reply {
-	c.t.Helper()
-	return c.do(http.MethodPost, path, body, append([]string{idempotencyKey, rand.Text()}, headers...)...)
+	return replyOf(c.api().Post(path, body, headers...))
 }
 
-func decode[T any](r reply, status int) (value T) {
-	r.t.Helper()
-	require.Equal(r.t, status, r.status, "%s", r.body)
-	require.NoError(r.t, json.Unmarshal(r.body, &value), "%s", r.body)
-	return value
+func (c client) move(from, to id.Account, amount wire.Decimal) reply {
+	return replyOf(c.api().Move(from, to, amount))
 }
 
-func ok[T any](r reply) T {
-	r.t.Helper()
-	return decode[T](r, http.StatusOK)
-}
+func (c client) get(path string) reply                          { return replyOf(c.api().Get(path)) }
+func (c client) ids(list string) []string                       { return c.api().IDs(list) }
+func (c client) openAccount(request wire.NewAccount) id.Account { return c.api().OpenAccount(request) }
+func (c client) wallet() id.Account                             { return c.api().Wallet() }
+func (c client) walletWith(amount wire.Decimal) id.Account      { return c.api().WalletWith(amount) }
+func (c client) account(account id.Account) wire.Account        { return c.api().Account(account) }
+func (c client) balances(accounts ...id.Account) []string       { return c.api().Balances(accounts...) }
+func (c client) entries(account id.Account) []wire.Entry        { return c.api().Entries(account) }
+func (c client) expectBalance(of id.Account, balance string)    { c.api().ExpectBalance(of, balance) }
 
-func created[T any](r reply) T {
-	r.t.Helper()
-	return decode[T](r, http.StatusCreated)
-}
+func (r reply) refused(status int, code string) wire.Problem { return r.api().Refused(status, code) }
+func (r reply) expectInvalid(field, given string)            { r.api().ExpectInvalid(field, given) }
 
-// listed returns a list that fits on one page.
-func listed[T any](r reply) []T {
-	r.t.Helper()
-	page := ok[wire.Page[T]](r)
-	require.False(r.t, page.HasMore)
-	return page.Data
-}
+func decode[T any](r reply, status int) T { return apitest.Decode[T](r.api(), status) }
+func ok[T any](r reply) T                 { return apitest.OK[T](r.api()) }
+func created[T any](r reply) T            { return apitest.Created[T](r.api()) }
+func listed[T any](r reply) []T           { return apitest.Listed[T](r.api()) }
 
-// refused requires a well-formed problem with this status and code.
-func (r reply) refused(status int, code string) wire.Problem {
-	r.t.Helper()
-	problem := decode[wire.Problem](r, status)
-	assert.Equal(r.t, "application/problem+json", r.header.Get("Content-Type"))
-	assert.Equal(r.t, code, problem.Code, problem.Detail)
-	assert.Equal(r.t, status, problem.Status)
-	assert.NotEmpty(r.t, problem.Detail)
-	assert.True(r.t, problem.RequestID.Valid(), "request_id %q", problem.RequestID)
-	assert.Equal(r.t, problem.RequestID.String(), r.header.Get("Request-Id"))
-	return problem
-}
-
-// tally counts replies by status.
-func tally(replies []reply) map[int]int {
-	counts := map[int]int{}
-	for _, r := range replies {
-		counts[r.status]++
-	}
-	return counts
-}
+func tally(replies []reply) map[int]int               { return apitest.Tally(slicex.Map(replies, reply.api)) }
+func subjectOf(c client, e wire.Event) string         { return apitest.SubjectOf(c.t, e) }
+func atOnce[T any](calls int, call func(n int) T) []T { return apitest.AtOnce(calls, call) }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 
+	"github.com/payloom/payloom/api/apitest"
 	"github.com/payloom/payloom/internal/app"
 	"github.com/payloom/payloom/internal/dev/devstack"
 	"github.com/payloom/payloom/internal/dev/pgtest"
@@ -20,8 +21,7 @@ import (
 )
 
 const (
-	// patience bounds every wait. Only a failing test uses it up.
-	patience = 2 * time.Minute
+	patience = apitest.Patience
 	// The tests mostly wait, so more of them run at once than there are cores. -parallel overrides it.
 	testsAtOnce = "8"
 )
@@ -61,24 +61,6 @@ var sharedTemporal = sync.OnceValues(func() (*devstack.Temporal, error) {
 	return server, worker.RegisterSearchAttributes(ctx, temporal, app.DefaultNamespace)
 })
 
-// eventually polls until the condition holds, and fails with what it last saw if that takes too long.
-// Unlike testify's, it runs the condition on the test's goroutine, where it may use require.
-func eventually(t *testing.T, what string, condition func() (seen any, holds bool)) {
-	t.Helper()
-	const firstPause, longestPause = 20 * time.Millisecond, 400 * time.Millisecond
-	deadline := time.Now().Add(patience)
-	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
-		seen, holds := condition()
-		if holds {
-			return
-		}
-		if time.Now().After(deadline) {
-			require.FailNow(t, "gave up waiting for "+what, "last seen: %+v", seen)
-		}
-		<-time.After(pause)
-	}
-}
-
 // aheadOfADeadline is for a test that must get something done before a deadline of its own setting.
 // If a busy machine makes it late, it gets another try with a longer lead.
 func aheadOfADeadline(t *testing.T, try func(lead time.Duration) (inTime bool)) {
@@ -89,17 +71,6 @@ func aheadOfADeadline(t *testing.T, try func(lead time.Duration) (inTime bool)) 
 		}
 	}
 	require.FailNow(t, "no lead was long enough")
-}
-
-// atOnce makes calls side by side. They run on other goroutines, and so must not use require.
-func atOnce[T any](calls int, call func(n int) T) []T {
-	results := make([]T, calls)
-	var group sync.WaitGroup
-	for n := range results {
-		group.Go(func() { results[n] = call(n) })
-	}
-	group.Wait()
-	return results
 }
 
 // orZero reads a nullable field.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -13,57 +12,6 @@ import (
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 )
-
-func (c client) openAccount(request wire.NewAccount) id.Account {
-	c.t.Helper()
-	return created[wire.Account](c.post("/v1/accounts", request)).ID
-}
-
-// wallet opens an empty USD wallet.
-func (c client) wallet() id.Account {
-	c.t.Helper()
-	return c.openAccount(wire.NewAccount{Currency: "USD"})
-}
-
-// walletWith opens a USD wallet and funds it from a bank account.
-func (c client) walletWith(amount wire.Decimal) id.Account {
-	c.t.Helper()
-	wallet := c.wallet()
-	created[wire.Transaction](c.move(c.openAccount(wire.NewAccount{Currency: "USD", Type: "asset"}), wallet, amount))
-	return wallet
-}
-
-func posting(from, to id.Account, amount wire.Decimal) wire.NewTransaction {
-	return wire.NewTransaction{Postings: []wire.NewPosting{{From: from, To: to, Amount: amount, Currency: "USD"}}}
-}
-
-func (c client) move(from, to id.Account, amount wire.Decimal) reply {
-	c.t.Helper()
-	return c.post("/v1/transactions", posting(from, to, amount))
-}
-
-func (c client) account(account id.Account) wire.Account {
-	c.t.Helper()
-	return ok[wire.Account](c.get("/v1/accounts/" + account.String()))
-}
-
-func (c client) balances(accounts ...id.Account) []string {
-	c.t.Helper()
-	return slicex.Map(accounts, func(account id.Account) string { return c.account(account).Balance })
-}
-
-func (c client) entries(account id.Account) []wire.Entry {
-	c.t.Helper()
-	return listed[wire.Entry](c.get("/v1/accounts/" + account.String() + "/entries"))
-}
-
-// expectBalance also expects that nothing is held.
-func (c client) expectBalance(account id.Account, balance string) {
-	c.t.Helper()
-	found := c.account(account)
-	assert.Equal(c.t, balance, found.Balance, "the balance")
-	assert.Equal(c.t, balance, found.Available, "what is available")
-}
 
 // usd is a payment through the channel, which plays the named scenario.
 func usd(amount wire.Decimal, to id.Account, play string) wire.NewPayment {
@@ -209,16 +157,6 @@ func (c client) awaitEvents(order wire.Order) (types []string) {
 		return types, len(types) >= version
 	})
 	return types
-}
-
-type object struct {
-	ID string `json:"id"`
-}
-
-func subjectOf(c client, e wire.Event) string {
-	var subject object
-	require.NoError(c.t, json.Unmarshal(e.Data, &subject))
-	return subject.ID
 }
 
 func (c client) breaks(query string) []wire.Break {

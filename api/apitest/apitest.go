@@ -1,4 +1,4 @@
-// Package apitest checks the API's replies against the OpenAPI file.
+// Package apitest is the tests' client of the API. It checks each reply against the OpenAPI file.
 package apitest
 
 import (
