@@ -5,17 +5,20 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/mux"
 	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/internal/base/id"
@@ -42,7 +45,10 @@ import (
 	"github.com/payloom/payloom/starter"
 )
 
-const requestTimeout = 20 * time.Second
+const (
+	requestTimeout     = 20 * time.Second
+	shedLinesPerSecond = 10
+)
 
 // Server is what the API's endpoints call.
 type Server struct {
@@ -73,10 +79,11 @@ type Server struct {
 	// Stopping turns readiness off, while requests are still served.
 	Stopping atomic.Bool
 
-	Limits   wire.Limits
-	Limiter  *limits.Limiter
-	Capacity Capacity
-	gates    map[class]*limits.Gate
+	Limits    wire.Limits
+	Limiter   *limits.Limiter
+	Capacity  Capacity
+	shedLines *rate.Limiter
+	gates     map[class]*limits.Gate
 }
 
 // Handler returns the API, or an error if the endpoints and the OpenAPI file disagree.
@@ -85,9 +92,10 @@ func (s *Server) Handler() (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.gates = newGates(s.Capacity)
+	s.gates, s.shedLines = newGates(s.Capacity), rate.NewLimiter(shedLinesPerSecond, shedLinesPerSecond)
 	// Paths are matched as they come: a redirect to a cleaned path would turn a POST into a GET.
 	router := mux.NewRouter().SkipClean(true)
+	fixed := map[route]http.Handler{}
 	endpoints := s.endpoints()
 	for _, op := range operations {
 		handle, found := endpoints[op.id]
@@ -95,8 +103,12 @@ func (s *Server) Handler() (http.Handler, error) {
 			return nil, fmt.Errorf("operation %s has no endpoint", op.id)
 		}
 		delete(endpoints, op.id)
+		handler := s.serve(op, handle)
+		if !strings.Contains(op.path, "{") {
+			fixed[route{op.method, op.path}] = handler
+		}
 		// The path comes first, or mux forgets a wrong method as soon as any later route has that method.
-		router.Path(op.path).Methods(op.method).Handler(s.serve(op, handle))
+		router.Path(op.path).Methods(op.method).Handler(handler)
 	}
 	if len(endpoints) > 0 {
 		return nil, fmt.Errorf("endpoints %v are not in the OpenAPI file", slices.Sorted(maps.Keys(endpoints)))
@@ -104,8 +116,17 @@ func (s *Server) Handler() (http.Handler, error) {
 	router.NotFoundHandler = s.refuse(problem.New(problem.NotFound, "there is no such route: /reference lists them"))
 	router.MethodNotAllowedHandler = s.refuse(
 		problem.New(problem.MethodNotAllowed, "the route does not take this method"))
-	return router, nil
+	// The busiest routes have no variables, and are spared the router's patterns and its copy of the request.
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if handler, found := fixed[route{r.Method, r.URL.Path}]; found {
+			handler.ServeHTTP(w, r)
+		} else {
+			router.ServeHTTP(w, r)
+		}
+	}), nil
 }
+
+type route struct{ method, path string }
 
 func (s *Server) refuse(refusal *problem.Problem) http.Handler {
 	return s.serve(&operation{id: "unknown", anyQuery: true}, func(*call) error { return refusal })
@@ -115,9 +136,7 @@ func (s *Server) refuse(refusal *problem.Problem) http.Handler {
 func (s *Server) serve(op *operation, handle endpoint) http.HandlerFunc {
 	observe := s.observer(op)
 	return func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
-		defer cancel()
-		c := &call{server: s, ctx: ctx, started: time.Now(), w: w, r: r, op: op, request: id.New[id.Request]()}
+		c := &call{server: s, ctx: r.Context(), started: time.Now(), w: w, r: r, op: op, request: id.New[id.Request]()}
 		w.Header().Set("Request-Id", c.request.String())
 		observe.begin(c)
 		err := s.run(c, handle)
@@ -143,6 +162,9 @@ func (s *Server) run(c *call, handle endpoint) (err error) {
 	if err := s.admit(c); err != nil {
 		return err
 	}
+	var cancel context.CancelFunc
+	c.ctx, cancel = context.WithDeadline(c.ctx, c.started.Add(requestTimeout))
+	defer cancel()
 	if c.op.scope != "" {
 		if err := s.authenticate(c); err != nil {
 			return err
@@ -161,6 +183,8 @@ func (s *Server) log(c *call, err error) {
 	case c.status == http.StatusInternalServerError || c.fault != nil:
 		level = zap.ErrorLevel
 	case c.status < http.StatusBadRequest && c.op.class == probeClass:
+		level = zap.DebugLevel
+	case errors.Is(err, errShed) && !s.shedLines.Allow(): // A flood must not fill the disk too. The metrics count all.
 		level = zap.DebugLevel
 	}
 	entry := s.Log.Check(level, "request")

@@ -15,14 +15,17 @@ import (
 type Capacity struct {
 	Ledger    int // transactions and holds
 	Batches   int
+	Orders    int // new orders, whose requests mostly sleep until their workflows answer
 	Callbacks int
 	Other     int
 }
 
-// DefaultCapacity keeps a process well within 300 MB.
-var DefaultCapacity = Capacity{Ledger: 2048, Batches: 2, Callbacks: 256, Other: 512}
+// DefaultCapacity keeps a process within 300 MB under a flood of any one class.
+var DefaultCapacity = Capacity{Ledger: 2048, Batches: 2, Orders: 2048, Callbacks: 2048, Other: 512}
 
 const (
+	// A request that stands aside has not been read, and costs only its connection.
+	floodLine = 4096
 	// Batches take turns rather than being shed: one that waits has not been read, and costs little.
 	batchLine = 64
 	// A request counts once more for each kibibyte of its body.
@@ -39,6 +42,7 @@ const (
 	otherClass class = iota
 	ledgerClass
 	batchClass
+	orderClass
 	callbackClass
 	exportClass
 	uploadClass
@@ -56,6 +60,8 @@ func classOf(op *operation, tag string) class {
 		return exportClass
 	case op.method == http.MethodPost && (tag == "Transactions" || tag == "Holds"):
 		return ledgerClass
+	case op.id == "createPayment", op.id == "createRefund", op.id == "createTransfer", op.id == "createPayout":
+		return orderClass
 	case tag == "Switches":
 		return switchClass
 	case op.scope == "" && op.method == http.MethodPost:
@@ -83,9 +89,10 @@ func LimitableRoutes() ([]string, error) {
 // newGates returns the gates that shed load.
 func newGates(capacity Capacity) map[class]*limits.Gate {
 	return map[class]*limits.Gate{
-		ledgerClass:   limits.NewGate(capacity.Ledger, 0),
+		ledgerClass:   limits.NewFloodGate(capacity.Ledger, floodLine),
+		orderClass:    limits.NewFloodGate(capacity.Orders, floodLine),
 		batchClass:    limits.NewGate(capacity.Batches, batchLine),
-		callbackClass: limits.NewGate(capacity.Callbacks, 0),
+		callbackClass: limits.NewFloodGate(capacity.Callbacks, floodLine),
 		exportClass:   limits.NewGate(exportsAtOnce, exportsAtOnce),
 		uploadClass:   limits.NewGate(uploadsAtOnce, exportsAtOnce),
 		switchClass:   limits.NewGate(switchesAtOnce, switchesAtOnce),

@@ -1,10 +1,12 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,6 +15,10 @@ import (
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
+
+const largestKeptBuffer = 16 << 10
+
+var replyBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // reply answers with the operation's result, unless there is an error to answer with.
 func reply[T any](c *call, result T, err error) error {
@@ -23,11 +29,16 @@ func reply[T any](c *call, result T, err error) error {
 }
 
 func send[T any](c *call, status int, contentType string, value *T) error {
-	body, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
+	body := replyBuffers.Get().(*bytes.Buffer)
+	body.Reset()
+	if err := json.MarshalWrite(body, value, jsontext.AllowInvalidUTF8(true)); err != nil {
 		return err
 	}
-	c.write(status, contentType, append(body, '\n'))
+	body.WriteByte('\n')
+	c.write(status, contentType, body.Bytes())
+	if body.Cap() <= largestKeptBuffer {
+		replyBuffers.Put(body)
+	}
 	return nil
 }
 

@@ -107,6 +107,7 @@ func (o *Options) fillDefaults() {
 	// Each limit gets its own default, because a limit of zero would shed every request of its class.
 	o.Capacity.Ledger = cmp.Or(o.Capacity.Ledger, api.DefaultCapacity.Ledger)
 	o.Capacity.Batches = cmp.Or(o.Capacity.Batches, api.DefaultCapacity.Batches)
+	o.Capacity.Orders = cmp.Or(o.Capacity.Orders, api.DefaultCapacity.Orders)
 	o.Capacity.Callbacks = cmp.Or(o.Capacity.Callbacks, api.DefaultCapacity.Callbacks)
 	o.Capacity.Other = cmp.Or(o.Capacity.Other, api.DefaultCapacity.Other)
 }

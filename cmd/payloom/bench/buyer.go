@@ -2,12 +2,13 @@ package bench
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/payloom/payloom/internal/base/id"
@@ -83,13 +84,39 @@ func (b *buyer) deduct(context.Context) (bool, error) {
 	if _, err := b.conn.Write(b.request); err != nil {
 		return false, err
 	}
-	response, err := http.ReadResponse(b.replies, nil)
+	status, body, err := b.readReply()
 	if err != nil {
 		return false, err
 	}
-	if response.StatusCode != http.StatusCreated && response.StatusCode != http.StatusServiceUnavailable {
-		detail, _ := io.ReadAll(io.LimitReader(response.Body, 500))
-		return false, fmt.Errorf("a deduction got %s: %s", response.Status, detail)
+	if status != http.StatusCreated && status != http.StatusServiceUnavailable {
+		return false, fmt.Errorf("a deduction got %d: %.500s", status, body)
 	}
-	return response.StatusCode == http.StatusCreated, response.Body.Close() // Closing reads the rest.
+	return status == http.StatusCreated, nil
+}
+
+// readReply reads one of the API's replies, which all state their length. The body is good until the next read.
+func (b *buyer) readReply() (status int, body []byte, err error) {
+	var length int
+	for {
+		line, _, err := b.replies.ReadLine()
+		if err != nil {
+			return 0, nil, err
+		}
+		if len(line) == 0 {
+			break
+		}
+		if rest, found := bytes.CutPrefix(line, []byte("HTTP/1.1 ")); found {
+			code, _, _ := bytes.Cut(rest, []byte(" "))
+			status, err = strconv.Atoi(string(code))
+		} else if rest, found := bytes.CutPrefix(line, []byte("Content-Length: ")); found {
+			length, err = strconv.Atoi(string(rest))
+		}
+		if err != nil {
+			return 0, nil, err
+		}
+	}
+	if body, err = b.replies.Peek(length); err == nil {
+		_, err = b.replies.Discard(length)
+	}
+	return status, body, err
 }

@@ -20,9 +20,14 @@ const (
 func (l ledgerSuite) overload(ctx context.Context, fresh sample) (result scenario, err error) {
 	target, crowd := overloadFactor*fresh.rate(), crowdPerBuyer*l.buyers()
 	say("overload: offering %.0f a second from %d connections.", target, crowd)
+	channel, err := newCallingChannel(l.dir)
+	if err != nil {
+		return result, err
+	}
+	flags := append(l.profile("overload"), "--config", channel.config, "--allow-sandbox")
 	err = l.withFreshBooks(ctx, func(b books) error {
-		return b.withServer(ctx, l.dir, l.profile("overload"), func(s server) error {
-			var flooded flood
+		return b.withServer(ctx, l.dir, flags, func(s server) error {
+			flooded := flood{channel: channel}
 			err := b.withBuyers(ctx, s, crowd, uniform, func(buyers []operation) (err error) {
 				flooded.sample, err = b.confirmed(ctx, func() (sample, error) {
 					return flooded.run(ctx, s, buyers, target, l.Duration)
@@ -37,6 +42,7 @@ func (l ledgerSuite) overload(ctx context.Context, fresh sample) (result scenari
 			result.OfferedRate = rounded(float64(flooded.offered.Load()) / flooded.elapsed.Seconds())
 			result.ShedRate, result.SlowestHealthMS = rounded(result.OfferedRate-result.Rate),
 				rounded(flooded.slowestHealth.Seconds()*1000)
+			result.SlowestCallbackMS = rounded(flooded.slowestCallback.Seconds() * 1000)
 
 			return b.withBuyers(ctx, s, l.buyers(), uniform, func(buyers []operation) error {
 				after, err := b.confirmed(ctx, func() (sample, error) { return runClients(ctx, buyers, l.Duration/2) })
@@ -53,11 +59,13 @@ func (l ledgerSuite) overload(ctx context.Context, fresh sample) (result scenari
 
 type flood struct {
 	sample
-	offered       atomic.Int64
-	slowestHealth time.Duration
+	offered atomic.Int64
+	channel callingChannel
+
+	slowestHealth, slowestCallback time.Duration
 }
 
-// run has every buyer keep to a timetable, whatever the answers, while health is checked throughout.
+// run has every buyer keep to a timetable, whatever the answers, while health checks and callbacks go on.
 func (f *flood) run(
 	ctx context.Context, s server, buyers []operation, rate float64, duration time.Duration,
 ) (measured sample, err error) {
@@ -81,16 +89,26 @@ func (f *flood) run(
 		measured, err = runPaced(ctx, clients, duration)
 		return err
 	})
-	group.Go(func() error {
-		for end := time.Now().Add(duration); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
-			asked := time.Now()
-			if err := s.ready(ctx); err != nil {
-				return fmt.Errorf("a health check failed: %w", err)
-			}
-			f.slowestHealth = max(f.slowestHealth, time.Since(asked))
-		}
-		return nil
+	group.Go(func() (err error) {
+		f.slowestHealth, err = probe("a health check", duration, func() error { return s.ready(ctx) })
+		return err
+	})
+	group.Go(func() (err error) {
+		f.slowestCallback, err = probe("a callback", duration, func() error { return f.channel.callBack(ctx, s) })
+		return err
 	})
 	err = group.Wait()
 	return measured, err
+}
+
+// probe repeats a request that must never fail, and returns the longest that it took.
+func probe(what string, duration time.Duration, ask func() error) (slowest time.Duration, err error) {
+	for end := time.Now().Add(duration); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+		asked := time.Now()
+		if err := ask(); err != nil {
+			return 0, fmt.Errorf("%s failed: %w", what, err)
+		}
+		slowest = max(slowest, time.Since(asked))
+	}
+	return slowest, nil
 }

@@ -54,6 +54,7 @@ type scenario struct {
 	ShedRate            float64 `json:"shed_rate,omitzero"`
 	RecoveredRate       float64 `json:"recovered_rate,omitzero"`
 	SlowestHealthMS     float64 `json:"slowest_health_ms,omitzero"`
+	SlowestCallbackMS   float64 `json:"slowest_callback_ms,omitzero"`
 
 	Lines         int     `json:"lines,omitzero"`
 	Seconds       float64 `json:"seconds,omitzero"`
@@ -98,9 +99,9 @@ func printTable(out io.Writer, scenarios []scenario) error {
 			fmt.Fprintf(&notes, "%s: %.2f of the rate of uniform.\n", s.Name, s.OfUniform)
 		}
 		if s.OfferedRate > 0 {
-			fmt.Fprintf(&notes, "%s: offered %.0f a second and shed %.0f; the slowest health check took %.0f ms; %.0f "+
-				"a second afterwards.\n",
-				s.Name, s.OfferedRate, s.ShedRate, s.SlowestHealthMS, s.RecoveredRate)
+			fmt.Fprintf(&notes, "%s: offered %.0f a second and shed %.0f; the slowest health check took %.0f ms, and "+
+				"callback %.0f ms; %.0f a second afterwards.\n",
+				s.Name, s.OfferedRate, s.ShedRate, s.SlowestHealthMS, s.SlowestCallbackMS, s.RecoveredRate)
 		}
 		if s.Lines > 0 {
 			fmt.Fprintf(&notes, "%s: %d lines in %.1f s, while %d payments completed (mean %.0f ms, p99 %.0f ms).\n",
