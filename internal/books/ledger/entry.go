@@ -1,7 +1,9 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
+	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -30,11 +33,14 @@ type line struct {
 	position    int
 }
 
-const selectLines = `
-	SELECT e.account_id, e.sequence, e.amount, e.currency, e.balance_before, e.balance_after, e.position, e.created_at,
-		t.id, t.type, t.order_id, t.actor, coalesce(t.reference, ''), t.description
-	FROM entries e
-	CROSS JOIN LATERAL (SELECT * FROM transactions WHERE tenant = e.tenant AND id = e.transaction_id LIMIT 1) t`
+const (
+	lineColumns = `
+		SELECT e.account_id, e.sequence, e.amount, e.currency, e.balance_before, e.balance_after, e.position,
+			e.created_at, t.id, t.type, t.order_id, t.actor, coalesce(t.reference, ''), t.description`
+	selectLines = lineColumns + `
+		FROM entries e
+		CROSS JOIN LATERAL (SELECT * FROM transactions WHERE tenant = e.tenant AND id = e.transaction_id LIMIT 1) t`
+)
 
 func scanLine(row pgx.CollectableRow) (l line, err error) {
 	t := &Transaction{}
@@ -80,39 +86,55 @@ func (s *Service) findLine(
 		return line{}, ifMissing
 	}
 	first, last, position := id.LocateEntry(entry)
-	// The account is compared here, so that the planner cannot choose to walk all of its entries.
-	found, err := postgres.One(ctx, s.db, scanLine, ifMissing,
-		selectLines+` WHERE e.transaction_id BETWEEN $1 AND $2 AND e.position = $3 AND e.tenant = $4`, first, last,
-		position, tenant)
-	if err != nil {
-		return line{}, err
-	}
-	if found.Account != account {
-		return line{}, ifMissing
-	}
-	return found, nil
+	return postgres.One(ctx, s.db, scanLine, ifMissing, lineColumns+`
+		FROM transactions t, entries_of(t.id, t.created_at) e
+		WHERE t.tenant = $1 AND t.id BETWEEN $2 AND $3 AND e.position = $4 AND e.account_id = $5`,
+		tenant, first, last, position, account)
 }
 
 // ListEntries returns a page of an account's entries.
 func (s *Service) ListEntries(
 	ctx context.Context, actor access.Actor, account id.Account, filter listing.Filter,
 ) (wire.Page[wire.Entry], error) {
-	if _, err := findAccount(ctx, s.db, actor.Tenant, account, postgres.Unlocked); err != nil {
+	a, err := findAccount(ctx, s.db, actor.Tenant, account, postgres.Unlocked)
+	if err != nil {
 		return wire.Page[wire.Entry]{}, err
 	}
-	beyond, order := "<", "e.created_at DESC, e.sequence DESC"
-	if filter.OldestFirst {
-		beyond, order = ">", "e.created_at, e.sequence"
-	}
-	query := listing.Select(selectLines, "e", actor.Tenant, filter)
-	listing.Always(query, "e.account_id = ?", account)
+	// The account's own times keep the search to the months in which it has been in use.
+	since, until := a.CreatedAt, a.PostedAt
+	first, last := int64(1), a.Sequence
 	if filter.Cursor != "" {
-		last, err := s.findLine(ctx, actor.Tenant, account, id.Entry(filter.Cursor), listing.ErrBadCursor)
+		cursor, err := s.findLine(ctx, actor.Tenant, account, id.Entry(filter.Cursor), listing.ErrBadCursor)
 		if err != nil {
 			return wire.Page[wire.Entry]{}, err
 		}
-		listing.Always(query, "e.created_at "+beyond+"= ?", last.transaction.CreatedAt)
-		listing.Always(query, "e.sequence "+beyond+" ?", last.Sequence)
+		if filter.OldestFirst {
+			since, first = cursor.transaction.CreatedAt, cursor.Sequence+1
+		} else {
+			until, last = cursor.transaction.CreatedAt, cursor.Sequence-1
+		}
 	}
-	return listing.Ordered(ctx, s.db, query, order, scanLine)
+	if filter.Since.After(since) {
+		since = filter.Since
+	}
+	before := until.Add(time.Microsecond)
+	if !filter.Before.IsZero() && filter.Before.Before(before) {
+		before = filter.Before
+	}
+	order := "e.created_at DESC, e.sequence DESC"
+	if filter.OldestFirst {
+		order = "e.created_at, e.sequence"
+	}
+	// Unlike other lists, this has one good plan, which is cached: making it anew would take longer with every month.
+	limit := cmp.Or(filter.Limit, listing.DefaultLimit)
+	lines, err := postgres.All(ctx, s.db, scanLine, selectLines+`
+		WHERE e.account_id = $1 AND e.created_at >= $2 AND e.created_at < $3 AND e.sequence BETWEEN $4 AND $5
+		ORDER BY `+order+` LIMIT $6`, account, since, before, first, last, limit+1)
+	page := wire.Page[wire.Entry]{HasMore: len(lines) > limit}
+	if page.HasMore {
+		lines = lines[:limit]
+		page.NextCursor = new(lines[limit-1].Key().String())
+	}
+	page.Data = slicex.Map(lines, line.Wire)
+	return page, err
 }

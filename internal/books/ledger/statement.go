@@ -26,14 +26,18 @@ type mark struct {
 
 // marksBefore takes one step down the entries' index for each moment, however many the account has: each entry
 // carries its balance. It is one statement, so that a commit cannot be seen at one moment and missed at another.
-func (s *Service) marksBefore(ctx context.Context, account id.Account, moments ...time.Time) ([]mark, error) {
+// No entry is older than its account, so the months before that was opened are not searched.
+func (s *Service) marksBefore(
+	ctx context.Context, account id.Account, opened time.Time, moments ...time.Time,
+) ([]mark, error) {
 	return postgres.All(ctx, s.db, pgx.RowToStructByPos[mark], `
 		SELECT coalesce(e.sequence, 0), coalesce(e.balance_after, 0)
 		FROM unnest($2::timestamptz[]) WITH ORDINALITY AS m (moment, place)
 		LEFT JOIN LATERAL (
-			SELECT sequence, balance_after FROM entries WHERE account_id = $1 AND created_at < m.moment
+			SELECT sequence, balance_after FROM entries
+			WHERE account_id = $1 AND created_at >= $3 AND created_at < m.moment
 			ORDER BY created_at DESC, sequence DESC LIMIT 1) e ON true
-		ORDER BY m.place`, account, moments)
+		ORDER BY m.place`, account, moments, opened)
 }
 
 // BalanceAt returns an account's balance after every entry up to a moment, which is now if it is zero.
@@ -45,7 +49,7 @@ func (s *Service) BalanceAt(
 		return wire.Balance{}, err
 	}
 	at = cmp.Or(at.Truncate(time.Microsecond), a.present())
-	marks, err := s.marksBefore(ctx, a.ID, at.Add(time.Microsecond))
+	marks, err := s.marksBefore(ctx, a.ID, a.CreatedAt, at.Add(time.Microsecond))
 	if err != nil {
 		return wire.Balance{}, err
 	}
@@ -72,7 +76,8 @@ type Period struct {
 
 	service     *Service
 	tenant      id.Tenant
-	first, last int64 // sequences, which keep out what is posted while the period is read
+	opened      time.Time // the account
+	first, last int64     // sequences, which keep out what is posted while the period is read
 }
 
 // OpenPeriod frames a period. By default it runs from the account's opening until now.
@@ -83,14 +88,17 @@ func (s *Service) OpenPeriod(
 	if err != nil {
 		return Period{}, err
 	}
-	p := Period{Account: a.ID, service: s, tenant: a.Tenant, Before: cmp.Or(before, a.present().Add(time.Microsecond))}
+	p := Period{
+		Account: a.ID, Before: cmp.Or(before, a.present().Add(time.Microsecond)),
+		service: s, tenant: a.Tenant, opened: a.CreatedAt,
+	}
 	if p.Since = cmp.Or(since, a.CreatedAt); p.Since.After(p.Before) {
 		if !since.IsZero() {
 			return Period{}, problem.Invalid("since", "must not be after the period's end")
 		}
 		p.Since = p.Before
 	}
-	marks, err := s.marksBefore(ctx, a.ID, p.Since, p.Before)
+	marks, err := s.marksBefore(ctx, a.ID, a.CreatedAt, p.Since, p.Before)
 	if err != nil {
 		return Period{}, err
 	}
@@ -102,7 +110,7 @@ func (s *Service) OpenPeriod(
 
 // BalancesBefore returns what the period's account held just before each of some moments.
 func (p Period) BalancesBefore(ctx context.Context, moments []time.Time) ([]money.Money, error) {
-	marks, err := p.service.marksBefore(ctx, p.Account, moments...)
+	marks, err := p.service.marksBefore(ctx, p.Account, p.opened, moments...)
 	return slicex.Map(marks, func(m mark) money.Money { return p.Closing.Currency.Of(m.Balance) }), err
 }
 
@@ -111,10 +119,11 @@ func (p Period) read(ctx context.Context, since time.Time, sequence int64, limit
 	if limit = int(min(int64(limit), p.last-sequence+1)); limit <= 0 {
 		return nil, nil
 	}
-	return postgres.All(ctx, p.service.db, scanLine,
-		selectLines+` WHERE e.account_id = $1 AND (e.created_at, e.sequence) >= ($2, $3) ORDER BY e.created_at,
-			e.sequence LIMIT $4`,
-		p.Account, since, sequence, limit)
+	// The time is compared on its own, because a comparison of rows would rule out no partition.
+	return postgres.All(ctx, p.service.db, scanLine, selectLines+`
+		WHERE e.account_id = $1 AND e.created_at >= $2 AND e.created_at < $3 AND e.sequence >= $4
+		ORDER BY e.created_at, e.sequence LIMIT $5`,
+		p.Account, since, p.Before, sequence, limit)
 }
 
 // StatementEntry is an entry with its transaction's description.

@@ -40,7 +40,7 @@ func (b *books) blocksTouched(read func()) int {
 		pgtest.Exec(b.t, b.db, `SELECT pg_stat_force_next_flush()`)
 		return pgtest.Value[int](b.t, b.db, `
 			SELECT sum(heap_blks_read + heap_blks_hit + idx_blks_read + idx_blks_hit)::int
-			FROM pg_statio_user_tables WHERE relname IN ('entries', 'transactions')`)
+			FROM pg_statio_user_tables WHERE relname ~ '^(entries|transactions)'`)
 	}
 	before := total()
 	read()
@@ -52,8 +52,10 @@ func TestReadingThePastCostsTheSameOnALongAccount(t *testing.T) {
 	db := must(postgres.Open(t.Context(), pgtest.Open(t).Config().ConnString(), 1))
 	t.Cleanup(db.Close)
 	// Its reads would count as ours.
-	pgtest.Exec(t, db,
-		`ALTER TABLE entries SET (autovacuum_enabled = off); ALTER TABLE transactions SET (autovacuum_enabled = off)`)
+	pgtest.Exec(t, db, `ALTER TABLE transactions SET (autovacuum_enabled = off)`)
+	for _, partition := range must(postgres.Entries.Partitions(t.Context(), db)) {
+		pgtest.Exec(t, db, `ALTER TABLE `+partition.Name+` SET (autovacuum_enabled = off)`)
+	}
 	b := booksOn(t, db, ledger.DefaultBatching)
 	short, shortMiddle := b.accountWithHistory(4)
 	long, longMiddle := b.accountWithHistory(1000)

@@ -41,7 +41,7 @@ const selectTransactions = `
 		ARRAY(
 			SELECT json_build_object('Account', account_id, 'Sequence', sequence, 'BalanceBefore', balance_before,
 				'BalanceAfter', balance_after, 'Debit', json_build_object('minor', amount, 'currency', currency))
-			FROM entries WHERE transaction_id = t.id ORDER BY position
+			FROM entries_of(t.id, t.created_at) ORDER BY position
 		)
 	FROM transactions t`
 

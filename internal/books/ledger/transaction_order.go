@@ -35,7 +35,7 @@ func ChannelDebits(ctx context.Context, tx pgx.Tx, orders []id.Order) (map[StepI
 	rows, _ := tx.Query(ctx, `
 		SELECT t.order_id, t.type, e.currency, sum(e.amount)::bigint
 		FROM transactions t
-		JOIN entries e ON e.transaction_id = t.id
+		JOIN entries e ON e.transaction_id = t.id AND e.created_at = t.created_at
 		JOIN accounts a ON a.id = e.account_id AND a.role IN ('receivable', 'payable')
 		WHERE t.order_id = ANY($1) GROUP BY 1, 2, 3`, orders)
 	debits := make(map[StepInCurrency]int64, len(orders))

@@ -18,8 +18,8 @@ import (
 
 const (
 	selectEvents = `
-		SELECT id, tenant, type, version, data, transaction_id, created_at, (SELECT count(*) FROM entries
-			WHERE transaction_id = e.transaction_id)
+		SELECT id, tenant, type, version, data, transaction_id, created_at,
+			(SELECT count(*) FROM entries_of(e.transaction_id, e.created_at))
 		FROM events e`
 
 	// A reader gives writers in flight this long to finish, so that it sees its own last change.

@@ -11,5 +11,3 @@ func (db *DB) MigrateTo(ctx context.Context, files fs.FS) (int, error) { return 
 func (db *DB) ExtendAt(ctx context.Context, table Partitioned, now time.Time) error {
 	return db.extendAt(ctx, table, now)
 }
-
-var PartitionedTables = partitionedTables

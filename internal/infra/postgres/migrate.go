@@ -53,7 +53,7 @@ func (db *DB) Migrate(ctx context.Context) (int, error) {
 	if err := db.checkFloor(ctx); err != nil {
 		return applied, err
 	}
-	for _, table := range partitionedTables {
+	for _, table := range PartitionedTables {
 		if err := db.buildDeclaredIndexes(ctx, table); err != nil {
 			return applied, fmt.Errorf("index %s: %w", table.Name, err)
 		}

@@ -25,10 +25,11 @@ var (
 	Events  = Partitioned{Name: "events", key: "id", prefix: "evt_", months: 1}
 )
 
-var partitionedTables = []Partitioned{
+// PartitionedTables lists them all. Those that are read without a time have few partitions, of a year each.
+var PartitionedTables = []Partitioned{
 	Entries,
 	Events,
-	{Name: "risk_decisions", key: "id", prefix: "dec_", months: 1},
+	{Name: "risk_decisions", key: "id", prefix: "dec_", months: 12},
 	{Name: "audit_log", key: "id", prefix: "aud_", months: 12},
 	{Name: "statement_blocks", key: "statement_id", prefix: "stm_", months: 12},
 }

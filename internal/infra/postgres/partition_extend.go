@@ -18,7 +18,7 @@ const (
 // ExtendPartitions makes the partitions of the coming month. Any number of processes may call it at once.
 // A table that is busy is left for the next call: no write depends on this.
 func (db *DB) ExtendPartitions(ctx context.Context) (failures error) {
-	for _, table := range partitionedTables {
+	for _, table := range PartitionedTables {
 		if err := db.extend(ctx, table); !errors.Is(err, ErrBusy) {
 			failures = errors.Join(failures, err)
 		}

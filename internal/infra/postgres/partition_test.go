@@ -221,3 +221,16 @@ func TestAnIndexThatAMigrationDeclaresIsBuiltOnEveryPartition(t *testing.T) {
 
 	assert.Zero(t, pgtest.Value[int](t, db, invalid))
 }
+
+func TestAPartitionThatWasFoundEmptyIsAnalyzedWhenItFills(t *testing.T) {
+	t.Parallel()
+	db := pgtest.Open(t)
+	pgtest.Age(t, db, postgres.Entries, month(-2))
+	current := postgres.Entries.Between(month(0), month(1)).Name
+	pgtest.Exec(t, db, `ALTER TABLE `+current+` SET (autovacuum_enabled = off); ANALYZE entries`)
+	pgtest.Exec(t, db, insertPairs, month(0), 1000)
+
+	require.NoError(t, db.AnalyzeNewPartitions(t.Context()))
+
+	assert.Equal(t, 2000, pgtest.Value[int](t, db, `SELECT reltuples::int FROM pg_class WHERE relname = $1`, current))
+}

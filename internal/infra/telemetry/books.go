@@ -111,5 +111,6 @@ func (b *Books) arguments(now time.Time) pgx.NamedArgs {
 	return pgx.NamedArgs{
 		"transports": b.Transports, "channels": slicex.Map(b.Schedules, func(s Schedule) string { return s.Channel }),
 		"day_channels": channels, "day_tenants": tenants, "days": days, "day_ends": ends,
+		"partitioned": slicex.Map(postgres.PartitionedTables, func(t postgres.Partitioned) string { return t.Name }),
 	}
 }

@@ -100,8 +100,14 @@ var gauges = []gauge{
 			JOIN below USING (cause) GROUP BY 1`,
 	},
 
+	// The last partition has the highest name. The view `partitions` would read them all.
 	{"payloom_partitions_ahead_days", "Days until writes reach a table's last partition.", []string{"table"}, `
-		SELECT parent, greatest(max(starts) - current_date, 0) FROM partitions GROUP BY 1`},
+		SELECT parent, greatest(0, (
+			SELECT to_date(right(relname, 7), 'YYYY_MM') - current_date FROM pg_class
+			WHERE relname BETWEEN parent || '_2000' AND parent || '_9999' AND relname ~ '_[0-9]{4}_[0-9]{2}$'
+				AND relkind = 'r'
+			ORDER BY relname DESC LIMIT 1))
+		FROM unnest(@partitioned::text[]) t (parent)`},
 
 	{"payloom_restore_in_progress", "1 while a restore keeps money from going out.", nil, `
 		SELECT (in_progress OR EXISTS (SELECT FROM unconfirmed_orders) OR EXISTS (

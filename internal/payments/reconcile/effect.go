@@ -49,7 +49,8 @@ func (t Terms) setsItsOwnPrice(l line) bool {
 // Their IDs are at least $2, which keeps the search short.
 const ownTransactions = `
 	WITH own AS MATERIALIZED (
-		SELECT id, type FROM transactions WHERE tenant = $1 AND id >= $2 AND xmin = pg_current_xact_id()::xid
+		SELECT id, type, created_at FROM transactions
+		WHERE tenant = $1 AND id >= $2 AND xmin = pg_current_xact_id()::xid
 	)`
 
 // readPosted completes an effect from the ledger itself, so that it misses nothing that tx has posted, by any path.
@@ -63,8 +64,10 @@ func readPosted(
 		SELECT own.type, coalesce(debited.channel || ' ' || debited.role, debited.id),
 			coalesce(credited.channel || ' ' || credited.role, credited.id), debit.currency, sum(debit.amount)::bigint
 		FROM own
-		JOIN entries debit ON debit.transaction_id = own.id AND debit.position % 2 = 0
-		JOIN entries credit ON credit.transaction_id = own.id AND credit.position = debit.position + 1
+		JOIN entries debit ON (debit.transaction_id, debit.created_at) = (own.id, own.created_at)
+			AND debit.position % 2 = 0
+		JOIN entries credit ON (credit.transaction_id, credit.created_at) = (own.id, own.created_at)
+			AND credit.position = debit.position + 1
 		JOIN accounts debited ON debited.id = debit.account_id
 		JOIN accounts credited ON credited.id = credit.account_id
 		GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4`, tenant, lowest)
@@ -80,7 +83,7 @@ func readPosted(
 	effect.Overdrawn, err = postgres.All(ctx, tx, scanOverdrawn, ownTransactions+`
 		SELECT id, currency, balance - held FROM accounts
 		WHERE role IS NULL AND balance < held AND id IN (
-			SELECT account_id FROM own JOIN entries ON transaction_id = own.id
+			SELECT account_id FROM own, entries_of(own.id, own.created_at)
 			GROUP BY 1 HAVING sum(balance_after - balance_before) < 0
 		) ORDER BY id`, tenant, lowest)
 	if err != nil {

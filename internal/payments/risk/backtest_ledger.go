@@ -35,7 +35,7 @@ const selectPastPostings = `
 	FROM movement m, LATERAL (
 		WITH leg AS (
 			SELECT *, first_value(balance_before) OVER (PARTITION BY account_id ORDER BY position) AS balance
-			FROM entries WHERE transaction_id = m.id
+			FROM entries_of(m.id, m.created_at)
 		)
 		SELECT debit.position, debit.amount, debit.currency,
 			debit.account_id, debit.balance, credit.account_id, credit.balance

@@ -2,6 +2,7 @@ package risk
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,7 +32,7 @@ const (
 		FROM risk_movements m WHERE tenant = asked.tenant AND %q = q.value AND asked.type IN (type, 'any')`
 	fromEntries = `
 		SELECT transaction_id, created_at, amount, currency, true, NULL FROM entries e
-		WHERE account_id = %s AND amount > 0
+		WHERE account_id = %s AND created_at > $9 AND amount > 0
 			AND (SELECT type FROM transactions WHERE tenant = e.tenant AND id = e.transaction_id) = 'direct'`
 	fromHolds = `
 		SELECT id, created_at, amount, currency, status IN ('held', 'captured'), NULL FROM holds
@@ -43,9 +44,10 @@ const inWindow = `
 	SELECT * FROM (%s) source (id, created_at, amount, currency, stands, what)
 	WHERE created_at > q.since AND created_at <= q.until AND id <> q.own AND (created_at < q.until OR id < q.own)`
 
+// No window begins before $9. As a parameter, it rules out partitions before any is opened.
 const readTallies = `
 	SELECT q.n, tally.*
-	FROM (SELECT $1::text, $2::text) AS asked (tenant, type),
+	FROM (SELECT $1::text, $2::text, $9::timestamptz) AS asked (tenant, type, earliest),
 		unnest($3::text[], $4::text[], $5::timestamptz[], $6::timestamptz[], $7::text[], $8::text[])
 			WITH ORDINALITY AS q (value, currency, since, until, own, lowest_id, n),
 		LATERAL (SELECT %s FROM (%s LIMIT %d + 1) e HAVING count(*) <= %[3]d) tally`
@@ -121,7 +123,8 @@ func (h history) queueReads(batch *pgx.Batch, tenant id.Tenant) {
 			slicex.Map(questions, question.since),
 			slicex.Map(questions, func(q question) time.Time { return q.until }),
 			slicex.Map(questions, func(q question) string { return q.own }),
-			slicex.Map(questions, func(q question) string { return id.Floor(q.since().Add(-id.OrderSlack)) }))
+			slicex.Map(questions, func(q question) string { return id.Floor(q.since().Add(-id.OrderSlack)) }),
+			slices.MinFunc(slicex.Map(questions, question.since), time.Time.Compare))
 		postgres.Each(query, pgx.RowToStructByPos[storedTally], func(stored storedTally) {
 			t := &tally{total: stored.Total, values: make(map[string]bool, len(stored.Values))}
 			for _, value := range stored.Values {

@@ -49,7 +49,7 @@ const selectItems = `
 	UNION ALL
 		SELECT 'transaction', t.created_at, 3, 0, NULL, t.id, replace(t.type, '_', ' ') || ' transaction of %s posted',
 			ARRAY[sum(e.amount)::bigint], e.currency
-		FROM transactions t JOIN entries e ON e.transaction_id = t.id AND e.amount > 0
+		FROM transactions t JOIN entries_of(t.id, t.created_at) e ON e.amount > 0
 		WHERE t.order_id = $1 GROUP BY t.tenant, t.id, e.currency
 	UNION ALL
 		SELECT 'refund', created_at, 4, 0, NULL, id, 'refund of %s opened, now ' || status, ARRAY[amount], currency
