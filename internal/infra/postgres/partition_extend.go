@@ -159,7 +159,9 @@ func (u upkeep) endBehindFence(ctx context.Context, last Partition, at time.Time
 		err = whileBusy(ctx, func() error { return u.alter(ctx, change) })
 	}
 	if err != nil {
-		return errors.Join(err, u.removeFence(ctx, last))
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), unlockTimeout)
+		defer cancel()
+		return errors.Join(err, whileBusy(ctx, func() error { return u.removeFence(ctx, last) }))
 	}
 	return nil
 }

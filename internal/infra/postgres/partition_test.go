@@ -1,12 +1,16 @@
 package postgres_test
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"testing"
 	"testing/fstest"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -233,4 +237,58 @@ func TestAPartitionThatWasFoundEmptyIsAnalyzedWhenItFills(t *testing.T) {
 	require.NoError(t, db.AnalyzeNewPartitions(t.Context()))
 
 	assert.Equal(t, 2000, pgtest.Value[int](t, db, `SELECT reltuples::int FROM pg_class WHERE relname = $1`, current))
+}
+
+// beforeValidating calls itself when a fence is about to be validated.
+type beforeValidating func()
+
+func (then beforeValidating) TraceQueryStart(
+	ctx context.Context, _ *pgx.Conn, q pgx.TraceQueryStartData,
+) context.Context {
+	if strings.Contains(q.SQL, "VALIDATE CONSTRAINT") {
+		then()
+	}
+	return ctx
+}
+
+func (beforeValidating) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
+
+// reconnect returns another pool on db's database, whose connections are set up differently.
+func reconnect(t *testing.T, db *postgres.DB, adjust func(*pgx.ConnConfig)) *postgres.DB {
+	config := db.Config()
+	adjust(config.ConnConfig)
+	pool, err := pgxpool.NewWithConfig(t.Context(), config)
+	require.NoError(t, err)
+	t.Cleanup(pool.Close)
+	return &postgres.DB{Pool: pool}
+}
+
+func TestAWorkerThatIsStoppedTakesItsFenceAlong(t *testing.T) {
+	t.Parallel()
+	db := pgtest.Open(t)
+	pgtest.Exec(t, db, insertPairs, month(6), manyPairs)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	worker := reconnect(t, db, func(config *pgx.ConnConfig) { config.Tracer = beforeValidating(stop) })
+
+	err := worker.ExtendAt(ctx, postgres.Entries, month(6))
+
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.Zero(t, fences(t, db))
+}
+
+func TestALargePartitionIsNotReadUnderTheExclusiveLock(t *testing.T) {
+	t.Parallel()
+	db := pgtest.Open(t)
+	pgtest.Exec(t, db, insertPairs, month(6), manyPairs)
+	large := home(t, db, month(6)).Name
+	var notices []string
+	worker := reconnect(t, db, func(config *pgx.ConnConfig) {
+		config.RuntimeParams["client_min_messages"] = "debug1"
+		config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { notices = append(notices, n.Message) }
+	})
+
+	require.NoError(t, worker.ExtendAt(t.Context(), postgres.Entries, month(6)))
+
+	assert.Contains(t, notices, `partition constraint for table "`+large+`" is implied by existing constraints`)
 }
