@@ -101,35 +101,29 @@ func (s *Service) ListEntries(
 		return wire.Page[wire.Entry]{}, err
 	}
 	// The account's own times keep the search to the months in which it has been in use.
-	since, until := a.CreatedAt, a.PostedAt
-	first, last := int64(1), a.Sequence
+	wanted := span{
+		account: a.ID, since: a.CreatedAt, before: a.PostedAt.Add(time.Microsecond),
+		first: 1, last: a.Sequence, newestFirst: !filter.OldestFirst,
+	}
 	if filter.Cursor != "" {
 		cursor, err := s.findLine(ctx, actor.Tenant, account, id.Entry(filter.Cursor), listing.ErrBadCursor)
 		if err != nil {
 			return wire.Page[wire.Entry]{}, err
 		}
-		if filter.OldestFirst {
-			since, first = cursor.transaction.CreatedAt, cursor.Sequence+1
+		if at := cursor.transaction.CreatedAt; filter.OldestFirst {
+			wanted.since, wanted.first = at, cursor.Sequence+1
 		} else {
-			until, last = cursor.transaction.CreatedAt, cursor.Sequence-1
+			wanted.before, wanted.last = at.Add(time.Microsecond), cursor.Sequence-1
 		}
 	}
-	if filter.Since.After(since) {
-		since = filter.Since
+	if filter.Since.After(wanted.since) {
+		wanted.since = filter.Since
 	}
-	before := until.Add(time.Microsecond)
-	if !filter.Before.IsZero() && filter.Before.Before(before) {
-		before = filter.Before
+	if !filter.Before.IsZero() && filter.Before.Before(wanted.before) {
+		wanted.before = filter.Before
 	}
-	order := "e.created_at DESC, e.sequence DESC"
-	if filter.OldestFirst {
-		order = "e.created_at, e.sequence"
-	}
-	// Unlike other lists, this has one good plan, which is cached: making it anew would take longer with every month.
 	limit := cmp.Or(filter.Limit, listing.DefaultLimit)
-	lines, err := postgres.All(ctx, s.db, scanLine, selectLines+`
-		WHERE e.account_id = $1 AND e.created_at >= $2 AND e.created_at < $3 AND e.sequence BETWEEN $4 AND $5
-		ORDER BY `+order+` LIMIT $6`, account, since, before, first, last, limit+1)
+	lines, err := wanted.read(ctx, s.db, limit+1)
 	page := wire.Page[wire.Entry]{HasMore: len(lines) > limit}
 	if page.HasMore {
 		lines = lines[:limit]

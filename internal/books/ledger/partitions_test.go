@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/dev/pgtest"
@@ -41,9 +43,11 @@ func TestReadsSearchOnlyTheMonthsThatCanHoldTheirEntries(t *testing.T) {
 		"entries after a cursor": func() {
 			must(b.ListEntries(b.ctx, clerk, account, listing.Filter{Cursor: entry.String()}))
 		},
-		"entries, oldest first": func() { must(b.ListEntries(b.ctx, clerk, account, listing.Filter{OldestFirst: true})) },
-		"a statement":           func() { must(b.Statement(b.ctx, clerk, account, listing.Filter{})) },
-		"events":                func() { must(feed.List(b.ctx, clerk, listing.Filter{})) },
+		"entries, oldest first": func() {
+			must(b.ListEntries(b.ctx, clerk, account, listing.Filter{OldestFirst: true}))
+		},
+		"a statement": func() { must(b.Statement(b.ctx, clerk, account, listing.Filter{})) },
+		"events":      func() { must(feed.List(b.ctx, clerk, listing.Filter{})) },
 		"the postings that undo": func() {
 			require.NoError(t, db.InTx(b.ctx, func(tx pgx.Tx) error {
 				_, err := ledger.Undoing(b.ctx, tx, posted.ID)
@@ -57,4 +61,37 @@ func TestReadsSearchOnlyTheMonthsThatCanHoldTheirEntries(t *testing.T) {
 		}
 		assert.Equal(t, before, searchesOfThePast(), name)
 	}
+}
+
+func TestPagesOfEntriesRunOnOverMonths(t *testing.T) {
+	t.Parallel()
+	b := newBooks(t)
+	account := b.open(wire.NewAccount{})
+	for _, days := range []int{0, 0, 31, 0, 1, 100, 0, 31, 400} {
+		// An entry is never older than its account's last, so this stands for time that passes.
+		pgtest.Exec(t, b.db, `UPDATE accounts SET posted_at = posted_at + $2 * interval '1 day' WHERE id = $1`,
+			account, days)
+		must(b.post(posting(b.bank, account, "1.00")))
+	}
+	ascending := []int64{1, 2, 3, 4, 5, 6, 7, 8, 9}
+	sequenceOf := func(e wire.Entry) int64 { return e.Sequence }
+	list := func(filter listing.Filter) (seen []int64) {
+		for range ascending {
+			page := must(b.ListEntries(b.ctx, clerk, account, filter))
+			if seen = append(seen, slicex.Map(page.Data, sequenceOf)...); !page.HasMore {
+				break
+			}
+			filter.Cursor = *page.NextCursor
+		}
+		return seen
+	}
+
+	for _, limit := range []int{1, 2, 4, 9, 100} {
+		assert.Equal(t, ascending, list(listing.Filter{Limit: limit, OldestFirst: true}), limit)
+		descending := list(listing.Filter{Limit: limit})
+		slices.Reverse(descending)
+		assert.Equal(t, ascending, descending, limit)
+	}
+	statement := must(b.Statement(b.ctx, clerk, account, listing.Filter{}))
+	assert.Equal(t, ascending, slicex.Map(statement.Entries, sequenceOf))
 }

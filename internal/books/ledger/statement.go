@@ -116,14 +116,8 @@ func (p Period) BalancesBefore(ctx context.Context, moments []time.Time) ([]mone
 
 // read returns up to limit entries, from the one with that sequence, which is no older than since.
 func (p Period) read(ctx context.Context, since time.Time, sequence int64, limit int) ([]line, error) {
-	if limit = int(min(int64(limit), p.last-sequence+1)); limit <= 0 {
-		return nil, nil
-	}
-	// The time is compared on its own, because a comparison of rows would rule out no partition.
-	return postgres.All(ctx, p.service.db, scanLine, selectLines+`
-		WHERE e.account_id = $1 AND e.created_at >= $2 AND e.created_at < $3 AND e.sequence >= $4
-		ORDER BY e.created_at, e.sequence LIMIT $5`,
-		p.Account, since, p.Before, sequence, limit)
+	rest := span{account: p.Account, since: since, before: p.Before, first: sequence, last: p.last}
+	return rest.read(ctx, p.service.db, limit)
 }
 
 // StatementEntry is an entry with its transaction's description.

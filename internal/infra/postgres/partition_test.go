@@ -35,7 +35,8 @@ const manyPairs = 6000
 // home returns the partition that has the entries of a moment.
 func home(t *testing.T, db *postgres.DB, at time.Time) postgres.Partition {
 	t.Helper()
-	name := pgtest.Value[string](t, db, `SELECT tableoid::regclass::text FROM entries WHERE created_at = $1 LIMIT 1`, at)
+	name := pgtest.Value[string](t, db,
+		`SELECT tableoid::regclass::text FROM entries WHERE created_at = $1 LIMIT 1`, at)
 	partitions, err := postgres.Entries.Partitions(t.Context(), db)
 	require.NoError(t, err)
 	for _, p := range partitions {
@@ -141,8 +142,7 @@ func TestWhoeverMayReadATableMayReadItsNewPartitions(t *testing.T) {
 
 	newest := postgres.Entries.Between(lastStart(t, db, "entries"), time.Time{}).Name
 	assert.Equal(t, []bool{true, false}, pgtest.Value[[]bool](t, db,
-		`SELECT ARRAY[has_table_privilege('pg_monitor', $1, 'SELECT'), has_table_privilege('pg_monitor', $1, 'INSERT')]`,
-		newest))
+		`SELECT array_agg(has_table_privilege('pg_monitor', $1, p)) FROM unnest('{SELECT,INSERT}'::text[]) p`, newest))
 }
 
 func TestWhatIsWrittenWhileNoWorkerRunsStaysWhereItIs(t *testing.T) {

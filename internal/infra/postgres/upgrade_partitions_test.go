@@ -88,9 +88,10 @@ func TestTheReleasedSchemaIsPartitionedWhileItIsWrittenTo(t *testing.T) {
 	writers.Wait()
 
 	assert.Equal(t, []int64{2 * (manyPairs + posted.Load()), posted.Load(), posted.Load()}, pgtest.Value[[]int64](t, db,
-		`SELECT ARRAY[(SELECT count(*) FROM entries), (SELECT count(*) FROM events), (SELECT count(*) FROM audit_log)]`))
+		`SELECT ARRAY[(SELECT count(*) FROM entries), (SELECT count(*) FROM events),
+			(SELECT count(*) FROM audit_log)]`))
 	assert.Equal(t, before, pgtest.Value[[]uint32](t, db, files,
-		[]string{"entries_first", "entries_first_pkey", "entries_first_by_transaction"}), "nothing is copied or rebuilt")
+		[]string{"entries_first", "entries_first_pkey", "entries_first_by_transaction"}), "nothing is rewritten")
 	assert.True(t, pgtest.Value[bool](t, db, `SELECT has_table_privilege('pg_monitor', 'entries', 'SELECT')`))
 	assert.Zero(t, fences(t, db))
 }
