@@ -60,7 +60,7 @@ const selectFields = `
 					e.sequence::text,
 				e.amount::text, e.currency, e.balance_before::text,
 					e.balance_after::text]) WITH ORDINALITY AS fields (field, n)
-			WHERE e.transaction_id = t.id ORDER BY e.position, n)
+			WHERE e.transaction_id = t.id AND e.created_at = t.created_at ORDER BY e.position, n)
 	FROM transactions t WHERE t.tenant = $1 AND t.accounting_date = $2 ORDER BY t.id`
 
 // digestOf streams a day's transactions through the hash.

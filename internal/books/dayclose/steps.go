@@ -84,7 +84,7 @@ func (s *Service) Shut(ctx context.Context, runID id.Close) (Run, error) {
 	})
 }
 
-// Verify checks the tenant's books, and fails the close if they break a rule.
+// Verify checks what has changed in the tenant's books, and fails the close if that breaks a rule.
 func (s *Service) Verify(ctx context.Context, runID id.Close) (Run, error) {
 	const step = wire.DayCloseStepVerifying
 	run, err := s.Load(ctx, runID)
@@ -94,7 +94,7 @@ func (s *Service) Verify(ctx context.Context, runID id.Close) (Run, error) {
 	if !run.isAt(step) {
 		return run, nil
 	}
-	report, err := verify.Tenant(ctx, s.db, run.Tenant)
+	report, err := verify.Changes(ctx, s.db, run.Tenant, run.Date)
 	if err != nil {
 		return run, err
 	}

@@ -19,7 +19,7 @@ import (
 func (s *Service) WriteBalances(
 	ctx context.Context, actor access.Actor, period Period, format tabular.Format, w io.Writer,
 ) error {
-	return s.read(ctx, actor, period, func(r reader) error {
+	return s.export(ctx, actor, period, w, func(r reader) error {
 		return tabular.Write(w, format, r.balances(ctx, format.MaxRows()))
 	})
 }

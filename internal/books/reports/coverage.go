@@ -62,18 +62,21 @@ type lending struct {
 }
 
 // discountLending takes unpaid advances out of the asset accounts that made them, which they raised with no money
-// behind it.
+// behind it. It goes back from today's debts, so that it reads no earlier day.
 func (r reader) discountLending(ctx context.Context, covers *ordered[money.Currency, coverage]) error {
 	return forEach(ctx, r.tx, func(lent lending) {
 		cover := covers.at(lent.Currency)
 		cover.ownAssets = cover.ownAssets.Sub(lent.Unpaid)
 	}, `
-		SELECT e.currency, sum(e.amount) FROM `+
-		withEntries+` JOIN accounts a ON a.id = e.account_id AND a.type = 'asset'
-		WHERE t.tenant = $1 AND accounting_date <= $2 AND t.type IN ('advance', 'repayment')
-			AND (t.type = 'advance') = (e.amount > 0)
-			AND e.currency NOT IN (SELECT code FROM units)
-		GROUP BY 1 HAVING sum(e.amount) <> 0`, r.tenant, r.To)
+		SELECT a.currency, sum(lent.amount) FROM (
+			SELECT lender_id, amount::numeric FROM debts
+			UNION ALL
+			SELECT e.account_id, -e.amount::numeric FROM `+withEntries+`
+			WHERE t.tenant = $1 AND accounting_date > $2 AND t.type IN ('advance', 'repayment')
+				AND (t.type = 'advance') = (e.amount > 0)
+		) lent, LATERAL (SELECT * FROM accounts WHERE id = lender_id OFFSET 0) a
+		WHERE a.tenant = $1 AND a.type = 'asset' AND a.currency NOT IN (SELECT code FROM units)
+		GROUP BY 1 HAVING sum(lent.amount) <> 0`, r.tenant, r.To)
 }
 
 func (r reader) debtors(ctx context.Context) ([]wire.Debtor, error) {
@@ -82,7 +85,7 @@ func (r reader) debtors(ctx context.Context) ([]wire.Debtor, error) {
 		err = row.Scan(&d.Account, &d.Currency, &overdrawn, &owed)
 		d.Overdrawn, d.Advances = d.Currency.Total(overdrawn), d.Currency.Total(owed)
 		return d, err
-	}, positions+`
+	}, r.positions+`
 		SELECT id, currency, overdrawn, owed FROM (
 			SELECT *, row_number() OVER (PARTITION BY currency ORDER BY overdrawn + owed DESC, id) AS place
 			FROM positions WHERE (overdrawn > 0 OR owed > 0) AND currency NOT IN (SELECT code FROM units)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/calendar"
-	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -25,16 +24,6 @@ func (s *Service) Day(ctx context.Context, actor access.Actor, date calendar.Dat
 		return err
 	})
 	return report, err
-}
-
-// CarryForward stores the totals of a day that is being sealed, and returns its report.
-// Every earlier day that has transactions must be sealed already.
-func CarryForward(ctx context.Context, tx pgx.Tx, tenant id.Tenant, date calendar.Date) (wire.DayReport, error) {
-	r := reader{Period: Period{date, date}, tx: tx, tenant: tenant, sealed: date}
-	if err := r.carryForward(ctx); err != nil {
-		return wire.DayReport{}, err
-	}
-	return r.day(ctx)
 }
 
 func (r reader) day(ctx context.Context) (report wire.DayReport, err error) {

@@ -30,7 +30,7 @@ const (
 func (s *Service) WriteJournal(
 	ctx context.Context, actor access.Actor, period Period, detail Detail, format tabular.Format, w io.Writer,
 ) error {
-	return s.read(ctx, actor, period, func(r reader) error {
+	return s.export(ctx, actor, period, w, func(r reader) error {
 		if err := r.limitTo(MaxDays); err != nil {
 			return err
 		}

@@ -11,7 +11,8 @@ import (
 
 // withEntries joins transactions t to their entries e. OFFSET 0 keeps it a lookup for each, never a scan of all
 // entries.
-const withEntries = `transactions t CROSS JOIN LATERAL (SELECT * FROM entries WHERE transaction_id = t.id OFFSET 0) e`
+const withEntries = `transactions t CROSS JOIN LATERAL (
+	SELECT * FROM entries WHERE transaction_id = t.id AND created_at = t.created_at OFFSET 0) e`
 
 // lent is what an entry e adds to what its account owes.
 const lent = `CASE WHEN t.type = 'advance' AND e.amount < 0 OR t.type = 'repayment' AND e.amount > 0
@@ -70,27 +71,10 @@ type group struct {
 
 // groups goes through the accounts once, by currency, code and type.
 func (r reader) groups(ctx context.Context, use func(group)) error {
-	return forEach(ctx, r.tx, use, positions+`
+	return forEach(ctx, r.tx, use, r.positions+`
 		SELECT currency, gl_code, type, channel, role, currency NOT IN (SELECT code FROM units),
 			sum(opening), sum(debits), sum(credits), sum(overdrawn), sum(owed),
 				count(*) FILTER (WHERE overdrawn > 0 OR owed > 0)
 		FROM positions GROUP BY 1, 2, 3, 4, 5 ORDER BY currency COLLATE "C", gl_code COLLATE "C", type`,
 		r.tenant, r.From, r.To, r.sealed)
-}
-
-// carryForward stores the totals of the accounts that moved on the day, which follows the last one that has them.
-func (r reader) carryForward(ctx context.Context) error {
-	_, err := r.tx.Exec(ctx, `
-		INSERT INTO account_totals (tenant, account_id, date, debits, credits, owed)
-		SELECT $1, day.account_id, $2, day.debits + coalesce(before.debits, 0),
-			day.credits + coalesce(before.credits, 0), day.owed + coalesce(before.owed, 0)
-		FROM (
-			SELECT e.account_id, sum(greatest(e.amount, 0)) AS debits, -sum(least(e.amount, 0)) AS credits, sum(`+
-		lent+`) AS owed
-			FROM `+withEntries+` WHERE t.tenant = $1 AND accounting_date = $2 GROUP BY 1
-		) day
-		LEFT JOIN LATERAL (SELECT * FROM account_totals WHERE account_id = day.account_id ORDER BY date DESC
-			LIMIT 1) before ON true`,
-		r.tenant, r.To)
-	return err
 }

@@ -7,6 +7,7 @@ package reports
 import (
 	"cmp"
 	"context"
+	"io"
 	"iter"
 	"time"
 
@@ -57,6 +58,8 @@ type reader struct {
 	tenant id.Tenant
 	zone   *time.Location
 	sealed calendar.Date // the last day that account_totals has, if any
+
+	positions string // a WITH clause like [positions]
 }
 
 // The best plan depends on the period, and the caller's deadline is the only limit.
@@ -66,14 +69,52 @@ var snapshot = pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL REPEATABLE READ 
 const Settings = `SET LOCAL plan_cache_mode = force_custom_plan;
 	SET LOCAL statement_timeout = 0; SET LOCAL work_mem = '64MB'`
 
-// read does not start again after a failure, because work may have written part of a file.
+// read uses the standby, if there is one. Work starts again on the primary if the standby fails.
 func (s *Service) read(ctx context.Context, actor access.Actor, period Period, work func(reader) error) error {
-	return s.readIn(ctx, snapshot, actor, period, work)
+	return s.inTurn(ctx, actor, func() error {
+		return s.db.ReadCurrent(ctx, snapshot, func(_ *postgres.DB, tx pgx.Tx) error {
+			return readPeriod(ctx, tx, actor.Tenant, period, work)
+		})
+	})
 }
 
+// rewindable is a file that can be emptied.
+type rewindable interface {
+	io.Seeker
+	Truncate(size int64) error
+}
+
+// export is read for work that writes to w. Only a file can be written again, so all else is read from the primary.
+func (s *Service) export(
+	ctx context.Context, actor access.Actor, period Period, w io.Writer, work func(reader) error,
+) error {
+	file, ok := w.(rewindable)
+	if !ok {
+		return s.readIn(ctx, snapshot, actor, period, work)
+	}
+	return s.read(ctx, actor, period, func(r reader) error {
+		if _, err := file.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
+		if err := file.Truncate(0); err != nil {
+			return err
+		}
+		return work(r)
+	})
+}
+
+// readIn reads from the primary, once.
 func (s *Service) readIn(
 	ctx context.Context, options pgx.TxOptions, actor access.Actor, period Period, work func(reader) error,
 ) error {
+	return s.inTurn(ctx, actor, func() error {
+		return pgx.BeginTxFunc(ctx, s.db, options, func(tx pgx.Tx) error {
+			return readPeriod(ctx, tx, actor.Tenant, period, work)
+		})
+	})
+}
+
+func (s *Service) inTurn(ctx context.Context, actor access.Actor, work func() error) error {
 	if err := actor.Need(wire.ScopeRead); err != nil {
 		return err
 	}
@@ -83,22 +124,24 @@ func (s *Service) readIn(
 	case <-ctx.Done():
 		return problem.New(problem.Unavailable, "other reports took too long: ask again")
 	}
-	return pgx.BeginTxFunc(ctx, s.db, options, func(tx pgx.Tx) error {
-		dating, err := ledger.CalendarOf(ctx, tx, actor.Tenant)
-		if err != nil {
-			return err
-		}
-		r := reader{tx: tx, tenant: actor.Tenant, zone: dating.Zone}
-		r.To = cmp.Or(period.To, calendar.DateOf(postgres.Now(), r.zone))
-		if r.From = cmp.Or(period.From, r.To); r.From > r.To {
-			return problem.Invalid("from", "must not be after the period's last day, %s", r.To)
-		}
-		if err := tx.QueryRow(ctx, `SELECT max(date) FROM closed_days WHERE tenant = $1`,
-			r.tenant).Scan(&r.sealed); err != nil {
-			return err
-		}
-		return work(r)
-	})
+	return work()
+}
+
+func readPeriod(ctx context.Context, tx pgx.Tx, tenant id.Tenant, period Period, work func(reader) error) error {
+	dating, err := ledger.CalendarOf(ctx, tx, tenant)
+	if err != nil {
+		return err
+	}
+	r := reader{tx: tx, tenant: tenant, zone: dating.Zone, positions: positions}
+	r.To = cmp.Or(period.To, calendar.DateOf(postgres.Now(), r.zone))
+	if r.From = cmp.Or(period.From, r.To); r.From > r.To {
+		return problem.Invalid("from", "must not be after the period's last day, %s", r.To)
+	}
+	err = tx.QueryRow(ctx, `SELECT max(date) FROM closed_days WHERE tenant = $1`, r.tenant).Scan(&r.sealed)
+	if err != nil {
+		return err
+	}
+	return work(r)
 }
 
 // forEach scans a query's rows one at a time.

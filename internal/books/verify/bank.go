@@ -9,26 +9,26 @@ const (
 
 // bankRules tie a bank's lines to its account and to withdrawals, and remittances to their payouts.
 var bankRules = []rule{
-	channelAccountRule("bank", "booked lines, less their fees,", `
-		SELECT tenant, channel, settled_currency, settled::numeric - fee FROM statement_lines l
+	lineAccountRule("bank", "booked lines, less their fees,", `
+		SELECT tenant, `+linesOfDay+`, channel, settled_currency, settled::numeric - fee FROM statement_lines l
 			WHERE transaction_id IS NOT NULL AND `+atBank),
 
 	// A withdrawal's correction commits before its arrival is matched afresh, so what it replaced counts too.
-	{"arrival_withdrawal", `
+	{name: "arrival_withdrawal", looksUp: true, query: `
 		SELECT format('%s/%s/%s', l.channel, l.type, l.channel_ref),
 			format('it is booked with %s %s, but %s has booked no such withdrawal as %s', settled, settled_currency,
 				withdrawal_channel, withdrawal_ref)
 		FROM statement_lines l WHERE ` + arrived + ` AND NOT EXISTS (
 			SELECT FROM (
-				SELECT tenant, channel, type, channel_ref, settled, settled_currency FROM statement_lines
+				SELECT tenant, channel, type, channel_ref, settled, settled_currency FROM any_statement_lines
 					WHERE transaction_id IS NOT NULL
 				UNION ALL
-				SELECT tenant, channel, type, channel_ref, settled, settled_currency FROM corrected_lines
+				SELECT tenant, channel, type, channel_ref, settled, settled_currency FROM any_corrected_lines
 			) w WHERE (w.tenant, w.channel, w.type, w.channel_ref, w.settled, w.settled_currency)
 				= (l.tenant, l.withdrawal_channel, 'withdrawal', l.withdrawal_ref, -l.settled::numeric,
 					l.settled_currency))`},
 
-	{"remittance_payouts", `
+	{name: "remittance_payouts", looksUp: true, query: `
 		SELECT r.id, CASE
 			WHEN listed.strangers > 0 THEN format('%s of its orders are not payouts of %s in %s', listed.strangers,
 				r.channel, r.currency)
@@ -40,6 +40,6 @@ var bankRules = []rule{
 			SELECT count(*) AS payouts, coalesce(sum(o.amount), 0) AS total,
 				count(*) FILTER (WHERE (o.tenant, o.kind, o.channel, o.currency) IS DISTINCT
 					FROM (r.tenant, 'payout', r.channel, r.currency)) AS strangers
-			FROM remitted_payouts p LEFT JOIN orders o ON o.id = p.order_id WHERE p.remittance_id = r.id
+			FROM remitted_payouts p LEFT JOIN any_orders o ON o.id = p.order_id WHERE p.remittance_id = r.id
 		) listed`},
 }

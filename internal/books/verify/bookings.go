@@ -10,8 +10,8 @@ import (
 // order's amount of the balance cap.
 func mayBeDiverted(account string) string {
 	return fmt.Sprintf(`(SELECT status = 'closed' OR EXISTS (
-		SELECT FROM entries WHERE account_id = accounts.id AND abs(balance_after::numeric) > %d
-	) FROM accounts WHERE id = %s) IS TRUE`, money.MaxTotal-money.MaxAmount, account)
+		SELECT FROM any_entries WHERE account_id = party.id AND abs(balance_after::numeric) > %d
+	) FROM any_accounts party WHERE id = %s) IS TRUE`, money.MaxTotal-money.MaxAmount, account)
 }
 
 // acceptedPayments has the payments that staff have accepted, after they had failed for their amount.
@@ -28,7 +28,7 @@ const orderSteps = `
 
 // bookingRules tie what orders say they have moved to what the ledger has.
 var bookingRules = []rule{
-	{"order_booked", `
+	{name: "order_booked", query: `
 		SELECT o.id, CASE
 			WHEN booked_at IS NULL THEN CASE
 				WHEN status IN ('paid', 'settled', 'refunded', 'returned')
@@ -44,7 +44,7 @@ var bookingRules = []rule{
 		END
 		FROM orders o, LATERAL (SELECT o.status IN ('failed', 'canceled')) AS ended (gave_up)`},
 
-	{"order_transactions", `
+	{name: "order_transactions", query: `
 		SELECT coalesce(o.id, t.order_id, t.id), CASE
 			WHEN t.id IS NULL THEN format('it has no %s transaction', o.step)
 			WHEN o.id IS NULL THEN format('nothing that an order has booked accounts for %s transaction %s',
@@ -58,7 +58,7 @@ var bookingRules = []rule{
 		) t ON (t.tenant, t.order_id, t.type) = (o.tenant, o.id, o.step)`},
 
 	// Each share is one posting, between its own account and the one on the order's other side.
-	{"order_postings", `
+	{name: "order_postings", query: `
 		WITH channel AS (
 			SELECT tenant, channel, currency,
 				min(id) FILTER (WHERE role = 'receivable') AS receivable,
@@ -104,7 +104,7 @@ var bookingRules = []rule{
 		END
 		FROM due FULL JOIN posted USING (transaction_id, position)`},
 
-	{"payment_accepted", `
+	{name: "payment_accepted", query: `
 		SELECT order_id, 'it is paid after it had failed, but no approved resolution of a break accepted it'
 		FROM ` + acceptedPayments + ` accepted
 		WHERE order_id NOT IN (
@@ -112,7 +112,7 @@ var bookingRules = []rule{
 			JOIN transactions t ON (t.tenant, t.id, t.type) = (b.tenant, b.resolution ->> 'transaction', 'payment')
 			JOIN approvals a ON a.id = b.resolution ->> 'approval' AND a.status IN ('approved', 'executed'))`},
 
-	{"order_suspense", `
+	{name: "order_suspense", query: `
 		SELECT o.id, format('it shows %s in suspense, but its entries leave %s there', o.in_suspense,
 			coalesce(posted.credit, 0))
 		FROM orders o LEFT JOIN (

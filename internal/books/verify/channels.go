@@ -15,7 +15,7 @@ const (
 
 // channelRules tie statement lines to orders, and a channel's own accounts to their open items.
 var channelRules = []rule{
-	{"order_settled", `
+	{name: "order_settled", query: `
 		SELECT o.id, CASE
 			WHEN o.status = 'settled' AND o.settled_at IS NULL THEN 'it is settled, but has no time of settling'
 			WHEN NOT ` + throughChannel + ` THEN NULL
@@ -45,13 +45,13 @@ var channelRules = []rule{
 			) taken_back GROUP BY 1
 		) corrected ON corrected.order_id = o.id`},
 
-	{"stand_in", `
+	{name: "stand_in", query: `
 		SELECT break_id, CASE
-			WHEN NOT EXISTS (SELECT FROM transactions WHERE id = coalesce(s.reversed_by, s.transaction_id)
-				AND type = 'adjustment')
+			WHEN NOT EXISTS (SELECT FROM any_transactions
+				WHERE (tenant, id) = (s.tenant, coalesce(s.reversed_by, s.transaction_id)) AND type = 'adjustment')
 				THEN 'the adjustment that resolved it, or took that back, does not exist'
 			WHEN reversed_by IS NULL AND EXISTS (
-				SELECT FROM statement_lines l WHERE l.transaction_id IS NOT NULL AND (
+				SELECT FROM any_statement_lines l WHERE l.transaction_id IS NOT NULL AND (
 					l.id = s.line_id AND s.kind <> 'fee_mismatch' OR l.order_id = s.order_id AND s.clears IN (
 						format('awaited/%s/%s', l.type, l.order_id),
 							format('awaited/%s/%s/%s', l.type, l.order_id, l.channel_ref)))
@@ -59,7 +59,7 @@ var channelRules = []rule{
 		END
 		FROM stand_ins s`},
 
-	{"line_order", `
+	{name: "line_order", query: `
 		SELECT format('%s/%s/%s', l.channel, l.type, l.channel_ref), CASE
 			WHEN o.id IS NULL THEN 'it is booked, but for no order of its channel'
 			WHEN l.type LIKE 'dispute%' THEN CASE WHEN NOT EXISTS (
@@ -82,18 +82,22 @@ var channelRules = []rule{
 		FROM statement_lines l LEFT JOIN orders o ON (o.id, o.tenant, o.channel) = (l.order_id, l.tenant, l.channel)
 		WHERE l.transaction_id IS NOT NULL AND l.` + needsOrder},
 
-	{"settlement_lines", `
-		WITH lines AS (
-			SELECT transaction_id, channel, side.currency, sum(side.net) AS net
-			FROM (
-				SELECT transaction_id, channel, currency, settled_currency, settled::numeric - fee AS net
-					FROM statement_lines
+	{name: "settlement_lines", sums: &sums{ofLines: true, objects: "transaction", items: `
+		SELECT tenant, ` + linesOfDay + `, transaction_id, side.currency || '/' || channel, side.net
+		FROM (
+			SELECT tenant, date, transaction_id, channel, currency, settled_currency, sum(net) AS net FROM (
+				SELECT tenant, date, transaction_id, channel, currency, settled_currency, settled::numeric - fee AS net
+				FROM statement_lines
 				UNION ALL
-				SELECT booked_by, channel, currency, settled_currency, settled::numeric - fee FROM corrected_lines
+				SELECT tenant, date, booked_by, channel, currency, settled_currency, settled::numeric - fee
+				FROM corrected_lines
 				UNION ALL
-				SELECT corrected_by, channel, currency, settled_currency, fee - settled::numeric FROM corrected_lines
-			) l, LATERAL (VALUES (settled_currency, l.net), (l.currency, 0)) AS side (currency, net)
-			WHERE transaction_id IS NOT NULL GROUP BY 1, 2, 3
+				SELECT tenant, date, corrected_by, channel, currency, settled_currency, fee - settled::numeric
+				FROM corrected_lines
+			) each WHERE transaction_id IS NOT NULL GROUP BY 1, 2, 3, 4, 5, 6
+		) l, LATERAL (VALUES (settled_currency, l.net), (l.currency, 0)) AS side (currency, net)`}, query: `
+		WITH lines (transaction_id, channel, currency, net) AS (
+			SELECT object, substr(part, strpos(part, '/') + 1), split_part(part, '/', 1), amount FROM sums
 		), posted AS (
 			SELECT t.id AS transaction_id, a.channel, a.currency,
 				coalesce(sum(e.amount) FILTER (WHERE a.role IN ('balance', 'bank')), 0) AS net
@@ -110,50 +114,52 @@ var channelRules = []rule{
 		FROM lines FULL JOIN posted USING (transaction_id, channel, currency)`},
 
 	channelAccountRule("receivable", "payments that await their statement lines", `
-		SELECT tenant, channel, moved_currency, moved FROM orders o
+		SELECT tenant, id, channel, moved_currency, moved FROM orders o
 		WHERE kind = 'payment' AND booked_at IS NOT NULL AND `+throughChannel+` AND `+awaitsLine("o.kind")),
 
 	channelAccountRule("payable",
 		"refunds, payouts and disputes, less what came back, that await their statement lines", `
-		SELECT tenant, channel, moved_currency, moved FROM orders o
+		SELECT tenant, id, channel, moved_currency, moved FROM orders o
 		WHERE kind IN ('refund', 'payout') AND booked_at IS NOT NULL AND `+throughChannel+` AND `+awaitsLine("o.kind")+`
 		UNION ALL
-		SELECT tenant, channel, moved_currency, -moved::numeric FROM orders o
+		SELECT tenant, id, channel, moved_currency, -moved::numeric FROM orders o
 		WHERE returned_at IS NOT NULL AND `+awaitsLine("'return'")+`
 		UNION ALL
-		SELECT tenant, channel, currency, -due.amount FROM `+disputeLines+`
+		SELECT tenant, payment_id, channel, currency, -due.amount FROM `+disputeLines+`
 		WHERE NOT EXISTS (
 			SELECT FROM statement_lines l
 			WHERE (l.order_id, l.type, l.channel_ref) = (due.payment_id, due.type, due.ref)
 				AND transaction_id IS NOT NULL)`),
 
 	channelAccountRule("suspense", "orders' amounts in suspense", `
-		SELECT tenant, channel, moved_currency, in_suspense FROM orders WHERE in_suspense <> 0`),
+		SELECT tenant, id, channel, moved_currency, in_suspense FROM orders WHERE in_suspense <> 0`),
 
-	channelAccountRule("fees", "booked lines' fees", `
-		SELECT tenant, channel, settled_currency, fee - CASE type WHEN 'fee' THEN settled::numeric ELSE 0 END
+	lineAccountRule("fees", "booked lines' fees", `
+		SELECT tenant, `+linesOfDay+`, channel, settled_currency,
+			fee - CASE type WHEN 'fee' THEN settled::numeric ELSE 0 END
 		FROM statement_lines WHERE transaction_id IS NOT NULL`),
 
-	channelAccountRule("in_transit", "booked withdrawals, less their arrivals,", `
-		SELECT tenant, channel, settled_currency, -settled::numeric FROM statement_lines
+	lineAccountRule("in_transit", "booked withdrawals, less their arrivals,", `
+		SELECT tenant, `+linesOfDay+`, channel, settled_currency, -settled::numeric FROM statement_lines
 			WHERE transaction_id IS NOT NULL AND type = 'withdrawal'
 		UNION ALL
-		SELECT tenant, withdrawal_channel, settled_currency, -settled::numeric FROM statement_lines WHERE `+arrived),
+		SELECT tenant, `+linesOfDay+`, withdrawal_channel, settled_currency, -settled::numeric
+		FROM statement_lines WHERE `+arrived),
 
-	channelAccountRule("balance", "booked lines, less their fees,", `
-		SELECT tenant, channel, settled_currency, settled::numeric - fee FROM statement_lines l
+	lineAccountRule("balance", "booked lines, less their fees,", `
+		SELECT tenant, `+linesOfDay+`, channel, settled_currency, settled::numeric - fee FROM statement_lines l
 			WHERE transaction_id IS NOT NULL AND NOT `+atBank),
 
-	channelAccountRule("conversion", "conversions of booked lines and of disputes", `
-		SELECT tenant, channel, side.* FROM statement_lines l,
+	lineAccountRule("conversion", "conversions of booked lines and of disputes", `
+		SELECT tenant, `+linesOfDay+`, channel, side.* FROM statement_lines l,
 			LATERAL (VALUES (settled_currency, settled), (l.currency, -amount::numeric)) AS side
 		WHERE transaction_id IS NOT NULL AND settled_currency <> l.currency AND `+needsOrder+`
 		UNION ALL
-		SELECT tenant, channel, side.* FROM disputes o,
+		SELECT tenant, payment_id, channel, side.* FROM disputes o,
 			LATERAL (VALUES (converted_currency, `+stillBorne+`), (o.currency, part_won - amount)) AS side
 		WHERE converted <> 0 AND status <> 'won'`),
 
-	{"statement_original", `
+	{name: "statement_original", query: `
 		SELECT s.id, format('file %s has %s of its %s bytes', n, stored, file ->> 'size')
 		FROM statements s, jsonb_array_elements(files) WITH ORDINALITY AS listed (file, n), LATERAL (
 			SELECT coalesce(sum(octet_length(content)), 0) FROM statement_blocks b WHERE b.statement_id = s.id
@@ -169,20 +175,26 @@ func awaitsLine(lineType string) string {
 }
 
 // channelAccountRule says that each account in a role has the sum of its items and adjustments as its balance.
-// The items are rows of tenant, channel, currency and amount.
+// The items are rows of tenant, source, channel, currency and amount.
 func channelAccountRule(role, itemsInWords, items string) rule {
-	return rule{"channel_" + role, `
+	return rule{name: "channel_" + role, sums: &sums{items: items + `
+		UNION ALL
+		SELECT a.tenant, t.id, a.channel, a.currency, e.balance_after::numeric - e.balance_before
+		FROM transactions t JOIN entries e ON (e.transaction_id, e.created_at) = (t.id, t.created_at)
+		JOIN accounts a ON a.id = e.account_id
+		WHERE t.type = 'adjustment' AND a.role = '` + role + `'`}, query: `
 		SELECT coalesce(a.id, format('%s/%s/%s', tenant, channel, currency)),
 			format('its balance is %s, but the %s come to %s', coalesce(a.balance, 0), $$` +
 		itemsInWords + `$$, coalesce(summed.amount, 0))
 		FROM (SELECT * FROM accounts WHERE role = '` + role + `') a
-		FULL JOIN (
-			SELECT tenant, channel, currency, sum(amount) AS amount FROM (` + items + `
-				UNION ALL
-				SELECT a.tenant, a.channel, a.currency, e.balance_after::numeric - e.balance_before
-				FROM transactions t JOIN entries e ON e.transaction_id = t.id JOIN accounts a ON a.id = e.account_id
-				WHERE t.type = 'adjustment' AND a.role = '` + role + `'
-			) AS items (tenant, channel, currency, amount) GROUP BY 1, 2, 3
-		) summed USING (tenant, channel, currency)
+		FULL JOIN (SELECT tenant, object AS channel, part AS currency, amount FROM sums) summed
+			USING (tenant, channel, currency)
 		WHERE coalesce(a.balance, 0) <> coalesce(summed.amount, 0)`}
+}
+
+// lineAccountRule is [channelAccountRule] for an account that sums statement lines.
+func lineAccountRule(role, itemsInWords, items string) rule {
+	r := channelAccountRule(role, itemsInWords, items)
+	r.sums.ofLines = true
+	return r
 }

@@ -7,7 +7,7 @@ const stillBorne = `CASE o.converted WHEN 0 THEN o.amount - o.part_won
 
 // disputeRules tie what a channel took back by itself, in disputes and outside refunds, to payments and to the ledger.
 var disputeRules = []rule{
-	{"dispute_shares", `
+	{name: "dispute_shares", query: `
 		SELECT o.id, CASE
 			WHEN payment.id IS NULL THEN 'it disputes no payment that its channel has taken in its currency'
 			WHEN borne + o.in_suspense <> ` + stillBorne + ` OR o.in_suspense < 0
@@ -22,7 +22,7 @@ var disputeRules = []rule{
 				coalesce(nullif(o.converted_currency, ''), o.currency))
 			AND payment.kind = 'payment' AND payment.booked_at IS NOT NULL`},
 
-	{"amount_disputed", `
+	{name: "amount_disputed", query: `
 		SELECT o.id, format('it shows %s disputed, but its open and lost disputes come to %s', o.amount_disputed,
 			coalesce(standing.amount, 0))
 		FROM orders o LEFT JOIN (
@@ -30,7 +30,7 @@ var disputeRules = []rule{
 		) standing ON standing.payment_id = o.id
 		WHERE o.amount_disputed <> coalesce(standing.amount, 0)`},
 
-	{"outside_refund", `
+	{name: "outside_refund", query: `
 		SELECT r.payment_id, CASE
 			WHEN r.refund_id IS NULL THEN CASE WHEN NOT EXISTS (
 				SELECT FROM breaks
@@ -43,7 +43,7 @@ var disputeRules = []rule{
 		FROM outside_refunds r
 		LEFT JOIN orders o ON (o.id, o.payment_id, o.amount) = (r.refund_id, r.payment_id, r.amount)`},
 
-	{"dispute_postings", `
+	{name: "dispute_postings", query: `
 		WITH due AS (
 			SELECT o.payment_id, share.account, sum(share.minor) AS debit FROM disputes o ` +
 		eachShare + ` WHERE o.status <> 'won' GROUP BY 1, 2

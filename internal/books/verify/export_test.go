@@ -1,7 +1,21 @@
 package verify
 
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/payloom/payloom/internal/base/id"
+)
+
 // CheckAll lets a test check corruptions that it never commits.
-var CheckAll = checkAll
+func CheckAll(ctx context.Context, tx pgx.Tx) (Report, error) { return scope{}.check(ctx, tx, rules) }
+
+// CheckChanges is CheckAll for what has changed since the checkpoint. It never falls back on the whole books.
+func CheckChanges(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, error) {
+	report, _, err := checkChanges(ctx, tx, tenant)
+	return report, err
+}
 
 // RuleNames lets a test make sure that it breaks every rule.
 func RuleNames() (names []string) {
@@ -17,6 +31,9 @@ var OwnRows = ownRows
 func Queries() (all string) {
 	for _, r := range rules {
 		all += r.query + "\n"
+		if r.sums != nil {
+			all += r.sums.items + "\n"
+		}
 	}
 	return all
 }

@@ -30,7 +30,7 @@ const (
 
 // orderRules hold for orders' statuses, shares and refunds.
 var orderRules = []rule{
-	{"order_status", `
+	{name: "order_status", query: `
 		SELECT coalesce(o.id, last.order_id), CASE
 			WHEN o.id IS NULL THEN 'it has a history, but does not exist'
 			WHEN last.order_id IS NULL THEN 'it has no history'
@@ -44,7 +44,7 @@ var orderRules = []rule{
 				ORDER BY order_id DESC, version DESC
 		) last ON last.order_id = o.id`},
 
-	{"order_history", `
+	{name: "order_history", query: `
 		SELECT o.id, CASE
 			WHEN from_status IS DISTINCT FROM previous
 				THEN format('version %s moves from %L, where the history stood at %L', h.version, from_status, previous)
@@ -55,13 +55,13 @@ var orderRules = []rule{
 		FROM (SELECT *, lag(to_status) OVER (PARTITION BY order_id ORDER BY version) AS previous FROM order_history) h
 		JOIN orders o ON o.id = h.order_id`},
 
-	{"order_due", `
+	{name: "order_due", query: `
 		SELECT o.id, format('it is %s, but the sweeper will never wake it and no break is open on it', o.status)
 		FROM orders o
 		WHERE o.status IN ('created', 'paying') AND o.due_at IS NULL
 			AND NOT EXISTS (SELECT FROM breaks WHERE order_id = o.id AND current)`},
 
-	{"order_shares", `
+	{name: "order_shares", query: `
 		SELECT o.id, CASE
 			WHEN total <> o.amount THEN format('its shares sum to %s, not %s', total, o.amount)
 			WHEN smallest <= 0 THEN format('it has a share of %s', smallest)
@@ -69,7 +69,7 @@ var orderRules = []rule{
 		FROM orders o, LATERAL (SELECT coalesce(sum(minor) FILTER (WHERE fee_to IS NULL), 0), min(minor)
 			FROM (SELECT) one ` + eachShare + `) AS summed (total, smallest)`},
 
-	{"order_holds", `
+	{name: "order_holds", query: `
 		WITH needed AS (
 			SELECT o.id AS order_id, account, hold, CASE o.kind WHEN 'payment' THEN held ELSE minor END AS minor
 				FROM orders o ` + eachShare + `
@@ -86,7 +86,7 @@ var orderRules = []rule{
 			ON (live.order_id, live.id, live.from_account, live.amount::numeric) = (needed.order_id, needed.hold,
 				needed.account, needed.minor)`},
 
-	{"refund_limit", `
+	{name: "refund_limit", query: `
 		SELECT coalesce(payment.id, refunds.first), CASE
 			WHEN payment.id IS NULL THEN 'it refunds no payment of its tenant'
 			WHEN refunds.currency <> payment.moved_currency
@@ -102,7 +102,7 @@ var orderRules = []rule{
 			AND payment.kind = 'payment'`},
 
 	// Refunds and disputes together never take more from a payee than it got.
-	{"refund_share_limit", `
+	{name: "refund_share_limit", query: `
 		SELECT payment_id, format('%s gives back %s of a share of %s', account, claimed, paid)
 		FROM (SELECT payment_id, account, sum(minor) AS claimed FROM (` +
 		claims(claimsItsPayment) + `) claims GROUP BY 1, 2) taken, LATERAL (
@@ -112,7 +112,7 @@ var orderRules = []rule{
 		WHERE claimed > paid`},
 
 	// A refund that went out after it had failed may have found less in escrow than it took.
-	{"escrow_held", `
+	{name: "escrow_held", query: `
 		SELECT o.id, format('%s has %s held of a share of %s, of which %s is refunded or disputed', share.account, held,
 			minor, claimed)
 		FROM orders o ` + eachShare + `, LATERAL (
@@ -124,9 +124,9 @@ var orderRules = []rule{
 			THEN minor - claimed ELSE 0 END
 			AND NOT EXISTS (SELECT FROM orders WHERE payment_id = o.id AND status IN ('failed', 'canceled')
 				AND booked_at IS NOT NULL)
-			AND (SELECT status FROM accounts WHERE id = share.account) <> 'closed'`},
+			AND (SELECT status FROM any_accounts WHERE id = share.account) <> 'closed'`},
 
-	{"amount_refunded", `
+	{name: "amount_refunded", query: `
 		SELECT o.id, CASE
 			WHEN o.amount_refunded <> coalesce(refunds.moved, 0)
 				THEN format('it shows %s refunded, but %s went out and stayed out', o.amount_refunded,

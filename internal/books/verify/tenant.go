@@ -3,9 +3,6 @@ package verify
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -13,40 +10,38 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
-// ownRows chooses tenant $2's rows of each table that rules read and that has no tenant column.
+// ownRows chooses a tenant's rows of each table that rules read and that has no tenant column.
 var ownRows = map[string]string{
-	"tenants":          `name = $2`,
-	"debts":            `account_id IN (SELECT id FROM accounts WHERE tenant = $2)`,
-	"statement_blocks": `statement_id IN (SELECT id FROM statements WHERE tenant = $2)`,
-	"outside_refunds":  `payment_id IN (SELECT id FROM orders WHERE tenant = $2)`,
-	"order_history":    `order_id IN (SELECT id FROM orders WHERE tenant = $2)`,
+	"tenants":          `name = %s`,
+	"debts":            `account_id IN (SELECT id FROM accounts WHERE tenant = %s)`,
+	"statement_blocks": `statement_id IN (SELECT id FROM statements WHERE tenant = %s)`,
+	"outside_refunds":  `payment_id IN (SELECT id FROM orders WHERE tenant = %s)`,
+	"order_history":    `order_id IN (SELECT id FROM orders WHERE tenant = %s)`,
 }
 
 // Tenant is [Books] for one tenant, whom another's faults do not concern.
 func Tenant(ctx context.Context, db *postgres.DB, tenant id.Tenant) (report Report, err error) {
 	err = db.ReadAll(ctx, func(tx pgx.Tx) error {
-		report, err = checkTenant(ctx, tx, tenant)
+		own, err := tenantScope(ctx, tx, tenant)
+		if err != nil {
+			return err
+		}
+		report, err = own.check(ctx, tx, rules)
 		return err
 	})
 	return report, err
 }
 
-// checkTenant runs the same rules under a WITH that gives each table's name to the tenant's rows of it.
-func checkTenant(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, error) {
+func tenantScope(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (scope, error) {
 	tables, err := postgres.All(ctx, tx, pgx.RowTo[string], `
-		SELECT table_name::text FROM information_schema.columns WHERE table_schema = current_schema
-			AND column_name = 'tenant'`)
-	if err != nil {
-		return Report{}, err
-	}
-	conditions := maps.Clone(ownRows)
+		SELECT relname::text FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attname = 'tenant'
+		WHERE relnamespace = current_schema::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`)
+	own := scope{whole: map[string]string{}}
 	for _, table := range tables {
-		conditions[table] = `tenant = $2`
+		own.whole[table] = `SELECT * FROM ` + pgx.Identifier{table}.Sanitize() + ` WHERE tenant = ` + quoted(tenant)
 	}
-	var views []string
-	for _, table := range slices.Sorted(maps.Keys(conditions)) {
-		views = append(views, fmt.Sprintf(`%[1]s AS NOT MATERIALIZED (SELECT * FROM %[1]s WHERE %s)`,
-			pgx.Identifier{table}.Sanitize(), conditions[table]))
+	for table, condition := range ownRows {
+		own.whole[table] = `SELECT * FROM ` + table + ` WHERE ` + fmt.Sprintf(condition, quoted(tenant))
 	}
-	return checkWithin(ctx, tx, scope{with: `WITH ` + strings.Join(views, ", "), args: []any{string(tenant)}})
+	return own, err
 }

@@ -1,4 +1,4 @@
-// Package verify checks every invariant of the books, for `payloom verify` and for tests.
+// Package verify checks every invariant of the books, for `payloom verify`, for a day close and for tests.
 //
 // It is a second opinion: each rule is one set-based query that shares no logic with the code
 // that wrote the rows. Arithmetic is in numeric, so that a corrupted value cannot overflow it.
@@ -6,10 +6,12 @@ package verify
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
@@ -37,58 +39,92 @@ func (v Violation) String() string {
 	return v.Rule + ": " + v.Object + ": " + v.Detail
 }
 
-// rule is an invariant. Its query yields objects, each with what is wrong with it, or NULL if nothing is.
-type rule struct {
-	name  string
-	query string
+// Options say how [BooksWith] works.
+type Options struct {
+	// Jobs is how many rules are checked at once. The pool must have a connection for each.
+	Jobs int
+	// Progress is told of each rule that has been checked, one at a time.
+	Progress func(Progress)
 }
 
-var rules = slices.Concat(transactionRules, accountRules, dayRules, orderRules, bookingRules, disputeRules,
-	channelRules, bankRules)
+// Progress says that one more rule has been checked. It counts from 1 again if a standby fails.
+type Progress struct {
+	Rule        string
+	Done, Total int
+	Took        time.Duration
+}
 
 // Books checks every tenant's books. It reads one snapshot and takes no row lock, so traffic may go on.
-func Books(ctx context.Context, db *postgres.DB) (report Report, err error) {
-	err = db.ReadAll(ctx, func(tx pgx.Tx) error {
-		report, err = checkAll(ctx, tx)
-		return err
+func Books(ctx context.Context, db *postgres.DB) (Report, error) {
+	return BooksWith(ctx, db, Options{})
+}
+
+// A job that has run out of rules waits, in its transaction, for the others.
+const beginSnapshot = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;` + settings
+
+const settings = `SET LOCAL enable_seqscan = on; SET LOCAL statement_timeout = 0; SET LOCAL work_mem = '64MB';
+	SET LOCAL idle_in_transaction_session_timeout = 0`
+
+// BooksWith is [Books] with options. It reads from the database's standby, if that has one.
+func BooksWith(ctx context.Context, db *postgres.DB, options Options) (report Report, err error) {
+	begin := pgx.TxOptions{BeginQuery: beginSnapshot}
+	err = db.ReadCurrent(ctx, begin, func(server *postgres.DB, tx pgx.Tx) error {
+		var snapshot string
+		if err := tx.QueryRow(ctx, `SELECT pg_export_snapshot()`).Scan(&snapshot); err != nil {
+			return err
+		}
+		shared := pgx.TxOptions{BeginQuery: beginSnapshot + `; SET TRANSACTION SNAPSHOT '` + snapshot + `'`}
+		work := newQueue(options.Progress)
+		jobs, ctx := errgroup.WithContext(ctx)
+		jobs.Go(func() error { return work.drain(ctx, tx) })
+		for range options.Jobs - 1 {
+			jobs.Go(func() error {
+				return pgx.BeginTxFunc(ctx, server, shared, func(tx pgx.Tx) error { return work.drain(ctx, tx) })
+			})
+		}
+		if err := jobs.Wait(); err != nil {
+			return err
+		}
+		report = Report{Checks: len(rules), Violations: slices.Concat(work.found...)}
+		return nil
 	})
 	return report, err
 }
 
-// scope is a WITH clause that narrows what rules read, and its arguments from $2 on.
-type scope struct {
-	with string
-	args []any
+// queue hands the rules out to jobs, and keeps what they find in the rules' order.
+type queue struct {
+	left     chan int
+	found    [][]Violation
+	progress func(Progress)
+
+	counting sync.Mutex
+	done     int
 }
 
-func checkAll(ctx context.Context, tx pgx.Tx) (Report, error) { return checkWithin(ctx, tx, scope{}) }
+func newQueue(progress func(Progress)) *queue {
+	q := &queue{left: make(chan int, len(rules)), found: make([][]Violation, len(rules)), progress: progress}
+	for n := range rules {
+		q.left <- n
+	}
+	close(q.left)
+	return q
+}
 
-func checkWithin(ctx context.Context, tx pgx.Tx, within scope) (Report, error) {
-	report := Report{Checks: len(rules)}
-	for _, r := range rules {
-		found, err := r.check(ctx, tx, within)
-		if err != nil {
-			return Report{}, fmt.Errorf("check %s: %w", r.name, err)
+func (q *queue) drain(ctx context.Context, tx pgx.Tx) (err error) {
+	for n := range q.left {
+		started := time.Now()
+		if q.found[n], err = rules[n].check(ctx, tx, scope{}); err != nil {
+			return err
 		}
-		report.Violations = append(report.Violations, found...)
+		q.count(rules[n], time.Since(started))
 	}
-	return report, nil
+	return nil
 }
 
-func (r rule) check(ctx context.Context, tx pgx.Tx, within scope) (found []Violation, err error) {
-	// Unprepared, because a plan kept from smaller books would not suit these.
-	rows, _ := tx.Query(ctx, within.with+`
-		SELECT object, detail, count(*) OVER () FROM (`+r.query+`) AS checked (object, detail)
-		WHERE detail IS NOT NULL ORDER BY object, detail LIMIT $1`,
-		append([]any{pgx.QueryExecModeExec, MaxListed}, within.args...)...)
-	violation, total := Violation{Rule: r.name}, 0
-	_, err = pgx.ForEachRow(rows, []any{&violation.Object, &violation.Detail, &total}, func() error {
-		found = append(found, violation)
-		return nil
-	})
-	if total > MaxListed {
-		found = append(found,
-			Violation{Rule: r.name, Detail: fmt.Sprintf("%d more violations are not listed", total-MaxListed)})
+func (q *queue) count(checked rule, took time.Duration) {
+	q.counting.Lock()
+	defer q.counting.Unlock()
+	if q.done++; q.progress != nil {
+		q.progress(Progress{Rule: checked.name, Done: q.done, Total: len(rules), Took: took})
 	}
-	return found, err
 }

@@ -36,6 +36,7 @@ const empty = `
 		FOR name IN SELECT oid FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind = 'r'
 			AND relname NOT IN ('goose_db_version', 'schema_floor') AND pg_relation_size(oid) > 0
 		LOOP EXECUTE 'DELETE FROM ' || name; END LOOP;
+		DELETE FROM unverified_changes; -- Its triggers are never silent, and have noted these deletions.
 		PERFORM setval(seqrelid, seqstart, false) FROM pg_sequence WHERE seqrelid::regclass::text NOT LIKE 'goose%';
 		PERFORM pg_stat_reset();
 	END $$`

@@ -40,11 +40,25 @@ type Querier interface {
 // DB is a pool of connections to Payloom's database.
 type DB struct {
 	*pgxpool.Pool
-	outer pgx.Tx // see [DB.Within]
+	outer   pgx.Tx   // see [DB.Within]
+	standby *standby // see [DB.WithStandby]
 }
 
 // Open connects with a pool of at most that many connections.
 func Open(ctx context.Context, url string, connections int32) (*DB, error) {
+	pool, err := newPool(ctx, url, connections)
+	if err != nil {
+		return nil, err
+	}
+	if err := pool.Ping(ctx); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("connect to PostgreSQL: %w", err)
+	}
+	return &DB{Pool: pool}, nil
+}
+
+// newPool connects only when a connection is first needed.
+func newPool(ctx context.Context, url string, connections int32) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("read the database URL: %w", err)
@@ -66,11 +80,7 @@ func Open(ctx context.Context, url string, connections int32) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the database pool: %w", err)
 	}
-	if err := pool.Ping(ctx); err != nil {
-		pool.Close()
-		return nil, fmt.Errorf("connect to PostgreSQL: %w", err)
-	}
-	return &DB{Pool: pool}, nil
+	return pool, nil
 }
 
 // Now returns the time as PostgreSQL will give it back: in UTC, to the microsecond.

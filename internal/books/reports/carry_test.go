@@ -1,0 +1,48 @@
+package reports_test
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/require"
+
+	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/dev/pgtest"
+	"github.com/payloom/payloom/internal/payments/orders/ordertest"
+)
+
+// Amounts are small, so that accounts often come back to zero, fall into debt, and cancel each other out.
+func TestASealedReportIsWhatEveryAccountGives(t *testing.T) {
+	b := with(t, ordertest.Open)
+	random := rand.New(rand.NewPCG(1, 2))
+	var accounts []id.Account
+	for _, kind := range []wire.AccountType{"asset", "asset", "wallet", "wallet", "wallet", "revenue"} {
+		accounts = append(accounts, b.coded(kind, "0"))
+	}
+	pgtest.Exec(t, b.DB, `UPDATE accounts SET overdraft_limit = 1000`)
+	for n := range 20 {
+		date := calendar.Date("2024-03-01").AddDays(n)
+		for range 1 + random.IntN(2) {
+			pair := random.Perm(len(accounts))
+			b.post(date, accounts[pair[0]], accounts[pair[1]], usd(1))
+		}
+		recoded := accounts[random.IntN(len(accounts))]
+		for range random.IntN(3) {
+			pgtest.Exec(t, b.DB, `UPDATE accounts SET gl_code = $2 WHERE id = $1`, recoded,
+				strconv.Itoa(random.IntN(3)))
+		}
+		if n == 12 { // An earlier release's seal leaves no positions.
+			pgtest.Exec(t, b.DB, `UPDATE day_positions SET date = date - 1`)
+		}
+		b.close(date)
+
+		fresh, err := json.Marshal(b.day(date))
+		require.NoError(t, err)
+		require.JSONEq(t, string(fresh),
+			pgtest.Value[string](t, b.DB, `SELECT report::text FROM closed_days WHERE date = $1`, date), date)
+	}
+}
