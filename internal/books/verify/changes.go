@@ -56,6 +56,8 @@ func gathering(tenant id.Tenant, since checkpoint) []string {
 
 		note("hold", `SELECT id FROM holds WHERE status = 'held' AND to_account = ANY (ARRAY(
 			SELECT id FROM (`+lookUp("accounts", "account", `id = key AND status = 'closed'`)+`) closed))`),
+		note("hold", fmt.Sprintf(`SELECT id FROM holds WHERE %t AND transaction_id IN (
+			SELECT id FROM changed_transactions WHERE type = 'capture')`, since.Reopened)),
 		keep("holds", lookUp("holds", "hold", `id = key`)),
 		note("order", `SELECT order_id FROM changed_transactions UNION ALL SELECT order_id FROM changed_holds
 			EXCEPT SELECT key FROM changed_keys WHERE kind = 'order'`),

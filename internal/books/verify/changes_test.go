@@ -114,6 +114,9 @@ func TestSoundChangesToOldBooksPass(t *testing.T) {
 	yesterday := calendar.DateOf(time.Now(), time.UTC).AddDays(-1)
 	require.Empty(t, must(verify.Changes(t.Context(), b.db, pgtest.Tenant, yesterday)).Violations)
 	passes()
+	// So do those of a close that fails before it has sealed them.
+	require.Empty(t, must(verify.Changes(t.Context(), b.db, pgtest.Tenant, yesterday.AddDays(1))).Violations)
+	passes()
 	b.closeToday()
 	passes()
 

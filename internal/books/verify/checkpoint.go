@@ -23,6 +23,7 @@ type checkpoint struct {
 	Through       calendar.Date
 	EventPosition int64
 	KeysBefore    time.Time
+	Reopened      bool // days that it had verified, and that were never sealed
 }
 
 var (
@@ -99,12 +100,11 @@ func (c checkpoint) store(ctx context.Context, tx pgx.Tx, tenant id.Tenant, chec
 	if err != nil {
 		return err
 	}
-	// A capture that is not sealed yet is verified again, and cannot find its hold by itself.
+	// A capture of an open day is verified again, and cannot find its hold by itself.
 	_, err = tx.Exec(ctx, checked.with(`
 		INSERT INTO unverified_changes (tenant, kind, keys)
 		SELECT h.tenant, 'hold', ARRAY[h.id] FROM holds h JOIN transactions t ON t.id = h.transaction_id
-		WHERE t.type = 'capture' AND t.accounting_date > coalesce(
-			(SELECT max(date) FROM any_closed_days), '-infinity')`), pgx.QueryExecModeExec)
+		WHERE t.type = 'capture' AND t.accounting_date > `+quoted(c.Through)), pgx.QueryExecModeExec)
 	return err
 }
 
@@ -138,7 +138,7 @@ var rulesForChanges = slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
 func checkChanges(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, scope, error) {
 	// A close that failed while sealing has opened its days again, and postings may have joined them.
 	since, err := postgres.One(ctx, tx, pgx.RowToStructByPos[checkpoint], errNoCheckpoint, `
-		SELECT least(through, sealed), event_position, keys_before
+		SELECT least(through, sealed), event_position, keys_before, sealed < through
 		FROM checkpoints, (SELECT max(date) FROM closed_days WHERE tenant = $1) AS last (sealed)
 		WHERE tenant = $1 AND sealed IS NOT NULL`, tenant)
 	if err != nil {
