@@ -79,6 +79,7 @@ func TestAFaultInAnythingNewIsFoundAmongTheChanges(t *testing.T) {
 	for _, c := range corruptions {
 		switch {
 		case ofSealedDays.MatchString(c.rule), strings.Contains(c.sql, "idempotency_keys SET tenant = 'other'"):
+		case strings.Contains(c.sql, "DELETE FROM holds"): // That takes the checkpoint away, as the next test shows.
 		case c.rule == "entry_transaction", c.rule == "entry_chain" && c.says == "older":
 			// Entries are found through their transaction and its time, so another rule misses them.
 			assert.NotEmpty(t, changesAfter(t, tx, b.expand(c.sql)), c.sql)

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,9 +12,12 @@ import (
 // CheckAll lets a test check corruptions that it never commits.
 func CheckAll(ctx context.Context, tx pgx.Tx) (Report, error) { return scope{}.check(ctx, tx, rules) }
 
-// CheckChanges is CheckAll for what has changed since the checkpoint. It never falls back on the whole books.
+// CheckChanges is CheckAll for what has changed since the checkpoint. Only without one does it read everything.
 func CheckChanges(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, error) {
 	report, _, err := checkChanges(ctx, tx, tenant)
+	if errors.Is(err, errNoCheckpoint) {
+		return CheckAll(ctx, tx)
+	}
 	return report, err
 }
 

@@ -33,18 +33,22 @@ const sealedTransactions = `(
 // sealRules hold for each closed day: what it contains, its link in the chain, and the totals that stand for it.
 var sealRules = []rule{daySeal, dayChain, accountTotals}
 
+var (
+	transactionFields = hashed("t.tenant", "t.id", microseconds("t.created_at"), day("t.accounting_date"), "t.type",
+		"t.actor", "t.business_line", "t.description", "t.order_id", "t.reverses", "t.reference", "t.metadata")
+	entryFields = hashed("tenant", "position", "account_id", microseconds("created_at"), "sequence", "amount",
+		"currency", "balance_before", "balance_after")
+)
+
 var daySeal = rule{name: "day_seal", query: `
 		WITH each AS (
 			SELECT t.tenant, t.accounting_date AS date, t.id,
 				(row_number() OVER (PARTITION BY t.tenant, t.accounting_date ORDER BY t.id) - 1) / 10000 AS block,
-				sha256(` + hashed("t.tenant", "t.id", microseconds("t.created_at"), day("t.accounting_date"),
-	"t.type", "t.actor",
-	"t.business_line", "t.description", "t.order_id", "t.reverses", "t.reference", "t.metadata") + ` || coalesce((
-					SELECT string_agg(` + hashed("e.tenant", "e.position", "e.account_id",
-	microseconds("e.created_at"), "e.sequence",
-	"e.amount", "e.currency", "e.balance_before", "e.balance_after") + `, '' ORDER BY e.position)
-					FROM entries e WHERE e.transaction_id = t.id AND e.created_at = t.created_at), '')) AS hash
-			FROM ` + sealedTransactions + ` t
+				sha256(` + transactionFields + ` || coalesce(e.fields, '')) AS hash
+			FROM ` + sealedTransactions + ` t LEFT JOIN (
+				SELECT transaction_id, string_agg(` + entryFields + `, '' ORDER BY position) AS fields
+				FROM entries GROUP BY 1
+			) e ON e.transaction_id = t.id
 		), blocks AS (
 			SELECT tenant, date, block, count(*) AS transactions, sha256(string_agg(hash, '' ORDER BY id)) AS hash
 				FROM each GROUP BY 1, 2, 3
@@ -112,18 +116,14 @@ func Seal(ctx context.Context, tx pgx.Tx, tenant id.Tenant, date calendar.Date) 
 		dated = ` AND accounting_date <= ` + on
 	}
 	transactions := `SELECT * FROM transactions` + own + dated
+	// An entry that was slipped in may have any time, so every partition is asked.
 	entries := `SELECT e.* FROM (` + transactions + `) t,
-		LATERAL (SELECT * FROM entries WHERE transaction_id = t.id AND created_at = t.created_at OFFSET 0) e`
-	day := scope{narrowed: map[string]string{
-		"closed_days": `SELECT * FROM closed_days` + own + ` AND date = ` + on, "transactions": transactions,
-	}}
-	report, err := day.check(ctx, tx, []rule{daySeal, dayChain})
-	if err != nil {
-		return report, err
-	}
-	day.narrowed["entries"] = entries
-	day.narrowed["account_totals"] = `SELECT stored.* FROM (SELECT DISTINCT account_id FROM (` + entries + `) e) moved,
-		LATERAL (SELECT * FROM account_totals WHERE account_id = moved.account_id AND date = ` + on + ` OFFSET 0) stored`
-	totals, err := accountTotals.check(ctx, tx, day)
-	return Report{Checks: len(sealRules), Violations: append(report.Violations, totals...)}, err
+		LATERAL (SELECT * FROM entries WHERE transaction_id = t.id OFFSET 0) e`
+	return scope{narrowed: map[string]string{
+		"closed_days":  `SELECT * FROM closed_days` + own + ` AND date = ` + on,
+		"transactions": transactions,
+		"entries":      entries,
+		"account_totals": `SELECT stored.* FROM (SELECT DISTINCT account_id FROM (` + entries + `) e) moved, LATERAL (
+			SELECT * FROM account_totals WHERE account_id = moved.account_id AND date = ` + on + ` OFFSET 0) stored`,
+	}}.check(ctx, tx, sealRules)
 }

@@ -51,8 +51,8 @@ DECLARE
 BEGIN
     FOR watched IN SELECT * FROM (VALUES
         ('orders', '{inserted,updated,deleted}', 'SELECT tenant, ''order'', id FROM changed'),
-        ('accounts', '{inserted,deleted}', 'SELECT tenant, ''account'', id FROM changed'),
-        ('holds', '{inserted,updated,deleted}', 'SELECT tenant, named.* FROM changed,
+        ('accounts', '{inserted}', 'SELECT tenant, ''account'', id FROM changed'),
+        ('holds', '{inserted,updated}', 'SELECT tenant, named.* FROM changed,
             LATERAL (VALUES (''hold'', id), (''order'', order_id)) named'),
         ('debts', '{inserted,updated,deleted}', 'SELECT (SELECT tenant FROM accounts WHERE id = account_id),
             ''account'', account_id FROM changed'),
@@ -139,6 +139,15 @@ BEGIN
     END LOOP;
 END $$;
 -- +goose StatementEnd
+
+-- So has whoever changes accounts or holds in a way that Payloom never does, since old entries rest on them.
+CREATE OR REPLACE TRIGGER rewritten AFTER UPDATE OF id, tenant, type, currency, channel, role OR DELETE ON accounts
+    FOR EACH STATEMENT EXECUTE FUNCTION forget_checkpoints();
+CREATE OR REPLACE TRIGGER reopened AFTER UPDATE OF status ON accounts FOR EACH ROW
+    WHEN (OLD.status = 'closed' AND NEW.status <> 'closed') EXECUTE FUNCTION forget_checkpoints();
+ALTER TABLE accounts ENABLE ALWAYS TRIGGER rewritten, ENABLE ALWAYS TRIGGER reopened;
+CREATE OR REPLACE TRIGGER rewritten AFTER DELETE ON holds FOR EACH STATEMENT EXECUTE FUNCTION forget_checkpoints();
+ALTER TABLE holds ENABLE ALWAYS TRIGGER rewritten;
 
 -- The figures of a tenant's last sealed day, from which the next day's are worked out. An account in debt has a row
 -- of its own. The others share one for each group, where `accounts` counts those that end the day with a balance.
