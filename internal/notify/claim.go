@@ -20,7 +20,6 @@ const leaseGrace = 15 * time.Second
 type job struct {
 	delivery
 	to      destination
-	attempt id.Attempt
 	event   []byte         // a webhook's body
 	secrets []storedSecret // that sign it
 }
@@ -40,7 +39,7 @@ func (d *Dispatcher) claim(ctx context.Context, l *lane, room, circuitRoom int) 
 		_, err = tx.Exec(ctx, `
 			INSERT INTO delivery_attempts (tenant, id, delivery, number) SELECT $1, *
 				FROM unnest($2::text[], $3::text[], $4::int[])`, l.to.Tenant,
-			slicex.Map(jobs, func(j job) string { return j.attempt.String() }),
+			slicex.Map(jobs, func(job) string { return id.New[id.Attempt]().String() }),
 			slicex.Map(jobs, func(j job) string { return j.ID.String() }),
 			slicex.Map(jobs, func(j job) int { return j.Attempts }))
 		if err != nil {
@@ -74,7 +73,7 @@ func lease(ctx context.Context, tx pgx.Tx, l *lane, room, circuitRoom int) (jobs
 		l.to.ID, l.to.Version, l.head.retries, l.head.others, room, circuitRoom,
 		seconds(l.to.Policy.Timeout)+leaseGrace)
 	postgres.Each(leased, scanDelivery, func(claimed delivery) {
-		jobs = append(jobs, job{delivery: claimed, to: l.to, attempt: id.New[id.Attempt]()})
+		jobs = append(jobs, job{delivery: claimed, to: l.to})
 	})
 	err = tx.SendBatch(ctx, &batch).Close()
 	return jobs, err

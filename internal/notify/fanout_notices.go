@@ -85,10 +85,10 @@ func (a announcer) worthReading(ctx context.Context, next []events.Heading) (wan
 		}
 	}
 	reachable, err := postgres.All(ctx, a.tx, pgx.RowTo[id.Transaction], `
-		SELECT id FROM transactions t WHERE tenant = $3 AND id = ANY($1) AND (
-			SELECT true FROM entries e WHERE transaction_id = t.id AND created_at = t.created_at
-				AND (SELECT contact ->> $2::text FROM accounts WHERE id = e.account_id) <> '' LIMIT 1)`,
-		slices.Collect(maps.Keys(posted)), contactFields[a.via.Medium], a.via.Tenant)
+		SELECT id FROM (`+postgres.ByTenantAndIDs(`SELECT id, created_at FROM transactions`)+`) t WHERE (
+			SELECT true FROM entries_of(t.id, t.created_at) e
+			WHERE (SELECT contact ->> $3::text FROM accounts WHERE id = e.account_id) <> '' LIMIT 1)`,
+		a.via.Tenant, slices.Collect(maps.Keys(posted)), contactFields[a.via.Medium])
 	for _, transaction := range reachable {
 		wanted = append(wanted, posted[transaction])
 	}
@@ -141,9 +141,9 @@ type holder struct {
 
 // holdersOf returns those who have an address for the transport's medium.
 func (a announcer) holdersOf(ctx context.Context, accounts []id.Account) (map[id.Account]holder, error) {
-	rows, _ := a.tx.Query(ctx, `
-		SELECT id, name, contact ->> $3::text FROM accounts WHERE tenant = $1 AND id = ANY($2)
-			AND contact ->> $3::text <> ''`,
+	rows, _ := a.tx.Query(ctx,
+		postgres.ByTenantAndIDs(`SELECT id, name, contact ->> $3::text AS address FROM accounts`)+`
+			WHERE address <> ''`,
 		a.via.Tenant, accounts, contactFields[a.via.Medium])
 	holders := map[id.Account]holder{}
 	var account id.Account

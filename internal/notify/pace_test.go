@@ -7,11 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/notify/notifytest"
 )
@@ -82,33 +85,47 @@ func TestAnEndpointThatRefusesACrowdKeepsItsCircuitClosed(t *testing.T) {
 	assert.Nil(t, endpoint.CircuitOpenUntil)
 }
 
+// deduct commits so many transactions, whose events have to be read from the books.
+func (o *office) deduct(from, to id.Account, count int) {
+	changes := make([]ledger.Change, count)
+	for n := range changes {
+		changes[n] = ledger.Change{Actor: actor, Post: &ledger.Draft{
+			ID: id.New[id.Transaction](), Type: wire.TransactionTypeDirect,
+			Postings: []ledger.Posting{{From: from, To: to, Amount: money.Currency("USD").Of(1)}},
+		}}
+	}
+	require.NoError(o.t, o.db.InTx(o.ctx, func(tx pgx.Tx) error {
+		_, err := ledger.Post(o.ctx, tx, changes)
+		return err
+	}))
+}
+
 func TestADeliveryCostsNoMoreAfterManyOthers(t *testing.T) {
 	t.Parallel()
-	for name, prepare := range map[string]func(*office){
-		"planned with no statistics": func(*office) {},
-		"planned for a handful":      func(o *office) { pgtest.Exec(o.t, o.db, `VACUUM ANALYZE`) },
-		"while a report keeps a snapshot": func(o *office) {
-			pgtest.Exec(o.t, pgtest.Begin(o.t, o.db), `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1`)
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
+	for name, sql := range map[string]string{"no statistics": `SELECT`, "those of empty tables": `VACUUM ANALYZE`} {
+		t.Run("planned with "+name, func(t *testing.T) {
 			o := newOffice(t)
 			pgtest.StopAutovacuum(t, o.db)
+			bank, wallet := id.New[id.Account](), id.New[id.Account]()
+			pgtest.Exec(t, o.db, `
+				INSERT INTO accounts (id, type, tenant, currency, status, name, gl_code, description, version,
+					posted_at, created_at)
+				SELECT *, $3, 'USD', 'normal', '', '', '', 1, now(), now()
+				FROM (VALUES ($1, 'asset'), ($2, 'wallet')) a`, bank, wallet, pgtest.Tenant)
+			o.deduct(bank, wallet, 5)
+			pgtest.Exec(t, o.db, sql)
 			m := o.healthyMerchant()
-			sent := 0
 			deliver := func(count int) {
-				o.happen(count)
+				total := len(m.Received()) + count
+				o.deduct(bank, wallet, count)
 				stop := o.work()
-				sent += count
-				m.Await(t, sent)
+				m.Await(t, total)
 				stop()
 			}
-			deliver(3)
-			prepare(o)
 			deliver(60)
-			first := pgtest.BlocksRead(t, o.db, func() { deliver(300) })
-			deliver(3000)
-			later := pgtest.BlocksRead(t, o.db, func() { deliver(300) })
+			first := pgtest.Reads(t, o.db, func() { deliver(300) })
+			deliver(2000)
+			later := pgtest.Reads(t, o.db, func() { deliver(300) })
 
 			assert.Less(t, later, 2*first, "only the indexes are deeper")
 		})

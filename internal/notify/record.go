@@ -97,18 +97,15 @@ func queueSuccesses(batch *pgx.Batch, successes []outcome) {
 		UPDATE deliveries SET status = 'delivered', delivered_at = now(), claimed = false, last_error = ''
 		WHERE id = ANY($1) AND status <> 'delivered'`,
 		slicex.Map(successes, func(o outcome) string { return o.ID.String() }))
-	type answer struct {
-		tenant id.Tenant
-		code   int
-	}
-	attempts := map[answer][]string{}
+	type answer struct{ number, code int }
+	answered := map[answer][]string{}
 	for _, o := range successes {
-		alike := answer{o.to.Tenant, o.Code}
-		attempts[alike] = append(attempts[alike], o.attempt.String())
+		alike := answer{o.Attempts, o.Code}
+		answered[alike] = append(answered[alike], o.ID.String())
 	}
-	for alike, ids := range attempts {
+	for alike, deliveries := range answered {
 		batch.Queue(`UPDATE delivery_attempts SET (outcome, response_code, finished_at) = ('delivered', $3, now())
-			WHERE tenant = $1 AND id = ANY($2)`, alike.tenant, ids, alike.code)
+			WHERE delivery = ANY($1) AND number = $2`, deliveries, alike.number, alike.code)
 	}
 }
 
@@ -123,7 +120,7 @@ func queueFailure(batch *pgx.Batch, o outcome) *pgx.QueuedQuery {
 		WHERE id = $1 AND attempts = $2 AND claimed RETURNING status`,
 		o.ID, o.Attempts, failure, o.Final, max(retryIn(o.Tries), o.RetryAfter))
 	batch.Queue(`UPDATE delivery_attempts SET (outcome, response_code, error, finished_at) = ('failed', $3, $4, now())
-		WHERE tenant = $1 AND id = $2`, o.to.Tenant, o.attempt, o.Code, failure)
+		WHERE delivery = $1 AND number = $2`, o.ID, o.Attempts, o.Code, failure)
 	return update
 }
 

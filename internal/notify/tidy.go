@@ -30,14 +30,16 @@ func (d *Dispatcher) tidy(ctx context.Context) (more bool, err error) {
 			return nil
 		}
 	}
-	batch.Queue(bury+`coalesce(nullif(last_error, ''), 'no attempt could be completed in time')
+	queueInIndexOrder(&batch, bury+`coalesce(nullif(last_error, ''), 'no attempt could be completed in time')
 		WHERE id = ANY(ARRAY(SELECT id FROM deliveries WHERE give_up_at < now() AND `+idle+` ORDER BY give_up_at`+some,
 		rowsToTidy).Exec(count(&buried))
-	batch.Queue(bury+`$2 WHERE id = ANY(ARRAY(
-		SELECT id FROM deliveries WHERE destination = ANY(ARRAY(SELECT id FROM destinations WHERE status = 'deleted'))
-			AND `+idle+some,
+	queueInIndexOrder(&batch, bury+`$2 WHERE id = ANY(ARRAY(
+		SELECT waiting.id FROM destinations d, LATERAL (
+			SELECT id FROM deliveries WHERE destination = d.id AND `+idle+`
+			ORDER BY first_retry, due_at LIMIT $1 FOR UPDATE SKIP LOCKED
+		) waiting WHERE d.status = 'deleted' LIMIT $1))`,
 		rowsToTidy, endpointDeleted).Exec(count(&buried))
-	batch.Queue(`DELETE FROM deliveries WHERE id = ANY(ARRAY(
+	queueInIndexOrder(&batch, `DELETE FROM deliveries WHERE id = ANY(ARRAY(
 		SELECT id FROM deliveries WHERE status = 'delivered' AND delivered_at < now() - $2::interval
 			ORDER BY delivered_at`+some,
 		rowsToTidy, keepDelivered).Exec(count(&removed))

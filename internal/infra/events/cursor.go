@@ -64,7 +64,9 @@ func (c *Cursor) Advance(
 
 // Read returns events as [Feed.Get] does, but through the caller's transaction.
 func (f *Feed) Read(ctx context.Context, q postgres.Querier, tenant id.Tenant, ids []id.Event) ([]wire.Event, error) {
-	found, err := postgres.All(ctx, q, scanEvent, selectEvents+` WHERE tenant = $1 AND id = ANY($2) ORDER BY id`,
+	// Only a page needs to know how many entries its events bring.
+	const selectUncounted = `SELECT id, tenant, type, version, data, transaction_id, created_at, 0 FROM events`
+	found, err := postgres.All(ctx, q, scanEvent, postgres.ByTenantAndIDs(selectUncounted)+` ORDER BY id`,
 		tenant, ids)
 	if err != nil {
 		return nil, err

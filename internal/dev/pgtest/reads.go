@@ -8,16 +8,16 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
-// BlocksRead returns how many blocks of tables and indexes work reads through db, from memory or from disk. Unlike
-// time, that does not depend on the machine. Nothing else may use the database meanwhile, autovacuum included.
-func BlocksRead(t testing.TB, db *postgres.DB, work func()) int {
+// Reads returns how many buffers and rows of tables and indexes work reads through db. Unlike time, that does not
+// depend on the machine. Nothing else may use the database meanwhile, autovacuum included.
+func Reads(t testing.TB, db *postgres.DB, work func()) int {
 	t.Helper()
-	before := blocksSoFar(t, db)
+	before := readsSoFar(t, db)
 	work()
-	return blocksSoFar(t, db) - before
+	return readsSoFar(t, db) - before
 }
 
-func blocksSoFar(t testing.TB, db *postgres.DB) int {
+func readsSoFar(t testing.TB, db *postgres.DB) int {
 	t.Helper()
 	for _, conn := range db.AcquireAllIdle(t.Context()) {
 		_, err := conn.Exec(t.Context(), `SELECT pg_stat_force_next_flush()`)
@@ -25,7 +25,8 @@ func blocksSoFar(t testing.TB, db *postgres.DB) int {
 		require.NoError(t, err)
 	}
 	return Value[int](t, db, `
-		SELECT sum(pg_stat_get_blocks_fetched(oid))::int FROM pg_class WHERE relnamespace = 'public'::regnamespace`)
+		SELECT sum(pg_stat_get_blocks_fetched(oid) + pg_stat_get_tuples_returned(oid))::int FROM pg_class
+		WHERE relnamespace = 'public'::regnamespace`)
 }
 
 // StopAutovacuum leaves the tables, and so the plans that are cached for them, as the test has made them.
