@@ -112,6 +112,3 @@ func (s *Service) ListAccounts(
 	listing.When(query, "channel = ?", filter.Channel)
 	return listing.Newest(ctx, s.db, query, scanAccount)
 }
-
-// AccountsOfOwner is SQL for a list's condition: the accounts of the owner that ? stands for.
-const AccountsOfOwner = `(SELECT id FROM accounts WHERE tenant = $1 AND owner = ?)`

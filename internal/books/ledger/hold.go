@@ -85,8 +85,10 @@ func (s *Service) ListHolds(
 	listing.When(query, "status = ?", filter.Status)
 	listing.When(query, "order_id = ?", filter.Order)
 	listing.When(query, "reference = ?", filter.Reference)
-	listing.When(query, "(from_account = ? OR to_account = ?)", filter.Account)
-	listing.When(query, "(from_account = ANY(ARRAY"+AccountsOfOwner+") OR to_account = ANY(ARRAY"+AccountsOfOwner+"))",
-		filter.Owner)
+	const touches = "(from_account = ? OR to_account = ?)"
+	listing.When(query, touches, filter.Account)
+	if err := NarrowToOwner(ctx, s.db, query, actor.Tenant, filter.Owner, touches); err != nil {
+		return wire.Page[wire.Hold]{}, err
+	}
 	return listing.Newest(ctx, s.db, query, scanHold)
 }

@@ -134,8 +134,7 @@ func (t *Transaction) undoing() (postings []Posting) {
 func AsPosted(
 	ctx context.Context, q postgres.Querier, tenant id.Tenant, ids []id.Transaction,
 ) (map[id.Transaction]wire.Transaction, error) {
-	found, err := postgres.All(ctx, q, scanTransaction, selectTransactions+` WHERE tenant = $1 AND id = ANY($2)`,
-		tenant, ids)
+	found, err := postgres.All(ctx, q, scanTransaction, postgres.ByTenantAndIDs(selectTransactions), tenant, ids)
 	posted := make(map[id.Transaction]wire.Transaction, len(found))
 	for _, t := range found {
 		t.ReversedBy = ""
@@ -152,8 +151,10 @@ func (s *Service) ListTransactions(
 	listing.When(query, "type = ?", filter.Type)
 	listing.When(query, "order_id = ?", filter.Order)
 	listing.When(query, "reference = ?", filter.Reference)
-	listing.When(query, "id IN (SELECT transaction_id FROM entries WHERE account_id = ?)", filter.Account)
-	listing.When(query, "id IN (SELECT transaction_id FROM entries WHERE account_id IN "+AccountsOfOwner+")",
-		filter.Owner)
+	const touches = "id IN (SELECT transaction_id FROM entries WHERE account_id = ?)"
+	listing.When(query, touches, filter.Account)
+	if err := NarrowToOwner(ctx, s.db, query, actor.Tenant, filter.Owner, touches); err != nil {
+		return wire.Page[wire.Transaction]{}, err
+	}
 	return listing.Newest(ctx, s.db, query, scanTransaction)
 }

@@ -71,6 +71,9 @@ func (f *Feed) List(ctx context.Context, actor access.Actor, filter listing.Filt
 	query := listing.Select(selectEvents, "e", actor.Tenant, filter)
 	listing.Always(query, "position <= ?", horizon)
 	listing.When(query, "type = ?", filter.Type)
+	if err := f.narrowToPeriod(ctx, query, actor.Tenant, filter); err != nil {
+		return wire.Page[wire.Event]{}, err
+	}
 	// After a restore the cursor's event may be gone. IDs sort by time, so the last one before it stands in.
 	const cursorPosition = `coalesce((SELECT position FROM events WHERE tenant = $1 AND id <= ? ORDER BY id DESC
 		LIMIT 1), 0)`

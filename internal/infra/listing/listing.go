@@ -65,6 +65,7 @@ func CursorAs[I id.ID[K], K id.Kind](f Filter) (I, error) {
 type Query struct {
 	filter Filter
 	alias  string
+	prefix string // of the IDs, if the rows' kind has several
 	sql    strings.Builder
 	args   []any
 }
@@ -98,6 +99,9 @@ func When[V comparable](q *Query, condition string, value V) {
 	}
 }
 
+// OfPrefix tells that all the rows' IDs have a prefix, where their kind of ID has several.
+func OfPrefix(q *Query, prefix string) { q.prefix = prefix }
+
 // Item is a stored object that has an ID and a form for replies.
 type Item[W any, K id.Kind] interface {
 	Key() id.ID[K]
@@ -115,6 +119,10 @@ func Newest[T Item[W, K], W any, K id.Kind](
 	if err != nil {
 		return wire.Page[W]{}, err
 	}
+	if err := narrowToPeriod(ctx, db, q, cmp.Or(q.prefix, id.New[id.ID[K]]().Prefix())); err != nil {
+		return wire.Page[W]{}, err
+	}
+	Where(q, q.alias+".id <> ''") // It admits the indexes that are kept for lists alone.
 	if q.filter.OldestFirst {
 		When(q, q.alias+".id > ?", cursor)
 		return Ordered(ctx, db, q, q.alias+".id", scan)

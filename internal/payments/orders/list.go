@@ -73,6 +73,7 @@ func (s *Service) List(
 	ctx context.Context, actor access.Actor, kind sm.Kind, filter listing.Filter,
 ) (wire.Page[wire.Order], error) {
 	query := listing.Select(selectOrders, "o", actor.Tenant, filter)
+	listing.OfPrefix(query, prefixes[kind])
 	listing.Always(query, "kind = ?", kind)
 	listing.When(query, "status = ?", filter.Status)
 	listing.When(query, "reference = ?", filter.Reference)
@@ -85,42 +86,14 @@ func (s *Service) List(
 	}
 	listing.When(query, "review = ?", filter.Review)
 	listing.When(query, "payment_id = ?", filter.Payment)
-	listing.When(query, "id IN (SELECT order_id FROM order_parties WHERE account_id = ?)", filter.Account)
-	narrowToPeriod(query, kind, filter)
-	if err := s.narrowToOwner(ctx, query, actor.Tenant, filter.Owner); err != nil {
+	// An account's orders of one kind are one range of its index, as their IDs begin alike.
+	names := "id IN (SELECT order_id FROM order_parties WHERE account_id = ? AND order_id ^@ '" + prefixes[kind] + "')"
+	listing.When(query, names, filter.Account)
+	if err := ledger.NarrowToOwner(ctx, s.db, query, actor.Tenant, filter.Owner, names); err != nil {
 		return wire.Page[wire.Order]{}, err
 	}
 	return listing.Newest(ctx, s.db, query, func(row pgx.CollectableRow) (view, error) {
 		o, err := scanOrder(row)
 		return view{o, s.links}, err
 	})
-}
-
-// narrowToPeriod makes a list's period a range of the index that it is read in the order of.
-func narrowToPeriod(query *listing.Query, kind sm.Kind, filter listing.Filter) {
-	prefix := prefixes[kind] + "_"
-	if !filter.Since.IsZero() {
-		listing.Always(query, "id >= ?", prefix+id.Floor(filter.Since.Add(-id.OrderSlack)))
-	}
-	if !filter.Before.IsZero() {
-		listing.Always(query, "id < ?", prefix+id.Floor(filter.Before.Add(id.OrderSlack)))
-	}
-}
-
-// narrowToOwner names an owner's accounts if they are few. The planner then knows a busy one, and does not read all its
-// orders for one page.
-func (s *Service) narrowToOwner(ctx context.Context, query *listing.Query, tenant id.Tenant, owner string) error {
-	if owner == "" {
-		return nil
-	}
-	const many = 100
-	accounts, err := postgres.All(ctx, s.db, pgx.RowTo[string],
-		`SELECT id FROM accounts WHERE tenant = $1 AND owner = $2 LIMIT $3`, tenant, owner, many)
-	if len(accounts) < many {
-		listing.Always(query, "id IN (SELECT order_id FROM order_parties WHERE account_id = ANY(?))", accounts)
-	} else {
-		listing.Always(query,
-			"id IN (SELECT order_id FROM order_parties WHERE account_id IN "+ledger.AccountsOfOwner+")", owner)
-	}
-	return err
 }
