@@ -8,10 +8,7 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-const (
-	longestWait = 5 * time.Second
-	floodPause  = 200 * time.Millisecond
-)
+const longestWait = 5 * time.Second
 
 // Gate bounds the work in flight, and the line in front of it.
 type Gate struct {
@@ -19,22 +16,13 @@ type Gate struct {
 	heaviest int64
 	line     int64
 	waiting  atomic.Int64
-	pauses   bool
+	flood    *flood // nil if callers wait in order
 }
 
 // NewGate returns a gate that admits work up to a total weight, and lets line more callers wait.
 func NewGate(capacity, line int) *Gate {
 	// No one caller takes more than half, so that a large request is not shed by a few small ones.
 	return &Gate{room: semaphore.NewWeighted(int64(capacity)), heaviest: int64(max(1, capacity/2)), line: int64(line)}
-}
-
-// NewFloodGate returns a gate for work that can arrive faster than it can even be refused. Up to line callers that
-// find no room stand aside for a moment, and try once more. Room goes to whoever comes next, so a flood builds no
-// queue, and the pause keeps those who are refused from coming straight back and taking the time of those who are not.
-func NewFloodGate(capacity, line int) *Gate {
-	g := NewGate(capacity, line)
-	g.pauses = true
-	return g
 }
 
 // Pass is room at a gate. The zero value has none, and needs none.
@@ -56,9 +44,8 @@ func (g *Gate) wait(ctx context.Context) bool {
 	if g.waiting.Add(1) > g.line {
 		return false
 	}
-	if g.pauses {
-		time.Sleep(floodPause)
-		return g.room.TryAcquire(1)
+	if g.flood != nil {
+		return g.flood.standAside(g.room)
 	}
 	ctx, cancel := context.WithTimeout(ctx, longestWait)
 	defer cancel()
@@ -83,6 +70,9 @@ func (p *Pass) Grow(weight int64) bool {
 func (p *Pass) Leave() {
 	if p.gate != nil {
 		p.gate.room.Release(p.weight)
+		if p.gate.flood != nil {
+			p.gate.flood.finished()
+		}
 	}
 	*p = Pass{}
 }

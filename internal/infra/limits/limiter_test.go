@@ -49,8 +49,8 @@ func acquaint(t *testing.T, limiters []*Limiter) {
 	}
 }
 
-// flood asks all the limiters until so many requests have passed, and returns how many the rate earned meanwhile.
-func flood(t *testing.T, limiters []*Limiter, rate, requests int) (earned int) {
+// hammer asks all the limiters until so many requests have passed, and returns how many the rate earned meanwhile.
+func hammer(t *testing.T, limiters []*Limiter, rate, requests int) (earned int) {
 	began := time.Now()
 	var passed atomic.Int64
 	var callers sync.WaitGroup
@@ -69,7 +69,7 @@ func flood(t *testing.T, limiters []*Limiter, rate, requests int) (earned int) {
 
 func TestProcessesShareOneRate(t *testing.T) {
 	const rate, requests, unreported = 100, 300, 2 * 2 * 10
-	earned := flood(t, installation(t, 3), rate, requests)
+	earned := hammer(t, installation(t, 3), rate, requests)
 	assert.LessOrEqual(t, requests, rate+earned+unreported)
 }
 
@@ -92,7 +92,7 @@ func TestWithoutTheDatabaseEachProcessKeepsToItsPartOfARate(t *testing.T) {
 	for _, l := range limiters {
 		await(t, l, func() bool { return l.outOfReach })
 	}
-	earned := flood(t, limiters, rate, requests)
+	earned := hammer(t, limiters, rate, requests)
 	assert.LessOrEqual(t, requests, rate+earned+len(limiters))
 
 	pgtest.Exec(t, limiters[0].db, `ALTER TABLE away RENAME TO limit_reports`)

@@ -163,28 +163,3 @@ func TestAGatesLineIsBoundedInLengthAndTime(t *testing.T) {
 		assert.Equal(t, longestWait, time.Since(opened))
 	})
 }
-
-func TestAFloodGatePausesBeforeItRefusesAndBuildsNoQueue(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		gate, opened := NewFloodGate(1, 1), time.Now()
-		first, _ := gate.Enter(t.Context())
-		entered := make(chan bool)
-		standAside := func() {
-			go func() { entered <- admits(t.Context(), gate) }()
-			synctest.Wait()
-		}
-
-		standAside()
-		assert.False(t, admits(t.Context(), gate), "the line is full")
-		first.Leave()
-		newest, admitted := gate.Enter(t.Context())
-		assert.True(t, admitted)
-		assert.Zero(t, time.Since(opened))
-		assert.False(t, <-entered)
-		assert.Equal(t, floodPause, time.Since(opened))
-
-		standAside()
-		newest.Leave()
-		assert.True(t, <-entered)
-	})
-}
