@@ -4,7 +4,6 @@ package money
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -26,8 +25,6 @@ var (
 	ErrCurrencyMismatch = errors.New("the currencies differ")
 )
 
-var plainDecimal = regexp.MustCompile(`^[0-9]+(\.[0-9]+)?$`)
-
 // Money is a whole number of a currency's minor units.
 type Money struct {
 	Minor    int64    `json:"minor"`
@@ -36,19 +33,21 @@ type Money struct {
 
 // Parse reads an amount of zero or more, written in major units.
 func Parse(text string, currency Currency) (Money, error) {
-	major, err := parseDecimal(text)
+	whole, fraction, err := splitDecimal(text)
 	if err != nil {
 		return Money{}, err
 	}
-	minor := major.Shift(currency.Decimals())
-	if !minor.IsInteger() {
-		return Money{}, fmt.Errorf("%s is finer than %s allows, which has %d decimals", text, currency,
-			currency.Decimals())
+	decimals := int(currency.Decimals())
+	if fraction = strings.TrimRight(fraction, "0"); len(fraction) > decimals {
+		return Money{}, fmt.Errorf("%s is finer than %s allows, which has %d decimals", text, currency, decimals)
 	}
-	if minor.GreaterThan(decimal.NewFromInt(MaxAmount)) {
-		return Money{}, fmt.Errorf("%s is above the limit of %s", text, currency.Of(MaxAmount))
+	var minor int64
+	for _, digit := range whole + fraction + strings.Repeat("0", decimals-len(fraction)) {
+		if minor = 10*minor + int64(digit-'0'); minor > MaxAmount {
+			return Money{}, fmt.Errorf("%s is above the limit of %s", text, currency.Of(MaxAmount))
+		}
 	}
-	return currency.Of(minor.IntPart()), nil
+	return currency.Of(minor), nil
 }
 
 // ParseSigned is [Parse] for amounts that may have a leading minus, as on a statement.
@@ -62,12 +61,23 @@ func ParseSigned(text string, currency Currency) (Money, error) {
 }
 
 func parseDecimal(text string) (decimal.Decimal, error) {
-	if len(text) > maxTextLength || !plainDecimal.MatchString(text) {
-		return decimal.Decimal{},
-			fmt.Errorf(`%.40q is not a plain decimal such as "12.50", with no sign, exponent or separator`, text)
+	if _, _, err := splitDecimal(text); err != nil {
+		return decimal.Decimal{}, err
 	}
 	return decimal.NewFromString(text)
 }
+
+// splitDecimal returns the digits before and after the point.
+func splitDecimal(text string) (whole, fraction string, err error) {
+	whole, fraction, hasPoint := strings.Cut(text, ".")
+	if len(text) > maxTextLength || !isDigits(whole) || hasPoint && !isDigits(fraction) {
+		return "", "",
+			fmt.Errorf(`%.40q is not a plain decimal such as "12.50", with no sign, exponent or separator`, text)
+	}
+	return whole, fraction, nil
+}
+
+func isDigits(text string) bool { return text != "" && strings.TrimLeft(text, "0123456789") == "" }
 
 // Add returns the sum, unless the currencies differ or it passes [MaxTotal] either way.
 func (m Money) Add(other Money) (Money, error) {
@@ -86,11 +96,15 @@ func (m Money) Neg() Money { return m.Currency.Of(-m.Minor) }
 
 // Decimal prints the amount in major units with the currency's own number of decimals.
 func (m Money) Decimal() string {
-	decimals := m.Currency.Decimals()
+	text, decimals := strconv.FormatInt(m.Minor, 10), int(m.Currency.Decimals())
 	if decimals == 0 {
-		return strconv.FormatInt(m.Minor, 10)
+		return text
 	}
-	return decimal.New(m.Minor, -decimals).StringFixed(decimals)
+	digits := strings.TrimPrefix(text, "-")
+	sign := text[:len(text)-len(digits)]
+	digits = strings.Repeat("0", max(0, decimals+1-len(digits))) + digits
+	point := len(digits) - decimals
+	return sign + digits[:point] + "." + digits[point:]
 }
 
 // String prints the amount with its currency, as in "12.50 USD".
