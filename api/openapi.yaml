@@ -3321,7 +3321,7 @@ components:
         volume: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Of those that succeeded."}
         success_rate: {type: string, nullable: true, example: "0.9875", description: "Those that succeeded, of all that are not pending. Null if there are none.", x-go-type-skip-optional-pointer: false}
 
-    Rate: {type: integer, minimum: 0, maximum: 1000000, description: "Requests a second, in each API process, with bursts of as many. 0 is no limit."}
+    Rate: {type: integer, minimum: 0, maximum: 1000000, description: "Requests a second, over all API processes, with bursts of as many. 0 is no limit."}
     Limits:
       type: object
       additionalProperties: false

@@ -43,7 +43,7 @@ type commands struct {
 }
 
 func main() {
-	tuneMemory()
+	tuneMemory(softLimit)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	var given commands

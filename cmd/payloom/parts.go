@@ -34,6 +34,7 @@ func (c *apiCommand) Run(ctx context.Context) error {
 	if c.ShutdownDelay < 0 || c.ShutdownDelay > longestShutdownDelay {
 		return fmt.Errorf("--shutdown-delay must be from 0s to %s", longestShutdownDelay)
 	}
+	tuneMemory(apiSoftLimit)
 	return c.run(ctx, "api", func(p *app.Platform, log *zap.Logger) error {
 		handler, err := p.Handler()
 		if err != nil {

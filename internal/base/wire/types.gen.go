@@ -1625,7 +1625,7 @@ type Limits struct {
 	// PerAccount For each account that a request debits.
 	PerAccount Rate `json:"per_account,omitempty"`
 
-	// PerKey Requests a second, in each API process, with bursts of as many. 0 is no limit.
+	// PerKey Requests a second, over all API processes, with bursts of as many. 0 is no limit.
 	PerKey Rate `json:"per_key,omitempty"`
 
 	// PerRoute By `operationId`, over all of a tenant's keys.
@@ -2291,7 +2291,7 @@ type ProposedRun struct {
 	Run id.Reconciliation `json:"run"`
 }
 
-// Rate Requests a second, in each API process, with bursts of as many. 0 is no limit.
+// Rate Requests a second, over all API processes, with bursts of as many. 0 is no limit.
 type Rate = int
 
 // Reconciliation defines model for Reconciliation.

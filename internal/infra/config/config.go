@@ -44,7 +44,7 @@ type DayClose struct {
 	At     string    `yaml:"at"`
 }
 
-// Limits are requests a second, in each API process. Zero is no limit.
+// Limits are requests a second, over all API processes. Zero is no limit.
 type Limits struct {
 	PerAccount int            `yaml:"per_account"`
 	PerKey     int            `yaml:"per_key"`

@@ -63,7 +63,8 @@ func (l *Limiter) reserve(
 				return 0, false
 			}
 			continue
-		default:
+		}
+		if l.db != nil {
 			l.spent[key] = spending{Tokens: l.spent[key].Tokens + 1, Rate: perSecond}
 		}
 		l.buckets.charge(key, perSecond, tokens, now)
