@@ -33,7 +33,6 @@ const (
 	choreTimeout = 30 * time.Second
 	stopTimeout  = 15 * time.Second
 	pruneEvery   = time.Minute
-	encryptEvery = 5 * time.Second
 
 	holdsAtOnce     = 500
 	cachedWorkflows = 2000
@@ -109,7 +108,7 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 		w.every(ctx, pruneEvery, "make partitions", func(context.Context) error { return w.DB.ExtendPartitions(ctx) })
 	})
 	chores.Go(func() { w.unsettleStale(ctx) })
-	chores.Go(func() { w.every(ctx, encryptEvery, "encrypt statements", w.Starter.Reconcile.EncryptSomeOriginals) })
+	chores.Go(func() { w.encryptStatements(ctx) })
 	w.tasks.Store(tasks)
 	return func() {
 		w.tasks.Store(nil)

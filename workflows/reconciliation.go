@@ -17,6 +17,8 @@ import (
 const (
 	// A statement that is late, or a channel that is down, is tried for this long.
 	statementPatience = 12 * time.Hour
+	// A step that reads a whole day may take this long. Each of ten million orders may need a break.
+	dayPatience = 2 * time.Hour
 	// A step whose worker has been silent for this long is given to another.
 	heartbeatPatience = 15 * time.Second
 	// Orders that the statement disagrees with get 2, 4 and 8 seconds to hear from their channel.
@@ -38,7 +40,7 @@ func Reconciliation(ctx workflow.Context, run id.Reconciliation) (day activities
 	} else if err != nil {
 		verdict.Failure = causeOf(err)
 	}
-	err = workflow.ExecuteActivity(r.step("Record the result", stepPatience), r.do.FinishRun, verdict).Get(ctx, &day)
+	err = workflow.ExecuteActivity(r.step("Record the result", dayPatience), r.do.FinishRun, verdict).Get(ctx, &day)
 	workflow.SetCurrentDetails(ctx,
 		fmt.Sprintf("%d of %d lines are booked, and %d breaks are open.", day.Matched, day.Lines, day.Breaks))
 	if err == nil && verdict.Failure != "" {
@@ -74,7 +76,7 @@ func (r reconciliation) reconcile() error {
 	if err != nil {
 		return err
 	}
-	return workflow.ExecuteActivity(r.step("Look for orders that the statement lacks", stepPatience),
+	return workflow.ExecuteActivity(r.step("Look for orders that the statement lacks", dayPatience),
 		r.do.FindMissingLines, r.run).Get(r.ctx, nil)
 }
 
@@ -92,7 +94,7 @@ func (r reconciliation) match(onDoubt reconcile.Doubt) (doubted int, err error) 
 
 func (r reconciliation) step(summary string, patience time.Duration) workflow.Context {
 	return workflow.WithActivityOptions(r.ctx, workflow.ActivityOptions{
-		Summary: summary, ScheduleToCloseTimeout: patience, StartToCloseTimeout: min(patience, time.Hour),
+		Summary: summary, ScheduleToCloseTimeout: patience, StartToCloseTimeout: min(patience, dayPatience),
 		HeartbeatTimeout: heartbeatPatience,
 		// Short, because waits for a turn count as attempts too. A late statement asks for longer pauses itself.
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 10 * time.Second},

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"github.com/payloom/payloom/client"
 	"github.com/payloom/payloom/cmd/payloom/remote"
 	"github.com/payloom/payloom/internal/files/statement"
+	"github.com/payloom/payloom/internal/payments/reconcile"
 )
 
 // A stage's count is printed at most this often.
@@ -65,7 +65,9 @@ func (c *reconcileCommand) upload(ctx context.Context, api *client.Client) (stri
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	content, err := rereadable(file)
+	var spool reconcile.Spool
+	defer spool.Close()
+	content, err := rereadable(file, &spool)
 	if err != nil {
 		return "", err
 	}
@@ -87,8 +89,8 @@ func (c *reconcileCommand) upload(ctx context.Context, api *client.Client) (stri
 	return kept.ID, err
 }
 
-// rereadable returns a file's content so that an upload can be repeated. A pipe is read into memory for that.
-func rereadable(file *os.File) (*io.SectionReader, error) {
+// rereadable returns a file's content so that an upload can be repeated. A pipe is spooled for that.
+func rereadable(file *os.File, spool *reconcile.Spool) (statement.File, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err
@@ -96,8 +98,12 @@ func rereadable(file *os.File) (*io.SectionReader, error) {
 	if info.Mode().IsRegular() {
 		return io.NewSectionReader(file, 0, info.Size()), nil
 	}
-	content, err := io.ReadAll(io.LimitReader(file, statement.MaxSize+1))
-	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
+	spooled, err := spool.NewFile(statement.Layout{})
+	if err != nil {
+		return nil, err
+	}
+	_, err = io.Copy(spooled, file)
+	return spool.Parts()[0].Content, err
 }
 
 func (c *reconcileCommand) report(run client.Reconciliation) error {

@@ -170,7 +170,7 @@ func TestAnAlipayArchiveHasLimits(t *testing.T) {
 		return file.String()
 	}
 	for _, wrong := range [][2]string{
-		{"at most 512 MiB once unzipped", declaring(2, statement.MaxSize/2+1)},
+		{"at most 4096 MiB once unzipped", declaring(2, statement.MaxSize/2+1)},
 		{"at most 1000 members", declaring(1001, 2)},
 		{"damaged", declaring(1, 1)},
 		{"damaged", strings.Replace(alipayZip(t, "明细.csv", alipayTrades), "19.90", "19.80", 1)},

@@ -72,13 +72,15 @@ type bankFile struct {
 	sum       money.Money
 	entries   int
 
-	repeats map[[8]byte]int32
-	earlier map[string]bool
+	repeats tally
+	earlier map[[sha256.Size]byte]bool
 }
 
 func newBankFile(r *reading) *bankFile {
-	return &bankFile{reading: r, repeats: map[[8]byte]int32{}, earlier: map[string]bool{}}
+	return &bankFile{reading: r, earlier: map[[sha256.Size]byte]bool{}}
 }
+
+func (b *bankFile) close() { b.repeats.close() }
 
 func (b *bankFile) add(entry bankEntry) (err error) {
 	if b.statement.Currency == "" {
@@ -100,7 +102,9 @@ func (b *bankFile) add(entry bankEntry) (err error) {
 	if !entry.several {
 		line.OrderNo = cmp.Or(OrderIn(strings.Join(references, "|")), OrderIn(strings.Join(entry.text, " ")))
 	}
-	line.ChannelRef = b.referenceOf(entry, line.Text)
+	if line.ChannelRef, err = b.referenceOf(entry, line.Text); err != nil {
+		return err
+	}
 	return b.emit(entry.row, line)
 }
 
@@ -110,7 +114,7 @@ func isNoReference(text string) bool {
 
 // referenceOf is the same for an entry in any file that has its day. Banks leave their reference out, and use one again
 // on another day or account, so it is joined to a digest of those. Entries that are still alike are numbered.
-func (b *bankFile) referenceOf(entry bankEntry, text string) string {
+func (b *bankFile) referenceOf(entry bankEntry, text string) (string, error) {
 	prefix := ""
 	if !isNoReference(entry.bankRef) {
 		prefix, text = fmt.Sprintf("%.50s/", freeText(entry.bankRef)), entry.bankRef
@@ -121,10 +125,11 @@ func (b *bankFile) referenceOf(entry bankEntry, text string) string {
 	sum := sha256.Sum256([]byte(strings.Join(facts, "\n")))
 	digest := [8]byte(sum[:8])
 	ref := prefix + hex.EncodeToString(digest[:])
-	if b.repeats[digest]++; b.repeats[digest] > 1 {
-		ref += "/" + strconv.Itoa(int(b.repeats[digest]))
+	count, err := b.repeats.add(digest)
+	if count > 1 {
+		ref += "/" + strconv.Itoa(int(count))
 	}
-	return ref
+	return ref, err
 }
 
 // checkBalance compares a balance with the opening one and the entries so far.
@@ -140,12 +145,12 @@ func (b *bankFile) checkBalance(row int, field string, stated money.Money) {
 // endStatement refuses a second copy, whose entries would be numbered on and pass for new ones.
 // The identity is whatever the bank tells its statements apart by.
 func (b *bankFile) endStatement(row int, identity string) error {
-	identity = fmt.Sprintf("%.200s|%s|%v|%v|%d", identity, b.statement.Account, b.statement.Opening,
-		b.statement.Closing, b.entries)
-	if b.earlier[identity] && b.entries > 0 {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%.200s|%s|%v|%v|%d", identity, b.statement.Account, b.statement.Opening,
+		b.statement.Closing, b.entries))
+	if b.earlier[digest] && b.entries > 0 {
 		return faultAt(row, "the file has this statement twice")
 	}
-	b.earlier[identity] = true
+	b.earlier[digest] = true
 	ended := b.statement
 	b.statement, b.sum, b.entries = Statement{}, money.Money{}, 0
 	return b.end(row, ended)

@@ -46,6 +46,7 @@ func (t *camtTally) add(amount money.Money, direction string) {
 
 func readCamt(r *reading, file *io.SectionReader) error {
 	c := camtReader{bankFile: newBankFile(r), tokens: newXML(file)}
+	defer c.close()
 	for {
 		token, err := c.tokens.next()
 		row, element := c.tokens.line(), ""

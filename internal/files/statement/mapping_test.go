@@ -153,7 +153,7 @@ func TestAFaultyWorkbookIsRefused(t *testing.T) {
 		`the sheets "A" and "B" both have the header`:      workbook(t, 1, false, "A", "B"),
 		"the file is damaged or cut short":                 whole[:len(whole)-9],
 		`sheet2.xml" is damaged or cut short`:              rezipped(`<row r="6"`, 0),
-		"at most 256 MiB once unzipped":                    rezipped("\x00", 256<<20),
+		"at most 8192 MiB once unzipped":                   rezipped("\x00", 8<<30),
 		"is not an XLSX workbook":                          header + row,
 		"is an .xls file or has a password":                "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1",
 	} {

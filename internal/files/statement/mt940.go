@@ -55,6 +55,7 @@ func readMT940(r *reading, file *io.SectionReader) error {
 		return err
 	}
 	m, lines := mt940Reader{bankFile: newBankFile(r)}, newLines(text, 0)
+	defer m.close()
 	var field mt940Field
 	for {
 		line, err := lines.next()

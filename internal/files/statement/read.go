@@ -149,7 +149,7 @@ func examine(file File, read func(*io.SectionReader) error) error {
 	err := read(io.NewSectionReader(watched, 0, file.Size()))
 	_, located := errors.AsType[*Error](err)
 	switch {
-	case errors.Is(err, errUnwanted):
+	case errors.Is(err, errUnwanted), errors.Is(err, errScratch):
 		return err
 	case watched.failure != nil:
 		return watched.failure

@@ -13,8 +13,8 @@ import (
 
 // Limits of one file.
 const (
-	MaxSize  = 512 << 20
-	MaxLines = 2_000_000
+	MaxSize  = 4 << 30
+	MaxLines = 10_000_000
 
 	maxStatements = 100_000
 )

@@ -169,7 +169,7 @@ func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	t.Parallel()
 	for _, format := range append([]statement.Format{""}, statement.Formats...) {
 		_, err := read(hugeFile{}, format)
-		assert.EqualError(t, err, "row 1: a statement may have at most 512 MiB", format)
+		assert.EqualError(t, err, "row 1: a statement may have at most 4096 MiB", format)
 	}
 }
 

@@ -56,17 +56,18 @@ func TestASmallWorkbookThatUnfoldsIsRefusedByItsLimit(t *testing.T) {
 	inSheet := func(open, repeat, end string, times int) insertion {
 		return insertion{"sheet2.xml", "</sheetData>", open, repeat, end, times}
 	}
-	longString := insertion{"sharedStrings.xml", "<si>", "<si><t>", "x", "</t></si>", 60_000}
+	// Rows of rulers are passed over, so nothing but a limit stops the reading.
+	longString := inStrings("<si><t>", "-", "</t></si>", 60_000)
+	const showsIt = `<c t="s"><v>17</v></c>` // The workbook has that many strings before it.
 	for limit, insertions := range map[string][]insertion{
-		"2,000,000 shared strings":    {inStrings("", "<si/>", "", 2_000_001)},
 		"128 KiB in a shared string":  {inStrings("<si>", "<r><t>x</t></r>", "</si>", 10_000)},
 		"16,384 cells in a row":       {inSheet("<row>", "<x:c/>", "</row>", 16_385)},
 		"4 MiB in a row":              {inSheet("<row><c>", "<v>1</v>", "</c></row>", 600_000)},
-		"2,000,000 rows":              {inSheet("", "<row/>", "", 2_000_001)},
-		"20,000,000 cells":            {inSheet("", `<row><c r="XFD9"><v>1</v></c></row>`, "", 1300)},
-		"512 MiB of text in its cell": {longString, inSheet("", `<row><c t="s"><v>0</v></c></row>`, "", 9000)},
+		"4 MiB in a row; save":        {longString, inSheet("<row>", showsIt, "</row>", 100)},
+		"20,000,000 cells":            {inSheet("", `<row><c r="XFD9"><v>---</v></c></row>`, "", 1300)},
+		"512 MiB of text in its cell": {longString, inSheet("", "<row>"+showsIt+"</row>", "", 9000)},
 		"100 sheets":                  {{"workbook.xml", "</sheets>", "", `<sheet name="a"/>`, "", 100}},
-		"1,000,000 styles":            {{"styles.xml", "</cellXfs>", "", "<xf/>", "", 1_000_001}},
+		"10,000 links":                {{"workbook.xml.rels", "</Relationships>", "", "<Relationship/>", "", 10_000}},
 		"100 times its size":          {inSheet("", "<row>"+strings.Repeat(" ", 1<<20)+"</row>", "", 17)},
 	} {
 		t.Run(limit, func(t *testing.T) {

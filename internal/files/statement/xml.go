@@ -44,6 +44,8 @@ func (x *xmlTokens) line() int {
 	return line
 }
 
+func (x *xmlTokens) offset() int64 { return x.decoder.InputOffset() }
+
 func (x *xmlTokens) next() (xml.Token, error) {
 	x.source.limit = x.source.read + maxElementSize
 	token, err := x.decoder.Token()

@@ -63,11 +63,19 @@ func (t Terms) roleFor(role wire.AccountRole) wire.AccountRole {
 // confirm tells a page's orders what the bank's statement says of them, each in a step of its own.
 // A payout comes before its return, wherever their lines stand.
 func (s *Service) confirm(ctx context.Context, run Run, terms Terms, page []lineOfOrder) error {
-	lines, err := postgres.All(ctx, s.db, scanLine, `
-		SELECT `+lineColumns+` FROM statement_lines l
-		WHERE order_id = ANY($1) AND (channel = $2 AND transaction_id IS NULL
-			AND type IN ('payment', 'payout', 'return')) IS TRUE
-		ORDER BY type = 'return', id`, slicex.Map(page, func(l lineOfOrder) id.Order { return l.Order }), run.Channel)
+	var lines []line
+	err := s.inTurn(ctx, run, func(tx pgx.Tx) (err error) {
+		lines, err = postgres.All(ctx, tx, scanLine, `
+			SELECT `+lineColumns+` FROM statement_lines l
+			WHERE order_id = ANY($1) AND (channel = $2 AND transaction_id IS NULL
+				AND type IN ('payment', 'payout', 'return')) IS TRUE
+			ORDER BY type = 'return', id`,
+			slicex.Map(page, func(l lineOfOrder) id.Order { return l.Order }), run.Channel)
+		if err != nil {
+			return err
+		}
+		return linkDuplicates(ctx, tx, run.Channel, lines)
+	})
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,17 @@ type chunk struct {
 	outdated    map[breaks.Subject][]wire.BreakKind // what earlier passes may have raised, and is no longer so
 }
 
-func loadChunk(ctx context.Context, tx pgx.Tx, run Run, terms Terms, lines []line) (c *chunk, err error) {
+func loadChunk(ctx context.Context, tx pgx.Tx, run Run, terms Terms, lines []line) (*chunk, error) {
+	c, err := lockChunk(ctx, tx, run, terms, lines)
+	if err != nil {
+		return nil, err
+	}
+	anyFailure := slices.ContainsFunc(lines, func(l line) bool { return l.Type == statement.PaymentFailure })
+	return c, c.loadSiblings(ctx, tx, anyFailure)
+}
+
+// lockChunk locks the lines' orders, and reads all that is known of them but their other lines.
+func lockChunk(ctx context.Context, tx pgx.Tx, run Run, terms Terms, lines []line) (c *chunk, err error) {
 	c = &chunk{
 		run: run, terms: terms, actor: access.System(run.Tenant), cause: run.ID,
 		lines: lines, named: slicex.Map(lines, func(l line) id.Order { return l.order }),
@@ -76,11 +86,7 @@ func loadChunk(ctx context.Context, tx pgx.Tx, run Run, terms Terms, lines []lin
 	if err := c.findFailedOver(ctx, tx); err != nil {
 		return nil, err
 	}
-	if err := c.loadProvisional(ctx, tx); err != nil {
-		return nil, err
-	}
-	anyFailure := slices.ContainsFunc(lines, func(l line) bool { return l.Type == statement.PaymentFailure })
-	return c, c.loadSiblings(ctx, tx, anyFailure)
+	return c, c.loadProvisional(ctx, tx)
 }
 
 // loadSiblings reads the orders' lines. Unbooked payments are most of them, and only a correction

@@ -88,8 +88,7 @@ func EncryptOriginals(ctx context.Context, db *postgres.DB, keyring secrets.Keyr
 }
 
 // EncryptSomeOriginals is one round of [EncryptOriginals] for a worker, short enough to leave the database to others.
-func (s *Service) EncryptSomeOriginals(ctx context.Context) error {
+func (s *Service) EncryptSomeOriginals(ctx context.Context) (done int, err error) {
 	const blocksAtOnce = 64
-	_, err := EncryptOriginals(ctx, s.db, s.orders.Keyring(), blocksAtOnce)
-	return err
+	return EncryptOriginals(ctx, s.db, s.orders.Keyring(), blocksAtOnce)
 }

@@ -101,6 +101,8 @@ func TestAnOriginalFromAnEarlierReleaseIsEncryptedAndReadableThroughout(t *testi
 	assert.Equal(t, 1, done)
 	d.assertOriginal(old, 1)
 
-	require.NoError(t, d.service.EncryptSomeOriginals(t.Context()))
+	done, err = d.service.EncryptSomeOriginals(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, 1, done)
 	d.assertOriginal(old, 0)
 }

@@ -92,6 +92,9 @@ func (s *Service) raiseMissing(
 	ctx context.Context, run Run, source string, after awaited, until time.Time,
 ) (missing []awaited, err error) {
 	err = s.inTurn(ctx, run, func(tx pgx.Tx) (err error) {
+		if err := allowWholeDay(ctx, tx); err != nil {
+			return err
+		}
 		missing, err = inIndexOrder(ctx, tx, pgx.RowToStructByPos[awaited], `
 			SELECT *, (SELECT duplicate_of FROM orders WHERE id = awaited.id)
 			FROM (`+source+`) AS awaited (at, id, type, dispute)
@@ -155,6 +158,9 @@ func (s *Service) Finish(ctx context.Context, runID id.Reconciliation, failure s
 		return Run{}, err
 	}
 	err = s.inTurn(ctx, run, func(tx pgx.Tx) error {
+		if err := allowWholeDay(ctx, tx); err != nil {
+			return err
+		}
 		open, err := breaks.CountOpen(ctx, tx, run.Channel, run.Date)
 		if err != nil {
 			return err

@@ -3,13 +3,12 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/slicex"
-	"github.com/payloom/payloom/internal/books/breaks"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
@@ -22,7 +21,7 @@ var errRunEnded = errors.New("the run has ended")
 // Import makes a run's statement the day's: it stores new lines, and corrects those that an earlier statement had
 // otherwise or has alone. The download is the statement, unless the run has one. Import goes on from where an earlier
 // call stopped, and calls progress with the count of lines after each chunk. No line of a faulty statement is stored.
-// For an operator it also books the lines, all or none, or returns [ErrNeedsApproval].
+// It books the lines that plainly match. For an operator it books all or none, or returns [ErrNeedsApproval].
 func (s *Service) Import(
 	ctx context.Context, run Run, download Download, progress func(lines int),
 ) (lines int, err error) {
@@ -57,6 +56,12 @@ func (s *Service) importLines(
 		return 0, err
 	}
 	im := importer{Service: s, run: run, agreed: terms, day: terms.span(run.Date)}
+	// A bank's line must confirm its order first, and a rehearsal counts the new lines before it books any.
+	if !terms.isBank() && s.rehearsal == nil {
+		if im.failedDebits, im.booksAtOnce, err = failedDebitsOf(ctx, s.db, kept.ID); err != nil {
+			return 0, err
+		}
+	}
 	if err = im.refuseSlip(ctx, kept, files.Parts()); err == nil {
 		err = im.storeAll(ctx, files.Parts(), progress)
 	}
@@ -118,6 +123,9 @@ type importer struct {
 	run    Run
 	agreed Terms
 	day    span
+
+	booksAtOnce  bool              // whether a line may be booked as it is stored
+	failedDebits map[id.Order]bool // whose payment lines a later line of the file may cancel out
 }
 
 func (im importer) storeAll(ctx context.Context, parts []statement.Part, progress func(lines int)) error {
@@ -182,41 +190,6 @@ func (im importer) step(ctx context.Context, stored int, work func(pgx.Tx) error
 		}
 		return work(tx)
 	})
-}
-
-// add stores those of the lines whose identity is new, and returns how many they are.
-func (im importer) add(ctx context.Context, lines []line) (added int, err error) {
-	// Drawn beforehand, the IDs follow the file however the lanes run, and of two lines for one order the first is
-	// booked.
-	ids, err := postgres.All(ctx, im.db, pgx.RowTo[int64],
-		`SELECT nextval('statement_lines_id_seq') FROM generate_series(1, $1::int) ORDER BY 1`, len(lines))
-	if err != nil {
-		return 0, err
-	}
-	firsts, seen := make([]line, 0, len(lines)), make(map[breaks.Subject]bool, len(lines))
-	for n, l := range lines {
-		if subject := lineSubject(l.Line); !seen[subject] {
-			l.id, seen[subject] = ids[n], true
-			firsts = append(firsts, l)
-		}
-	}
-	var counts [lanes]int
-	err = inLanes(ctx, im.db, im.run, slices.Collect(slices.Chunk(firsts, im.chunkSize)),
-		func(tx pgx.Tx, lane int, share []line) error {
-			tag, err := tx.Exec(ctx, `
-			INSERT INTO statement_lines (`+fileColumns+`, id, tenant, channel, date, created_at) OVERRIDING SYSTEM VALUE
-			SELECT *, $14, $15, $16, $17 FROM unnest(`+fileArrays+`, $13::bigint[])
-			WHERE EXISTS (SELECT FROM reconciliations WHERE id = $18 AND status = 'running' AND NOT imported)
-			ON CONFLICT (channel, type, channel_ref) DO NOTHING`,
-				withFileArrays(share, lineIDs(share), im.run.Tenant, im.run.Channel, im.run.Date, postgres.Now(),
-					im.run.ID)...)
-			counts[lane] = int(tag.RowsAffected())
-			return err
-		})
-	for _, count := range counts {
-		added += count
-	}
-	return added, err
 }
 
 // dropTheRest takes back the day's lines that only an earlier statement has, which ends the import.

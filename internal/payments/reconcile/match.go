@@ -51,13 +51,16 @@ func (s *Service) MatchChunk(ctx context.Context, pass Pass) (Pass, error) {
 		return pass, err
 	}
 	const unbooked = ` FROM statement_lines l WHERE channel = $1 AND transaction_id IS NULL`
-	if pass.After == 0 {
-		if err := s.db.QueryRow(ctx, `SELECT count(*)`+unbooked, run.Channel).Scan(&pass.Total); err != nil {
-			return pass, err
-		}
-	}
 	var page []lineOfOrder
 	err = s.db.InTx(ctx, func(tx pgx.Tx) (err error) {
+		if err := allowWholeDay(ctx, tx); err != nil {
+			return err
+		}
+		if pass.After == 0 {
+			if err := tx.QueryRow(ctx, `SELECT count(*)`+unbooked, run.Channel).Scan(&pass.Total); err != nil {
+				return err
+			}
+		}
 		page, err = inIndexOrder(ctx, tx, pgx.RowToStructByPos[lineOfOrder],
 			`SELECT id, order_id`+unbooked+` AND id > $2 ORDER BY id LIMIT $3`, run.Channel, pass.After,
 			lanes*s.chunkSize)

@@ -127,6 +127,13 @@ func (s *Service) rehearse(
 	ctx context.Context, tx pgx.Tx, run Run, terms Terms, progress func(lines int),
 ) (lines int, err error) {
 	began := postgres.Now()
+	if err := allowWholeDay(ctx, tx); err != nil {
+		return 0, err
+	}
+	// A large workbook's shared strings take minutes to read, before its first line.
+	if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10min'`); err != nil {
+		return 0, err
+	}
 	if err := tx.QueryRow(ctx, `SELECT nextval('statement_lines_id_seq')`).Scan(&s.rehearsal.lastOld); err != nil {
 		return 0, err
 	}

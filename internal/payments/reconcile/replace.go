@@ -91,10 +91,15 @@ func (im importer) weigh(ctx context.Context, kept keptStatement, parts []statem
 	if kept.Source == wire.StatementSourceDownload && earlier.Source == wire.StatementSourceUpload && !provisional {
 		r.upload = earlier.ID
 	}
-	err = im.db.QueryRow(ctx, `
-		SELECT count(transaction_id),
-			count(*) FILTER (WHERE id IN (SELECT line_id FROM stand_ins WHERE reversed_by IS NULL))
-		FROM statement_lines WHERE channel = $1 AND date = $2`, run.Channel, run.Date).Scan(&r.booked, &r.decided)
+	err = im.db.InTx(ctx, func(tx pgx.Tx) error {
+		if err := allowWholeDay(ctx, tx); err != nil {
+			return err
+		}
+		return tx.QueryRow(ctx, `
+			SELECT count(transaction_id),
+				count(*) FILTER (WHERE id IN (SELECT line_id FROM stand_ins WHERE reversed_by IS NULL))
+			FROM statement_lines WHERE channel = $1 AND date = $2`, run.Channel, run.Date).Scan(&r.booked, &r.decided)
+	})
 	if err != nil {
 		return r, err
 	}
@@ -193,7 +198,7 @@ func (im importer) chunksOf(parts []statement.Part, size int) iter.Seq2[[]line, 
 	}
 }
 
-// lineSet has a bit for each line. A day's IDs lie close together, so two million take less than a megabyte.
+// lineSet has a bit for each line. A day's IDs lie close together, so ten million take a few megabytes.
 type lineSet struct {
 	words map[int64]uint64
 	size  int

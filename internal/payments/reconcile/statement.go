@@ -38,7 +38,11 @@ type keptStatement struct {
 	Fault     string // why it cannot be read; only a download is kept with one
 	Actor     access.Name
 	CreatedAt time.Time
+
+	failedDebits []id.Order // found by examine; nil if they are too many to keep
 }
+
+const maxFailedDebits = 100_000
 
 const (
 	statementColumns = `id, tenant, channel, date, source, files, lines, fault, actor, created_at`
@@ -68,20 +72,41 @@ func (k *keptStatement) examine(ctx context.Context, parts []statement.Part) err
 			return err
 		}
 	}
-	for _, err := range statement.Lines(parts...) {
+	failed := []id.Order{}
+	for l, err := range statement.Lines(parts...) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			k.Lines = 0
 			return err
 		}
 		k.Lines++
+		if l.Type == statement.PaymentFailure && len(failed) <= maxFailedDebits {
+			failed = append(failed, l.OrderNo.Order())
+		}
+	}
+	if len(failed) <= maxFailedDebits {
+		k.failedDebits = failed
 	}
 	return nil
 }
 
+// failedDebitsOf returns the payments that a statement has a payment_failure line for, if that is known.
+func failedDebitsOf(
+	ctx context.Context, q postgres.Querier, of id.Statement,
+) (failed map[id.Order]bool, known bool, err error) {
+	var payments []id.Order
+	err = q.QueryRow(ctx, `SELECT failed_debits, failed_debits IS NOT NULL FROM statements WHERE id = $1`, of).
+		Scan(&payments, &known)
+	failed = make(map[id.Order]bool, len(payments))
+	for _, payment := range payments {
+		failed[payment] = true
+	}
+	return failed, known, err
+}
+
 func (k *keptStatement) store(ctx context.Context, tx pgx.Tx, keyring secrets.Keyring, parts []statement.Part) error {
-	_, err := tx.Exec(ctx,
-		`INSERT INTO statements (`+statementColumns+`) VALUES (`+postgres.Placeholders(1, statementColumns)+`)`,
-		k.ID, k.Tenant, k.Channel, k.Date, k.Source, k.Files, k.Lines, k.Fault, k.Actor, k.CreatedAt)
+	const columns = statementColumns + `, failed_debits`
+	_, err := tx.Exec(ctx, `INSERT INTO statements (`+columns+`) VALUES (`+postgres.Placeholders(1, columns)+`)`,
+		k.ID, k.Tenant, k.Channel, k.Date, k.Source, k.Files, k.Lines, k.Fault, k.Actor, k.CreatedAt, k.failedDebits)
 	if err != nil {
 		return err
 	}

@@ -57,6 +57,12 @@ func inLanes[T any](
 	return group.Wait()
 }
 
+// allowWholeDay gives the rest of a transaction's statements the time to read all of a day's lines or orders.
+func allowWholeDay(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, `SET LOCAL statement_timeout = '30min'`)
+	return err
+}
+
 // inIndexOrder reads a page from the index that has the query's order. After a large import the statistics
 // are behind, and PostgreSQL would otherwise sort all that is left for every page.
 func inIndexOrder[T any](

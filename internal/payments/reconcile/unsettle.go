@@ -19,12 +19,13 @@ func (l line) settles() bool {
 }
 
 // staleSettlements has the orders that count as settled although what settled them was taken back without them.
+// The LIMIT has each looked up by its ID, where a join would read every order.
 const staleSettlements = `
 	FROM (
 		SELECT order_id FROM corrected_lines WHERE NOT order_followed
 		UNION
 		SELECT order_id FROM stand_ins WHERE settles AND reversed_by IS NOT NULL AND NOT order_followed
-	) taken_back JOIN orders o ON o.id = order_id
+	) taken_back CROSS JOIN LATERAL (SELECT id, kind, channel, settled_at FROM orders WHERE id = order_id LIMIT 1) o
 	WHERE settled_at IS NOT NULL AND channel NOT IN ('', 'balance')
 		AND NOT EXISTS (
 			SELECT FROM statement_lines WHERE order_id = o.id AND type = o.kind AND transaction_id IS NOT NULL
