@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/payloom/payloom/internal/payments/reconcile"
 )
 
 func TestAStatementFromAPipeCanBeUploadedTwice(t *testing.T) {
@@ -18,7 +20,9 @@ func TestAStatementFromAPipeCanBeUploadedTwice(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, writer.Close())
 
-	content, err := rereadable(reader)
+	var spool reconcile.Spool
+	defer spool.Close()
+	content, err := rereadable(reader, &spool)
 	require.NoError(t, err)
 	for range 2 {
 		sent, err := io.ReadAll(io.NewSectionReader(content, 0, content.Size()))

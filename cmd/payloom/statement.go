@@ -3,20 +3,15 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
-	"text/tabwriter"
-	"time"
-	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/payloom/payloom/internal/app"
-	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/config"
 )
@@ -42,22 +37,29 @@ func (c *statementRead) Run() error {
 		!slices.Contains(statement.Formats, layout.Format) {
 		return fmt.Errorf("--format %q is not one of %v", layout.Format, statement.Formats)
 	}
-	statements, err := readStatements(c.File, layout)
+	out := bufio.NewWriter(os.Stdout)
+	var printer statementPrinter = &statementTables{out: out}
+	if c.JSON {
+		printer = statementJSON{jsontext.NewEncoder(out, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))}
+	}
+	var imbalance *statement.Error
+	var unprinted error
+	err = readPages(c.File, layout, func(page statement.Page) error {
+		imbalance, unprinted = cmp.Or(imbalance, page.Imbalance), printer.print(page)
+		return unprinted
+	})
+	if unprinted != nil {
+		return unprinted
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w\nIf it was read in the wrong format, name it with --format. --config and --channel "+
 			"bring a column mapping", c.File, err)
 	}
-	write, out := writeStatementTables, bufio.NewWriter(os.Stdout)
-	if c.JSON {
-		write = writeStatementJSON
-	}
-	if err := errors.Join(write(out, statements), out.Flush()); err != nil {
+	if err := errors.Join(printer.end(), out.Flush()); err != nil {
 		return err
 	}
-	for _, each := range statements {
-		if each.Imbalance != nil {
-			return fmt.Errorf("%s does not balance: %w; get the file again from its issuer", c.File, each.Imbalance)
-		}
+	if imbalance != nil {
+		return fmt.Errorf("%s does not balance: %w; get the file again from its issuer", c.File, imbalance)
 	}
 	return nil
 }
@@ -86,124 +88,18 @@ func (c *statementRead) layout() (statement.Layout, error) {
 	return layout, nil
 }
 
-func readStatements(path string, layout statement.Layout) ([]statement.Statement, error) {
+func readPages(path string, layout statement.Layout, use func(statement.Page) error) error {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file; save what a pipe gives first")
+		return errors.New("it is not a regular file; save what a pipe gives first")
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
-	return statement.ReadAll(statement.Part{Layout: layout, Content: io.NewSectionReader(file, 0, info.Size())})
-}
-
-type printedStatement struct {
-	Account  string         `json:"account,omitempty"`
-	Currency money.Currency `json:"currency"`
-	Opening  string         `json:"opening,omitempty"`
-	Closing  string         `json:"closing,omitempty"`
-	Balanced *bool          `json:"balanced,omitempty"`
-	Lines    []printedLine  `json:"lines"`
-}
-
-type printedLine struct {
-	Type            statement.Type `json:"type"`
-	OrderNo         id.OrderNo     `json:"order_no"`
-	ChannelRef      string         `json:"channel_ref"`
-	Amount          string         `json:"amount"`
-	Fee             string         `json:"fee"`
-	Currency        money.Currency `json:"currency"`
-	Time            time.Time      `json:"time"`
-	SettledAmount   string         `json:"settled_amount,omitempty"`
-	SettledCurrency money.Currency `json:"settled_currency,omitempty"`
-	Text            string         `json:"text,omitempty"`
-}
-
-func writeStatementJSON(out io.Writer, statements []statement.Statement) error {
-	var all []printedStatement
-	for _, each := range statements {
-		printed := printedStatement{
-			Account: each.Account, Currency: each.Currency, Lines: make([]printedLine, 0, len(each.Lines)),
-		}
-		if each.Opening != nil {
-			printed.Opening = each.Opening.Decimal()
-		}
-		if each.Closing != nil {
-			printed.Closing = each.Closing.Decimal()
-		}
-		if each.Checked {
-			printed.Balanced = new(each.Imbalance == nil)
-		}
-		for _, l := range each.Lines {
-			line := printedLine{
-				Type: l.Type, OrderNo: l.OrderNo, ChannelRef: l.ChannelRef, Amount: l.Amount.Decimal(),
-				Fee:      l.Fee.Decimal(),
-				Currency: l.Amount.Currency, Time: l.Time, SettledCurrency: l.Settled.Currency, Text: l.Text,
-			}
-			if line.SettledCurrency != "" {
-				line.SettledAmount = l.Settled.Decimal()
-			}
-			printed.Lines = append(printed.Lines, line)
-		}
-		all = append(all, printed)
-	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(map[string][]printedStatement{"statements": all})
-}
-
-func writeStatementTables(out io.Writer, statements []statement.Statement) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	for n, each := range statements {
-		if n > 0 {
-			fmt.Fprintln(table)
-		}
-		fmt.Fprintf(table, "%s\nTIME\tTYPE\tORDER\tREFERENCE\tAMOUNT\tFEE\tTEXT\n", headline(each))
-		amountWidth, feeWidth := 0, 0
-		for _, l := range each.Lines {
-			amountWidth, feeWidth = max(amountWidth, len(l.Amount.String())), max(feeWidth, len(l.Fee.Decimal()))
-		}
-		for _, l := range each.Lines {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%*s\t%*s\t%.60s\n", l.Time.Format(time.RFC3339),
-				printable(string(l.Type)),
-				printable(cmp.Or(string(l.OrderNo), "-")), printable(l.ChannelRef), amountWidth, l.Amount, feeWidth,
-				l.Fee.Decimal(), printable(l.Text))
-		}
-	}
-	return table.Flush()
-}
-
-func headline(s statement.Statement) string {
-	facts := []string{fmt.Sprintf("Lines: %d", len(s.Lines))}
-	if s.Account != "" {
-		facts = append(facts, "Account: "+printable(s.Account))
-	}
-	if s.Opening != nil {
-		facts = append(facts, "Opening: "+s.Opening.String())
-	}
-	if s.Closing != nil {
-		facts = append(facts, "Closing: "+s.Closing.String())
-	}
-	verdict := "No totals to check"
-	if s.Imbalance != nil {
-		verdict = "NOT BALANCED"
-	} else if s.Checked {
-		verdict = "Balanced"
-	}
-	return strings.Join(append(facts, verdict), "   ")
-}
-
-// printable keeps a file's text from steering the terminal or the table.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return ' '
-	}, text)
+	return statement.Pages(statement.Part{Layout: layout, Content: io.NewSectionReader(file, 0, info.Size())}, use)
 }

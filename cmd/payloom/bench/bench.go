@@ -30,6 +30,9 @@ type Command struct {
 	History  int           `default:"100000" help:"Events delivered before the history scenario."`
 	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Write the CPU profile of each scenario of the ledger, orders or notifications here."`
 
+	NoBaseline bool `help:"Leave out the baselines of orders or of reconcile."`
+	Payments   int  `help:"With --no-baseline, how many of the lines are payments. The rest are fees, which take a fifth of the disk."`
+
 	orderFlags
 }
 
@@ -48,8 +51,14 @@ func (c *Command) Validate() error {
 		return errors.New("--history must be from 1 to 10000000")
 	case c.Lines < 10 || c.Lines > statement.MaxLines:
 		return fmt.Errorf("--lines must be from 10 to %d", statement.MaxLines)
+	case c.NoBaseline && c.Suite == "ledger":
+		return errors.New("--no-baseline is for `bench orders` and `bench reconcile` only")
+	case c.Payments != 0 && !c.NoBaseline:
+		return errors.New("--payments needs --no-baseline, because the baseline knows no fees")
+	case c.Payments != 0 && (c.Payments < c.Lines/100 || c.Payments > c.Lines):
+		return errors.New("--payments must be from a hundredth of --lines to all of them")
 	}
-	return c.checkFor(c.Suite)
+	return c.check()
 }
 
 // Run measures the suite and prints the results.

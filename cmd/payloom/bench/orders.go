@@ -27,10 +27,9 @@ type orderFlags struct {
 	Backlog     int           `default:"5000" help:"Payments that wait for Temporal in the recovery scenario. Its baseline has at most 1000."`
 	Checkouts   int           `default:"50000" help:"Unpaid payments in the checkouts scenario."`
 	CheckoutAge time.Duration `default:"1m" help:"How long the last of them has waited when they are measured, up to 20m."`
-	NoBaseline  bool          `help:"Leave out the baselines of orders."`
 }
 
-func (f orderFlags) checkFor(suite string) error {
+func (f orderFlags) check() error {
 	switch {
 	case f.AtOnce < 1 || f.AtOnce > 5000:
 		return errors.New("--at-once must be from 1 to 5000")
@@ -40,8 +39,6 @@ func (f orderFlags) checkFor(suite string) error {
 		return errors.New("--checkouts must be from 1 to 500000")
 	case f.CheckoutAge < 0 || f.CheckoutAge > 20*time.Minute:
 		return errors.New("--checkout-age must be from 0s to 20m")
-	case f.NoBaseline && suite != "orders":
-		return errors.New("--no-baseline is for `bench orders` only")
 	}
 	return nil
 }

@@ -1,12 +1,11 @@
 package bench
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"time"
 
@@ -21,7 +20,6 @@ import (
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/dev/devstack"
-	"github.com/payloom/payloom/internal/dev/orderseed"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
@@ -56,11 +54,21 @@ func (c *Command) measureReconciliation(ctx context.Context, stack *devstack.Sta
 	}
 	// Neither day is one that the schedule or the buyer could touch meanwhile.
 	today := calendar.DateOf(time.Now(), time.UTC)
-	tenth, err := r.measureDay(ctx, "tenth", today.AddDays(-4), c.Lines/10)
+	whole := day{date: today.AddDays(-3), lines: c.Lines, payments: cmp.Or(c.Payments, c.Lines)}
+	if c.NoBaseline {
+		million, err := r.measureDay(ctx, "million", whole)
+		if err != nil {
+			return nil, err
+		}
+		million.PeakMB = peakMBOf(os.Getpid())
+		say("  memory has peaked at %d MB", million.PeakMB)
+		return []scenario{million}, verifyBooks(ctx, r.db)
+	}
+	tenth, err := r.measureDay(ctx, "tenth", day{date: today.AddDays(-4), lines: c.Lines / 10, payments: c.Lines / 10})
 	if err != nil {
 		return nil, err
 	}
-	million, err := r.measureDay(ctx, "million", today.AddDays(-3), c.Lines)
+	million, err := r.measureDay(ctx, "million", whole)
 	if err != nil {
 		return nil, err
 	}
@@ -80,25 +88,29 @@ func (r reconcileSuite) payModel(ctx context.Context) (id.Order, error) {
 		`SELECT id FROM orders WHERE tenant = $1 AND kind = 'payment' AND status = 'paid'`, up.Tenant)
 }
 
-func (r reconcileSuite) measureDay(ctx context.Context, name string, date calendar.Date, lines int) (scenario, error) {
-	say("%s: storing %d paid payments first.", name, lines)
+func (r reconcileSuite) measureDay(ctx context.Context, name string, d day) (scenario, error) {
+	say("%s: storing %d paid payments first.", name, d.payments)
+	date, lines := d.date, d.lines
 	file, err := os.CreateTemp(r.dir, "statement-")
 	if err != nil {
 		return scenario{}, err
 	}
 	defer func() { _ = file.Close() }() // The file is removed with the throwaway folder.
-	if err := r.seed(ctx, file, date, lines); err != nil {
+	if err := r.seed(ctx, file, d); err != nil {
 		return scenario{}, err
 	}
 	size, err := file.Seek(0, io.SeekCurrent)
 	if err != nil {
 		return scenario{}, err
 	}
-	bare, _, err := r.timed(ctx, func() error { return r.bare(ctx, io.NewSectionReader(file, 0, size), lines) })
-	if err != nil {
-		return scenario{}, err
+	var bare time.Duration
+	if !r.NoBaseline {
+		bare, _, err = r.timed(ctx, func() error { return r.bare(ctx, io.NewSectionReader(file, 0, size), lines) })
+		if err != nil {
+			return scenario{}, err
+		}
+		say("  %s takes %.1f s", bareSQL, bare.Seconds())
 	}
-	say("  %s takes %.1f s", bareSQL, bare.Seconds())
 	took, payments, err := r.timed(ctx, func() error {
 		return r.reconcile(ctx, io.NewSectionReader(file, 0, size), date, lines)
 	})
@@ -107,38 +119,15 @@ func (r reconcileSuite) measureDay(ctx context.Context, name string, date calend
 	}
 	say("  reconciling takes %.1f s", took.Seconds())
 	mean, p99 := payments.milliseconds()
-	return scenario{
-		Name: name, Rate: rounded(float64(lines) / took.Seconds()),
-		BaselineRate: rounded(float64(lines) / bare.Seconds()),
-		Ratio:        rounded(bare.Seconds() / took.Seconds()), Baseline: bareSQL, Lines: lines,
-		Seconds:  rounded(took.Seconds()),
+	measured := scenario{
+		Name: name, Rate: rounded(float64(lines) / took.Seconds()), Lines: lines, Seconds: rounded(took.Seconds()),
 		Payments: len(payments.latencies), PaymentMeanMS: rounded(mean), PaymentP99MS: rounded(p99),
-	}, r.confirmSettled(ctx, date, lines)
-}
-
-// seed stores a day's payments, and writes the statement that has them.
-func (r reconcileSuite) seed(ctx context.Context, file io.Writer, date calendar.Date, lines int) error {
-	out := bufio.NewWriter(file)
-	fmt.Fprintln(out, "type,order_no,channel_ref,amount,fee,currency,time")
-	start := date.Start(time.UTC).Add(time.Hour)
-	for done := 0; done < lines; done += seedAtOnce {
-		at := start.Add(22 * time.Hour / time.Duration(lines) * time.Duration(done))
-		amounts := make([]int64, min(seedAtOnce, lines-done))
-		for n := range amounts {
-			amounts[n] = 100 + rand.Int64N(50_000)
-		}
-		payments, err := orderseed.Payments(ctx, r.db, r.model, at, amounts)
-		if err != nil {
-			return err
-		}
-		for n, payment := range payments {
-			amount := currency.Of(amounts[n])
-			fmt.Fprintf(out, "payment,%s,ch_%s,%s,%s,%s,%s\n",
-				id.NumberOf(payment), payment, amount.Decimal(), sandboxRate.Of(amount).Decimal(), currency,
-				at.Format(time.RFC3339))
-		}
 	}
-	return out.Flush()
+	if !r.NoBaseline {
+		measured.Baseline, measured.BaselineRate = bareSQL, rounded(float64(lines)/bare.Seconds())
+		measured.Ratio = rounded(bare.Seconds() / took.Seconds())
+	}
+	return measured, r.confirmSettled(ctx, date, d.payments)
 }
 
 // timed measures work on vacuumed books, with a buyer paying all the while.

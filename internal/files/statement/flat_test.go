@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/files/statement"
 )
 
@@ -159,4 +160,20 @@ func TestASharedStringIsItsRunsOfText(t *testing.T) {
 	assert.Equal(t, "a&b_x0063_", lines[0].ChannelRef)
 	_, err = showing(1)
 	assert.ErrorContains(t, err, `the shared string "1", which the workbook lacks`)
+}
+
+func TestALongTableComesInPagesOfOneCurrency(t *testing.T) {
+	t.Parallel()
+	type shape struct {
+		currency             money.Currency
+		before, lines, total int
+	}
+	text := header + strings.Repeat(row, 10_000) + strings.ReplaceAll(row, "USD", "EUR") + row
+	var shapes []shape
+	require.NoError(t, statement.Pages(statement.Part{Content: strings.NewReader(text)}, func(p statement.Page) error {
+		assert.Equal(t, p.Currency, p.Lines[0].Amount.Currency)
+		shapes = append(shapes, shape{p.Currency, p.Before, len(p.Lines), p.Total})
+		return nil
+	}))
+	assert.Equal(t, []shape{{"USD", 0, 10_000, 10_001}, {"USD", 10_000, 1, 10_001}, {"EUR", 0, 1, 1}}, shapes)
 }

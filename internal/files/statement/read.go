@@ -60,39 +60,6 @@ func Lines(parts ...Part) iter.Seq2[Line, error] {
 	}
 }
 
-// ReadAll returns a file's statements with their lines in memory. An imbalance is no error here.
-func ReadAll(part Part) (all []Statement, err error) {
-	var lines []Line
-	err = part.read(func(line Line) bool {
-		lines = append(lines, line)
-		return true
-	}, func(ended Statement) error {
-		all, lines = append(all, ended.byCurrency(lines)...), nil
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return all, nil
-}
-
-// byCurrency makes a statement for each currency of a table, which unlike an account may have several.
-func (s Statement) byCurrency(lines []Line) (parts []Statement) {
-	if s.Currency != "" || len(lines) == 0 {
-		s.Lines = lines
-		return []Statement{s}
-	}
-	for _, line := range lines {
-		s.Currency = line.AsSettled().Currency
-		n := slices.IndexFunc(parts, func(part Statement) bool { return part.Currency == s.Currency })
-		if n < 0 {
-			n, parts = len(parts), append(parts, s)
-		}
-		parts[n].Lines = append(parts[n].Lines, line)
-	}
-	return parts
-}
-
 // reading is one pass over a file. A reader emits each line, and ends each statement after its last.
 type reading struct {
 	Layout

@@ -1,10 +1,12 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
@@ -128,27 +130,13 @@ type importer struct {
 	failedDebits map[id.Order]bool // whose payment lines a later line of the file may cancel out
 }
 
+// storeAll reads the next lines of the file while those before them are stored.
 func (im importer) storeAll(ctx context.Context, parts []statement.Part, progress func(lines int)) error {
-	position, chunk := 0, make([]line, 0, lanes*im.chunkSize)
-	flush := func() error {
-		defer progress(position)
-		if err := im.recognize(ctx, chunk); err != nil {
-			return err
-		}
-		added, err := im.add(ctx, chunk)
-		if err != nil {
-			return err
-		}
-		return im.step(ctx, position, func(tx pgx.Tx) error {
-			if added == len(chunk) {
-				return nil
-			}
-			return im.compare(ctx, tx, chunk)
-		})
-	}
+	var storing errgroup.Group
+	position, batch := 0, make([]line, 0, lanes*im.chunkSize)
 	for read, err := range statement.Lines(parts...) {
 		if err != nil {
-			return err
+			return cmp.Or(storing.Wait(), err)
 		}
 		if position++; position <= im.run.Stored {
 			continue
@@ -157,16 +145,40 @@ func (im importer) storeAll(ctx context.Context, parts []statement.Part, progres
 			Line: read, order: read.OrderNo.Order(), date: im.run.Date, statement: im.run.Statement, position: position,
 		}
 		if im.concernsUs(l) {
-			chunk = append(chunk, l)
+			batch = append(batch, l)
 		}
-		if len(chunk) == cap(chunk) {
-			if err := flush(); err != nil {
-				return err
-			}
-			chunk = chunk[:0]
+		if len(batch) < cap(batch) {
+			continue
 		}
+		if err := storing.Wait(); err != nil {
+			return err
+		}
+		full := batch
+		storing.Go(func() error { return im.storeBatch(ctx, full, l.position, progress) })
+		batch = make([]line, 0, cap(full))
 	}
-	return flush()
+	if err := storing.Wait(); err != nil {
+		return err
+	}
+	return im.storeBatch(ctx, batch, position, progress)
+}
+
+// storeBatch stores lines, and moves the import's cursor to the position up to which they were read.
+func (im importer) storeBatch(ctx context.Context, batch []line, position int, progress func(lines int)) error {
+	defer progress(position)
+	if err := im.recognize(ctx, batch); err != nil {
+		return err
+	}
+	added, err := im.add(ctx, batch)
+	if err != nil {
+		return err
+	}
+	return im.step(ctx, position, func(tx pgx.Tx) error {
+		if added == len(batch) {
+			return nil
+		}
+		return im.compare(ctx, tx, batch)
+	})
 }
 
 // concernsUs is false for a line that moves nothing, and for what is left of the channel's earlier history.

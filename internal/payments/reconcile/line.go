@@ -13,7 +13,7 @@ import (
 )
 
 // Lines are imported, matched and booked in database transactions of this many.
-const defaultChunkSize = 2000
+const defaultChunkSize = 1000
 
 // line is a stored statement line.
 type line struct {

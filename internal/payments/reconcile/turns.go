@@ -11,7 +11,7 @@ import (
 )
 
 // A long statement is stored and matched this many chunks at a time, each on a connection of its own.
-const lanes = 2
+const lanes = 3
 
 // channelLock is the key of the advisory lock on a channel's lines.
 const channelLock = `hashtext('reconcile'), hashtext(channel)`
