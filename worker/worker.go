@@ -32,6 +32,7 @@ const (
 	setUpEvery   = 15 * time.Second
 	choreTimeout = 30 * time.Second
 	stopTimeout  = 15 * time.Second
+	analyzeEvery = time.Second
 	pruneEvery   = time.Minute
 
 	holdsAtOnce     = 500
@@ -107,6 +108,7 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 		// It is given all the time it needs, as it may have to read a large partition.
 		w.every(ctx, pruneEvery, "make partitions", func(context.Context) error { return w.DB.ExtendPartitions(ctx) })
 	})
+	chores.Go(func() { w.every(ctx, analyzeEvery, "analyze new partitions", w.DB.AnalyzeNewPartitions) })
 	chores.Go(func() { w.unsettleStale(ctx) })
 	chores.Go(func() { w.encryptStatements(ctx) })
 	w.tasks.Store(tasks)
