@@ -867,7 +867,7 @@ paths:
       tags: [Reconciliation]
       summary: Upload a channel's statement of one day
       description: |
-        The body is the file, of at most 512 MiB and 2,000,000 lines. It is read to its end and kept as it came. A faulty, cut or
+        The body is the file, of at most 4 GiB and 10,000,000 lines. It is read to its end and kept as it came. A faulty, cut or
         unbalanced file is a 400 that names the row, the column and the cause. Nothing is booked until a reconciliation names the statement.
         For a `bank` channel, whose statement confirms orders, the key also needs the `treasury` scope, here and to name it in a run.
       x-scope: write
@@ -1748,7 +1748,7 @@ paths:
       tags: [Reports]
       summary: Check your own orders against payments and deductions
       description: |
-        The body is a CSV or XLSX file of at most 512 MiB and 2,000,000 rows. Each order is looked up by its reference, and money
+        The body is a CSV or XLSX file of at most 4 GiB and 10,000,000 rows. Each order is looked up by its reference, and money
         with no order is looked for in the period, of at most 366 days. Nothing is stored.
       x-scope: read
       parameters:

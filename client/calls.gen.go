@@ -1170,7 +1170,7 @@ func (p CheckOrdersParams) query() url.Values {
 
 // CheckOrders calls POST /v1/order-checks. Check your own orders against payments and deductions.
 //
-// The body is a CSV or XLSX file of at most 512 MiB and 2,000,000 rows. Each order is looked up by its reference, and money
+// The body is a CSV or XLSX file of at most 4 GiB and 10,000,000 rows. Each order is looked up by its reference, and money
 // with no order is looked for in the period, of at most 366 days. Nothing is stored.
 func (c *Client) CheckOrders(ctx context.Context, params CheckOrdersParams, file io.ReaderAt) (reply OrderCheck, err error) {
 	err = c.do(ctx, call{
@@ -2372,7 +2372,7 @@ func (p UploadStatementParams) query() url.Values {
 
 // UploadStatement calls POST /v1/statements. Upload a channel's statement of one day.
 //
-// The body is the file, of at most 512 MiB and 2,000,000 lines. It is read to its end and kept as it came. A faulty, cut or
+// The body is the file, of at most 4 GiB and 10,000,000 lines. It is read to its end and kept as it came. A faulty, cut or
 // unbalanced file is a 400 that names the row, the column and the cause. Nothing is booked until a reconciliation names the statement.
 // For a `bank` channel, whose statement confirms orders, the key also needs the `treasury` scope, here and to name it in a run.
 func (c *Client) UploadStatement(ctx context.Context, params UploadStatementParams, file io.ReaderAt, options ...Option) (reply ChannelStatement, err error) {

@@ -22,7 +22,7 @@ x-part: &part
     PAYLOOM_ALLOW_SANDBOX: "true"
   volumes:
     - ./payloom.yaml:/etc/payloom/payloom.yaml:ro
-  tmpfs: ["/tmp:mode=1777"]
+    - /tmp # On disk, since a statement of gigabytes passes through it.
   depends_on:
     migrate: {condition: service_completed_successfully}
     temporal-namespace: {condition: service_completed_successfully}

@@ -61,4 +61,4 @@ spec:
         - name: config
           configMap: {name: payloom-config}
         - name: tmp
-          emptyDir: {sizeLimit: 4Gi}
+          emptyDir: {sizeLimit: 32Gi}

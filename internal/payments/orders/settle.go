@@ -10,6 +10,7 @@ import (
 
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/slicex"
+	"github.com/payloom/payloom/internal/infra/events"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -79,7 +80,12 @@ func (s *Service) Settle(ctx context.Context, tx pgx.Tx, cause fmt.Stringer, mat
 	if len(changed) > 0 {
 		queueSettled(&u.batch, changed, u.now)
 	}
-	return u.write(ctx)
+	published := u.events
+	u.events = nil
+	if err := u.write(ctx); err != nil {
+		return err
+	}
+	return events.Copy(ctx, tx, published)
 }
 
 func statusOf(o *Order) string { return string(o.Status) }

@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/slicex"
+	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
@@ -19,6 +20,9 @@ import (
 var ErrDayTaken = errors.New("another run of the day has not ended")
 
 var errRunEnded = errors.New("the run has ended")
+
+// A batch waits this many times for an order or an account that is locked.
+const lockAttempts = 6
 
 // Import makes a run's statement the day's: it stores new lines, and corrects those that an earlier statement had
 // otherwise or has alone. The download is the statement, unless the run has one. Import goes on from where an earlier
@@ -170,6 +174,10 @@ func (im importer) storeBatch(ctx context.Context, batch []line, position int, p
 		return err
 	}
 	added, err := im.add(ctx, batch)
+	// Giving up would have the whole file read again. A rehearsal cannot go on after a failure.
+	for attempt := 1; attempt < lockAttempts && postgres.IsLockTimeout(err) && im.rehearsal == nil; attempt++ {
+		added, err = im.add(ctx, batch)
+	}
 	if err != nil {
 		return err
 	}
@@ -191,10 +199,14 @@ func (im importer) concernsUs(l line) bool {
 
 // step does some of the import, and moves its cursor in the same transaction.
 func (im importer) step(ctx context.Context, stored int, work func(pgx.Tx) error) error {
+	stage := wire.ReconciliationStageImporting
+	if im.booksAtOnce {
+		stage = wire.ReconciliationStageMatching
+	}
 	return im.inTurn(ctx, im.run, func(tx pgx.Tx) error {
 		tag, err := tx.Exec(ctx, `
-			UPDATE reconciliations SET stored = greatest(stored, $2), done = greatest(stored, $2)
-			WHERE id = $1 AND status = 'running' AND NOT imported`, im.run.ID, stored)
+			UPDATE reconciliations SET stored = greatest(stored, $2), done = greatest(stored, $2), stage = $3
+			WHERE id = $1 AND status = 'running' AND NOT imported`, im.run.ID, stored, stage)
 		if err != nil {
 			return err
 		} else if tag.RowsAffected() == 0 {

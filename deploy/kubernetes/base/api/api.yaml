@@ -62,7 +62,7 @@ spec:
         - name: config
           configMap: {name: payloom-config}
         - name: tmp
-          emptyDir: {sizeLimit: 4Gi}
+          emptyDir: {sizeLimit: 32Gi}
 ---
 apiVersion: v1
 kind: Service
