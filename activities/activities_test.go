@@ -88,11 +88,11 @@ func openDesk(t *testing.T, beforeOutflow error) desk {
 	return d
 }
 
-func (d desk) take(step string, ids ...id.Order) (progress []orders.Progress) {
+func (d desk) take(step string, order id.Order) (progress orders.Progress) {
 	d.T.Helper()
 	env := newEnvironment()
 	env.RegisterActivity(d.steps)
-	result, err := env.ExecuteActivity(step, ids)
+	result, err := env.ExecuteActivity(step, order)
 	require.NoError(d.T, err)
 	require.NoError(d.T, result.Get(&progress))
 	return progress
@@ -102,14 +102,13 @@ func TestARepeatedStepMovesMoneyOnce(t *testing.T) {
 	t.Parallel()
 	d := openDesk(t, nil)
 	request := wire.NewTransfer{From: d.Funded("10.00"), To: d.Wallet(), Amount: "4.00"}
-	transfers := []id.Order{d.AcceptTransfer(request), d.AcceptTransfer(request)}
+	transfer := d.AcceptTransfer(request)
 
 	for range 2 {
-		d.take("ScreenAndReserve", transfers...)
-		progress := d.take("PostToLedger", transfers...)
+		d.take("ScreenAndReserve", transfer)
 
-		assert.Equal(t, []sm.Status{sm.Settled, sm.Settled}, []sm.Status{progress[0].Status, progress[1].Status})
-		assert.Equal(t, "8.00", d.Balance(request.To))
+		assert.Equal(t, sm.Settled, d.take("PostToLedger", transfer).Status)
+		assert.Equal(t, "4.00", d.Balance(request.To))
 	}
 }
 
@@ -120,7 +119,7 @@ func TestAnUnknownOutcomeIsAResultAndKeepsTheFundsHeld(t *testing.T) {
 	payout := d.AcceptPayout(wire.NewPayout{From: seller, Amount: "4.00"})
 	d.Admit(payout)
 
-	progress := d.take("SendToChannel", payout)[0]
+	progress := d.take("SendToChannel", payout)
 
 	assert.EqualValues(t, 1, d.calls.Load())
 	assert.Equal(t, sm.Paying, progress.Status)
@@ -139,7 +138,7 @@ func TestTheCheckBeforeOutflowsStopsRefundsAndPayoutsButNotPayments(t *testing.T
 		d.AcceptPayout(wire.NewPayout{From: seller, Amount: "1.00"}),
 	} {
 		d.Admit(outflow)
-		assert.Equal(t, sm.SendToChannel, d.take("SendToChannel", outflow)[0].Step, "it is still to be sent")
+		assert.Equal(t, sm.SendToChannel, d.take("SendToChannel", outflow).Step, "it is still to be sent")
 	}
 	assert.Zero(t, d.calls.Load())
 

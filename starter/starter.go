@@ -39,8 +39,8 @@ type Starter struct {
 	Reconcile *reconcile.Service
 	Approvals *approvals.Service
 	Log       *zap.Logger
-	// WorkflowPerOrder keeps orders from sharing workflows. It is the baseline of the benchmarks.
-	WorkflowPerOrder bool
+
+	Dispatcher *Dispatcher
 
 	sweeping bool
 }
@@ -55,23 +55,34 @@ const (
 )
 
 func (s *Starter) options(workflowID, summary string) client.StartWorkflowOptions {
+	return startOptions(s.TaskQueue, workflowID, summary)
+}
+
+func startOptions(taskQueue, workflowID, summary string) client.StartWorkflowOptions {
 	return client.StartWorkflowOptions{
-		ID: workflowID, TaskQueue: s.TaskQueue, StaticSummary: summary,
+		ID: workflowID, TaskQueue: taskQueue, StaticSummary: summary,
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}
 }
 
-// tell calls Temporal and logs a failure. The call goes on if an API caller hangs up, but ends if the sweeper stops.
-func (s *Starter) tell(ctx context.Context, about zap.Field, call func(context.Context) error) error {
-	timeout := sweeperTimeout
-	if !s.sweeping {
-		ctx, timeout = context.WithoutCancel(ctx), temporalTimeout
+// bound returns the context of a call to Temporal. It goes on if an API caller hangs up, but ends if the sweeper stops.
+func (s *Starter) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.sweeping {
+		return context.WithTimeout(ctx, sweeperTimeout)
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	return context.WithTimeout(context.WithoutCancel(ctx), temporalTimeout)
+}
+
+func (s *Starter) tell(ctx context.Context, about zap.Field, call func(context.Context) error) error {
+	ctx, cancel := s.bound(ctx)
 	defer cancel()
-	err := call(ctx)
+	return noteTold(ctx, s.Log, about, call(ctx))
+}
+
+// noteTold counts a call to Temporal, and logs its failure.
+func noteTold(ctx context.Context, log *zap.Logger, about zap.Field, err error) error {
 	if telemetry.ToldTemporal(err); err != nil {
-		s.Log.Warn("Temporal was not told; the sweeper will try again", about, telemetry.TraceID(ctx), zap.Error(err))
+		log.Warn("Temporal was not told; the sweeper will try again", about, telemetry.TraceID(ctx), zap.Error(err))
 	}
 	return err
 }

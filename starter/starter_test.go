@@ -2,7 +2,11 @@ package starter
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -17,6 +21,7 @@ import (
 
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/payments/orders"
@@ -39,21 +44,26 @@ type fakeTemporal struct {
 
 	mu    sync.Mutex
 	asked []client.StartWorkflowOptions
+	runs  [][]id.Order // the orders of each
 }
 
 func (f *fakeTemporal) ExecuteWorkflow(
-	ctx context.Context, options client.StartWorkflowOptions, _ any, _ ...any,
+	ctx context.Context, options client.StartWorkflowOptions, _ any, input ...any,
 ) (client.WorkflowRun, error) {
+	slice, shared := input[0].(workflows.Slice)
+	if !shared {
+		slice.Orders = []id.Order{id.Order(options.ID)}
+	}
 	f.mu.Lock()
-	f.asked = append(f.asked, options)
+	f.asked, f.runs = append(f.asked, options), append(f.runs, slice.Orders)
 	f.mu.Unlock()
 	return nil, f.answer(ctx, id.Order(options.ID))
 }
 
 func (f *fakeTemporal) SignalWithStartWorkflow(
-	ctx context.Context, _, _ string, _ any, options client.StartWorkflowOptions, flow any, _ ...any,
+	ctx context.Context, _, _ string, _ any, options client.StartWorkflowOptions, flow any, input ...any,
 ) (client.WorkflowRun, error) {
-	return f.ExecuteWorkflow(ctx, options, flow)
+	return f.ExecuteWorkflow(ctx, options, flow, input...)
 }
 
 type bench struct {
@@ -65,8 +75,10 @@ type bench struct {
 func openBench(t *testing.T, answer error) bench {
 	books := ordertest.Open(t)
 	temporal := &fakeTemporal{answer: func(context.Context, id.Order) error { return answer }}
+	dispatcher := &Dispatcher{Temporal: temporal, TaskQueue: "queue", Log: zap.NewNop(), Orders: books.Orders}
+	t.Cleanup(dispatcher.Close)
 	return bench{books, &Starter{
-		Temporal: temporal, TaskQueue: "queue", Log: zap.NewNop(), Orders: books.Orders,
+		Temporal: temporal, TaskQueue: "queue", Log: zap.NewNop(), Orders: books.Orders, Dispatcher: dispatcher,
 		Approvals: approvals.NewService(books.DB, nil, wire.Links{}),
 		Reconcile: reconcile.NewService(books.DB, books.Orders, &channels.Registry{}, wire.Links{}),
 	}, temporal}
@@ -88,11 +100,10 @@ func (b bench) overdue(count int) (due []id.Order) {
 	return due
 }
 
-func (b bench) told() (told []id.Order) {
-	for _, options := range b.temporal.asked {
-		told = append(told, id.Order(options.ID))
-	}
-	return told
+func (b bench) told() []id.Order {
+	b.temporal.mu.Lock()
+	defer b.temporal.mu.Unlock()
+	return slices.Concat(b.temporal.runs...)
 }
 
 func TestARunStartsUnderItsOrdersIDWithItsSearchAttributes(t *testing.T) {
@@ -152,11 +163,11 @@ func TestAnOrderAcceptedDuringAnOutageIsStartedByTheSweep(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, sm.Created, order.Status)
 
-	b.temporal.asked, b.temporal.answer = nil, func(context.Context, id.Order) error { return nil }
-	require.NoError(t, b.starter.Sweep(t.Context()))
+	b.temporal.runs, b.temporal.answer = nil, func(context.Context, id.Order) error { return nil }
+	require.NoError(t, b.starter.SweepOrders(t.Context()))
 	assert.Empty(t, b.told(), "a workflow gets time to act first")
 	b.Elapse(time.Minute)
-	require.NoError(t, b.starter.Sweep(t.Context()))
+	require.NoError(t, b.starter.SweepOrders(t.Context()))
 	assert.Equal(t, []id.Order{order.ID}, b.told())
 }
 
@@ -168,18 +179,17 @@ func TestACallbackIsAcknowledgedOnceItIsStored(t *testing.T) {
 
 	require.NoError(t, b.starter.Deliver(t.Context(), channel, b.Callback(payment, provider.Succeeded), []byte("{}")))
 
-	assert.Equal(t, []id.Order{payment}, b.told())
+	assert.Eventually(t, func() bool { return slices.Contains(b.told(), payment) }, time.Minute, time.Millisecond)
 	assert.Equal(t, sm.Paid, b.Refresh(payment).Status)
 }
 
 func TestAnOutageStopsASweepAndItsOrdersComeDueAgain(t *testing.T) {
 	t.Parallel()
 	b := openBench(t, errDown)
-	due := b.overdue(3 * sweepConcurrency)
+	due := b.overdue(3)
 
-	require.ErrorIs(t, b.starter.Sweep(t.Context()), errTemporalAway)
+	require.ErrorIs(t, b.starter.SweepOrders(t.Context()), errTemporalAway)
 
-	assert.Less(t, len(b.told()), len(due))
 	b.Elapse(time.Minute)
 	assert.ElementsMatch(t, due, b.Due())
 }
@@ -187,11 +197,62 @@ func TestAnOutageStopsASweepAndItsOrdersComeDueAgain(t *testing.T) {
 func TestRefusalsOfSingleWorkflowsDoNotStopASweep(t *testing.T) {
 	t.Parallel()
 	b := openBench(t, serviceerror.NewInvalidArgument("the search attribute is too long"))
-	due := b.overdue(3 * sweepConcurrency)
+	due := b.overdue(3)
 
-	require.NoError(t, b.starter.Sweep(t.Context()))
+	require.NoError(t, b.starter.SweepOrders(t.Context()))
 
-	assert.ElementsMatch(t, due, b.told())
+	assert.Equal(t, [][]id.Order{due, due[:1], due[1:2], due[2:]}, b.temporal.runs, "each is tried alone")
+}
+
+func TestOrdersThatFallDueTogetherShareRunsThatNameThemAll(t *testing.T) {
+	t.Parallel()
+	b := openBench(t, nil)
+	var names []string
+	for n := range 40 {
+		reference := strings.Repeat("<", n) + strconv.Itoa(n)
+		names = append(names, b.accept(reference).Order.String(), reference)
+	}
+	b.Elapse(time.Minute)
+
+	require.NoError(t, b.starter.SweepOrders(t.Context()))
+
+	var listed []string
+	for _, options := range b.temporal.asked {
+		list, _ := options.TypedSearchAttributes.GetKeywordList(workflows.OrdersAttribute)
+		encoded, err := json.Marshal(list)
+		require.NoError(t, err)
+		assert.LessOrEqual(t, len(encoded), workflows.MaxListSize)
+		listed = append(listed, list...)
+	}
+	assert.ElementsMatch(t, names, listed)
+	assert.Less(t, len(b.temporal.asked), 6)
+}
+
+func TestOrdersShareARunOnlyOnceTheLanesAreTaken(t *testing.T) {
+	t.Parallel()
+	b := openBench(t, nil)
+	var tickets []orders.Ticket
+	for range lineLimits.Lanes + 5 {
+		tickets = append(tickets, b.accept(""))
+	}
+	queued := make(chan struct{})
+	b.temporal.answer = func(context.Context, id.Order) error {
+		<-queued
+		return nil
+	}
+
+	var jobs []*dispatch
+	for _, ticket := range tickets {
+		jobs = append(jobs, b.starter.Dispatcher.submit(t.Context(), true, ticket)...)
+	}
+	close(queued)
+	for _, job := range jobs {
+		_, err := job.Wait(t.Context())
+		require.NoError(t, err)
+	}
+
+	assert.ElementsMatch(t, []int{1, 1, 1, 1, 5},
+		slicex.Map(b.temporal.runs, func(run []id.Order) int { return len(run) }))
 }
 
 func TestACallToTemporalOutlivesItsCallerButNotTheSweeper(t *testing.T) {

@@ -3,8 +3,8 @@ package starter
 import (
 	"context"
 	"errors"
+	"time"
 
-	"go.temporal.io/api/serviceerror"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/payloom/payloom/internal/payments/orders"
@@ -13,26 +13,46 @@ import (
 const (
 	sweepSize        = 100
 	sweepConcurrency = 8
+	ordersAtOnce     = 500
+	wakesAtOnce      = 10
 )
 
 var errTemporalAway = errors.New("the sweep stopped early, because Temporal does not answer")
 
-// isOutage tells a failure that the next workflow would meet too from the refusal of one workflow,
-// which must not keep the others waiting sweep after sweep.
-func isOutage(err error) bool {
-	_, refused := errors.AsType[*serviceerror.InvalidArgument](err)
-	return err != nil && !refused
+// An outage stops a sweep. The refusal of one workflow must not keep the others waiting sweep after sweep.
+func isOutage(err error) bool { return err != nil && !isRefusal(err) }
+
+// SweepOrders hands the orders that have a step to take, or unapplied messages, to workflows, whether they have one or
+// not. It goes on as fast as workers take them up, until none is left or its time is nearly up.
+func (s *Starter) SweepOrders(ctx context.Context) error {
+	for began := time.Now(); time.Since(began) < sweeperTimeout; {
+		due, err := s.Orders.ClaimDue(ctx, ordersAtOnce)
+		if err != nil {
+			return err
+		}
+		// Those that are still queued at the end are dropped, and come due again.
+		for _, job := range s.Dispatcher.submit(ctx, false, due...) {
+			if _, err := job.Wait(ctx); isOutage(err) {
+				return errTemporalAway
+			}
+		}
+		if len(due) < ordersAtOnce {
+			break
+		}
+	}
+	return nil
 }
 
-// Sweep wakes the orders that are overdue or have unapplied messages, whether their workflows run
-// or not, and makes sure that running reconciliations have theirs. It also raises the breaks that no
-// step does. One call does a bounded amount.
+// Sweep wakes the orders that are to have workflows of their own, and makes sure that proposals and running
+// reconciliations have theirs. It also raises the breaks that no step does. One call does a bounded amount.
 func (s *Starter) Sweep(ctx context.Context) error {
 	sweeper := s.asSweeper()
+	// Each costs Temporal as much as a whole slice, and none is needed for money to move.
+	claimWakes := func(ctx context.Context, _ int) ([]orders.Ticket, error) {
+		return s.Orders.ClaimWakes(ctx, wakesAtOnce)
+	}
 	return errors.Join(
-		sweep(ctx, s.Orders.ClaimDue, func(ctx context.Context, ticket orders.Ticket) error {
-			return sweeper.tellOrder(ctx, ticket, s.wake)
-		}),
+		sweep(ctx, claimWakes, sweeper.wake),
 		s.Orders.RaiseOrphans(ctx, sweepSize),
 		sweep(ctx, s.Approvals.ClaimDue, sweeper.tellApproval),
 		sweep(ctx, s.Reconcile.ClaimDue, sweeper.tellReconciliation),

@@ -140,7 +140,7 @@ func (in StepDue) applyTo(d *decision) error {
 		if d.quarantined() {
 			d.beginCall(Query)
 		}
-	case AwaitOperator, Rest:
+	case AwaitBuyer, AwaitOperator, Rest:
 	}
 	return nil
 }

@@ -189,7 +189,7 @@ func (in ClaimsLifted) applyTo(d *decision) error {
 		return nil
 	}
 	d.emit(BookDispute{Entry: EntryDisputeMoved, Shares: more})
-	dispute.Shares, dispute.InSuspense = merge(dispute.Shares, more), dispute.InSuspense-Total(more)
+	dispute.Shares, dispute.InSuspense = Add(dispute.Shares, more), dispute.InSuspense-Total(more)
 	d.emit(StoreDispute{Event: "updated", Dispute: dispute})
 	if !dispute.Uncovered() {
 		d.emit(ResolveBreak{Reason: dispute.uncoveredBreak()})

@@ -26,6 +26,10 @@ var steps = [][2]string{
 	},
 	{string(PostToLedger), "Books and settles an order that needs no channel."},
 	{string(SendToChannel), "Hands it over, unless a freeze, a pause, a restore or a dispute is against that."},
+	{
+		string(AwaitBuyer),
+		"Waits until the payment expires. Meanwhile shared workflows ask the channel, in case a callback is lost.",
+	},
 	{string(QueryChannel), "Asks where it stands, at growing distances, while no callback has come."},
 	{string(CloseAtChannel), "Asks the channel not to take a payment that is canceled, expired or a duplicate."},
 	{string(ReleaseEscrow), "Frees the payees' shares at `release_at`."},

@@ -12,6 +12,7 @@ const (
 	AwaitReview       Step = "await_review"
 	PostToLedger      Step = "post_to_ledger"
 	SendToChannel     Step = "send_to_channel"
+	AwaitBuyer        Step = "await_buyer"
 	QueryChannel      Step = "query_channel"
 	CloseAtChannel    Step = "close_at_channel"
 	ReleaseEscrow     Step = "release_escrow"
@@ -52,6 +53,8 @@ func ownNext(order State, now time.Time) (Step, time.Time) {
 		return Screen, at
 	case order.Route == nil:
 		return PostToLedger, at
+	case order.awaitsBuyer(now):
+		return AwaitBuyer, order.Payment.ExpiresAt
 	case order.closingAt(now) || order.closingAt(at):
 		return CloseAtChannel, at
 	case order.Status == Paying && (order.Route.Phase == PhaseUnsent || order.Route.Phase == PhaseAbsent):
@@ -59,6 +62,30 @@ func ownNext(order State, now time.Time) (Step, time.Time) {
 	}
 	return QueryChannel, at
 }
+
+// CallsChannel reports whether the step is a call to the order's channel.
+func (s Step) CallsChannel() bool {
+	return s == SendToChannel || s == QueryChannel || s == CloseAtChannel
+}
+
+// awaitsBuyer reports whether a payment lacks nothing but its buyer. One that is to be looked at again has no polls.
+func (s State) awaitsBuyer(now time.Time) bool {
+	return s.Kind == Payment && s.Status == Paying && s.Route.Phase == PhasePending && s.Route.NextAction != nil &&
+		s.Attention == nil && !s.closingAt(now) && s.inDoubtUntil().IsZero() &&
+		(s.Route.Polls > 0 || s.expiredAt(s.DueAt))
+}
+
+// PollAt returns from when the channel may be asked about a payment that awaits its buyer, or else zero.
+// Such a query only makes up for a lost callback, and may be left out: closing the payment would tell the same.
+func PollAt(order State, now time.Time) time.Time {
+	if step, _ := Next(order, now); step != AwaitBuyer || order.expiredAt(order.DueAt) {
+		return time.Time{}
+	}
+	return order.DueAt
+}
+
+// NeedsPerson reports whether the order waits for an operator.
+func (s State) NeedsPerson() bool { return s.Attention != nil || s.Awaiting() == ReviewHold }
 
 // releaseAt returns when a payment's escrow ends, if that comes before any other step.
 func (s State) releaseAt(now time.Time) (at time.Time, releasing bool) {

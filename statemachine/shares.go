@@ -80,7 +80,8 @@ func Subtract(shares, taken []Share) (left []Share) {
 	return left
 }
 
-func merge(shares, more []Share) []Share {
+// Add returns the sum of two lists of shares, account by account.
+func Add(shares, more []Share) []Share {
 	merged := slices.Clone(shares)
 	for _, share := range more {
 		if n := indexOf(merged, share.Account); n >= 0 {

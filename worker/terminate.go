@@ -67,7 +67,7 @@ func (w *Worker) terminate(ctx context.Context, condition, reason string) (int, 
 			})
 		}
 		err = group.Wait()
-		if err := errors.Join(err, w.Starter.Orders.WakeSoon(context.WithoutCancel(ctx), objects)); err != nil {
+		if err := errors.Join(err, w.Starter.Orders.ResumeSoon(context.WithoutCancel(ctx), objects)); err != nil {
 			return len(ended), err
 		}
 		time.Sleep(listLag)

@@ -67,6 +67,7 @@ func RegisterWorkflows(registry worker.WorkflowRegistry) {
 	registry.RegisterWorkflow(workflows.Refund)
 	registry.RegisterWorkflow(workflows.Transfer)
 	registry.RegisterWorkflow(workflows.Payout)
+	registry.RegisterWorkflow(workflows.SharedOrders)
 	registry.RegisterWorkflow(workflows.DayClose)
 	registry.RegisterWorkflow(workflows.Approval)
 	registry.RegisterWorkflow(workflows.Reconciliation)
@@ -96,6 +97,8 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	var chores sync.WaitGroup
 	chores.Go(func() { w.every(ctx, tick, "watch for a restore", w.Restores.Watch) })
 	chores.Go(func() { w.every(ctx, tick, "sweep", w.Starter.Sweep) })
+	chores.Go(func() { w.every(ctx, tick, "sweep orders", w.Starter.SweepOrders) })
+	chores.Go(func() { w.every(ctx, tick, "poll checkouts", w.Starter.PollCheckouts) })
 	chores.Go(func() { w.every(ctx, tick, "expire holds", w.expireHolds) })
 	chores.Go(func() { w.every(ctx, setUpEvery, "set up Temporal", w.restoreSetUp) })
 	chores.Go(func() { w.every(ctx, setUpEvery, "end older workflows", w.endOlderVersions) })

@@ -1,11 +1,13 @@
 package workflows
 
 import (
+	"encoding/json"
 	"slices"
 
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/payments/orders"
 )
 
@@ -43,16 +45,35 @@ func labels(tenant id.Tenant, channel, reference string) []temporal.SearchAttrib
 
 // OrderLabels returns those that an order's run starts with.
 func OrderLabels(order orders.Ticket) temporal.SearchAttributes {
-	names := []string{order.Order.String()}
-	if order.Reference != "" {
-		names = append(names, order.Reference)
-	}
 	return temporal.NewSearchAttributes(append(
 		slices.Concat(labels(order.Tenant, "", order.Reference), progressLabels(order.Progress)),
-		OrdersAttribute.ValueSet(names),
+		OrdersAttribute.ValueSet(namesOf(order)),
 		CurrencyAttribute.ValueSet(string(order.Amount.Currency)),
 		AmountAttribute.ValueSet(order.Amount.Minor),
 	)...)
+}
+
+// SliceLabels returns those of a shared run.
+func SliceLabels(slice []orders.Ticket) temporal.SearchAttributes {
+	return temporal.NewSearchAttributes(append(labels(slice[0].Tenant, slice[0].Progress.Channel, ""),
+		OrdersAttribute.ValueSet(slices.Concat(slicex.Map(slice, namesOf)...)))...)
+}
+
+func namesOf(order orders.Ticket) []string {
+	if order.Reference == "" {
+		return []string{order.Order.String()}
+	}
+	return []string{order.Order.String(), order.Reference}
+}
+
+// MaxListSize is the most bytes that Temporal takes in one search attribute, unless it is told otherwise.
+// It bounds a slice, since each of its orders must be found by its ID and its reference.
+const MaxListSize = 2048
+
+// ListSize returns the most bytes that an order takes of those.
+func ListSize(order orders.Ticket) int {
+	list, _ := json.Marshal(namesOf(order)) // Strings always can be.
+	return len(list)
 }
 
 // progressLabels returns those that a run keeps up to date.

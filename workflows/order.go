@@ -13,9 +13,6 @@ import (
 	"github.com/payloom/payloom/statemachine"
 )
 
-// Longer than a call to a channel may take, and no longer than we care to wait for a dead worker.
-const channelStepTimeout = 15 * time.Second
-
 // A change of search attributes in mid-run slows payments by about a tenth. Most orders end within
 // their first short wait, so only the others are labelled before their end.
 const shortWait = 5 * time.Second
@@ -69,6 +66,12 @@ func (o *order) end() error {
 
 // wait sleeps until the next step is due, or until something arrives.
 func (o *order) wait() error {
+	if o.Step == statemachine.AwaitBuyer && o.Wait > shortWait { // A saved card or a wallet pays at once.
+		woken, err := awaitWake(o.ctx, o.wakes, shortWait, "Wait for "+o.awaited())
+		if o.Wait -= shortWait; woken || err != nil {
+			return err
+		}
+	}
 	if o.Wait > shortWait || o.NeedsAttention {
 		if err := o.label(); err != nil {
 			return err
@@ -92,6 +95,8 @@ func (o *order) awaited() string {
 		return "the user's extra verification"
 	case statemachine.AwaitReview:
 		return "an operator's review"
+	case statemachine.AwaitBuyer:
+		return "the buyer"
 	case statemachine.ReleaseEscrow:
 		return "the end of its escrow"
 	case statemachine.AwaitRestoreCheck:
@@ -147,26 +152,22 @@ func (o *order) closeAtChannel() error {
 	return o.atChannel(o.activities.CloseAtChannel, "Ask the channel not to take the money")
 }
 
-type activity func(context.Context, []id.Order) ([]orders.Progress, error)
+type activity func(context.Context, id.Order) (orders.Progress, error)
 
 func (o *order) inDatabase(step activity, summary string) error {
-	return o.await(workflow.ExecuteLocalActivity(inDatabase(o.ctx, summary), step, []id.Order{o.id}))
+	return o.await(workflow.ExecuteLocalActivity(inDatabase(o.ctx, summary), step, o.id))
 }
 
-// atChannel retries only for a lost worker or database. An unknown outcome is a result, not an error.
 func (o *order) atChannel(step activity, summary string) error {
-	return o.await(workflow.ExecuteActivity(workflow.WithActivityOptions(o.ctx, workflow.ActivityOptions{
-		Summary: summary, RetryPolicy: stepRetries(),
-		StartToCloseTimeout: channelStepTimeout, ScheduleToCloseTimeout: stepPatience,
-	}), step, []id.Order{o.id}))
+	return o.await(workflow.ExecuteActivity(atChannel(o.ctx, summary), step, o.id))
 }
 
 func (o *order) await(step workflow.Future) error {
-	var progress []orders.Progress
+	var progress orders.Progress
 	if err := step.Get(o.ctx, &progress); err != nil {
 		return err
 	}
-	o.Progress = progress[0]
+	o.Progress = progress
 	workflow.SetCurrentDetails(o.ctx, o.Summary)
 	return nil
 }

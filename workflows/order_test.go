@@ -45,12 +45,13 @@ func scripted(t *testing.T, script ...orders.Progress) *orderRun {
 		"LoadOrder", "ScreenAndReserve", "PostToLedger", "ReleaseEscrow", "SendToChannel", "QueryChannel",
 		"CloseAtChannel",
 	} {
-		r.RegisterActivityWithOptions(func(context.Context, []id.Order) ([]orders.Progress, error) {
+		r.RegisterActivityWithOptions(func(context.Context, id.Order) (orders.Progress, error) {
 			r.taken, r.times = append(r.taken, name), append(r.times, r.Now())
 			if len(r.taken) > len(script) {
-				return nil, temporal.NewNonRetryableApplicationError("the script has ended", "unscripted", nil)
+				return orders.Progress{}, temporal.NewNonRetryableApplicationError("the script has ended",
+					"unscripted", nil)
 			}
-			return script[len(r.taken)-1:][:1], nil
+			return script[len(r.taken)-1], nil
 		}, activity.RegisterOptions{Name: name})
 	}
 	return r
@@ -98,13 +99,14 @@ func TestEachKindTakesTheStepThatIsDue(t *testing.T) {
 		sm.Screen: "ScreenAndReserve", sm.AwaitReview: "ScreenAndReserve", sm.AwaitChallenge: "ScreenAndReserve",
 		sm.PostToLedger: "PostToLedger", sm.ReleaseEscrow: "ReleaseEscrow", sm.AwaitRestoreCheck: "LoadOrder",
 		sm.SendToChannel: "SendToChannel", sm.QueryChannel: "QueryChannel", sm.CloseAtChannel: "CloseAtChannel",
+		sm.AwaitBuyer: "CloseAtChannel",
 	}
 	for kind, story := range map[sm.Kind]struct {
 		flow  orderFlow
 		steps []sm.Step
 	}{
 		sm.Payment: {workflows.Payment, []sm.Step{
-			sm.PostToLedger, sm.SendToChannel, sm.QueryChannel, sm.CloseAtChannel, sm.ReleaseEscrow,
+			sm.PostToLedger, sm.SendToChannel, sm.QueryChannel, sm.CloseAtChannel, sm.ReleaseEscrow, sm.AwaitBuyer,
 		}},
 		sm.Refund:   {workflows.Refund, []sm.Step{sm.PostToLedger, sm.SendToChannel, sm.QueryChannel}},
 		sm.Transfer: {workflows.Transfer, []sm.Step{sm.PostToLedger}},

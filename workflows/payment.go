@@ -22,7 +22,9 @@ func Payment(ctx workflow.Context, payment id.Order) (orders.Progress, error) {
 			return o.postToLedger()
 		case statemachine.SendToChannel: // The buyer gets a way to pay, and a callback makes it paid.
 			return o.sendToChannel()
-		case statemachine.QueryChannel: // No callback has come.
+		case statemachine.AwaitBuyer: // Its time has run out.
+			return o.closeAtChannel()
+		case statemachine.QueryChannel: // Its answer was lost, or somebody wants a second look.
 			return o.queryChannel()
 		case statemachine.CloseAtChannel: // Canceled or expired, but the buyer may have been quicker.
 			return o.closeAtChannel()

@@ -1,7 +1,8 @@
 // Package workflows owns the flows that Temporal runs: one file a flow, and the steps that they share.
 //
 // A workflow takes an ID and drives its object from the stored state until it rests, so it is safe
-// to start at any time, any number of times. Its workflow ID is that object's ID.
+// to start at any time, any number of times. Its workflow ID is that object's ID. Under a backlog, orders
+// take their steps together in [SharedOrders] instead.
 package workflows
 
 import (
@@ -13,7 +14,7 @@ import (
 
 // Version rises with any change to the order of a workflow's steps. A worker ends the open runs of lower versions,
 // and the sweeper starts them again from the stored state, so no workflow needs a branch for old histories.
-const Version = 1
+const Version = 2
 
 // WakeSignal tells a workflow to look at its stored state again. It carries nothing.
 const WakeSignal = "wake"
@@ -47,6 +48,17 @@ func stepRetries() *temporal.RetryPolicy {
 func inDatabase(ctx workflow.Context, summary string) workflow.Context {
 	return workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
 		Summary: summary, StartToCloseTimeout: 30 * time.Second, ScheduleToCloseTimeout: stepPatience,
+		RetryPolicy: stepRetries(),
+	})
+}
+
+// Longer than a call to a channel may take, and no longer than we care to wait for a dead worker.
+const channelStepTimeout = 15 * time.Second
+
+// atChannel retries only for a lost worker or database. An unknown outcome is a result, not an error.
+func atChannel(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary: summary, StartToCloseTimeout: channelStepTimeout, ScheduleToCloseTimeout: stepPatience,
 		RetryPolicy: stepRetries(),
 	})
 }

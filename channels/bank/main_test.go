@@ -80,7 +80,7 @@ func deskOn(books *ordertest.Books) *desk {
 	registry, err := configure(configuration)
 	require.NoError(books.T, err)
 	books.SetClock(time.Now())
-	books.Configure(registry, ordertest.OpenGate{})
+	books.Configure(registry, ordertest.OpenGate)
 	return &desk{
 		Books: books, registry: registry, today: calendar.DateOf(time.Now(), time.UTC),
 		reconcile: reconcile.NewService(books.DB, books.Orders, registry, wire.Links{}),

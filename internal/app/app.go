@@ -222,10 +222,15 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 func (p *Platform) newStarter(db *postgres.DB, registry *channels.Registry, options Options) *starter.Starter {
 	links := options.links()
 	orderService := orders.NewService(db, registry, p.risk, options.Timing, links, p.keyring)
+	dispatcher := &starter.Dispatcher{
+		Temporal: p.Temporal, TaskQueue: options.TaskQueue, Log: options.Log, Orders: orderService,
+		WorkflowPerOrder: options.WorkflowPerOrder,
+	}
+	p.onClose(dispatcher.Close)
 	return &starter.Starter{
 		Temporal: p.Temporal, TaskQueue: options.TaskQueue, Log: options.Log, Closing: dayclose.NewService(db, links),
 		Orders: orderService, Reconcile: reconcile.NewService(db, orderService, registry, links),
-		WorkflowPerOrder: options.WorkflowPerOrder,
+		Dispatcher: dispatcher,
 	}
 }
 

@@ -19,7 +19,7 @@ func (l Links) workflows() string {
 // Workflow returns the page in the Temporal UI of the workflow that drives an object.
 func (l Links) Workflow(object fmt.Stringer) string { return l.workflows() + "/" + object.String() }
 
-// Runs returns the list there of all that workflow's runs. An order has one for each time that it was woken from rest.
-func (l Links) Runs(object fmt.Stringer) string {
-	return l.workflows() + "?query=" + url.QueryEscape(`WorkflowId="`+object.String()+`"`)
+// Runs returns the list there of an order's runs: its own, and those that it has shared.
+func (l Links) Runs(order fmt.Stringer) string {
+	return l.workflows() + "?query=" + url.QueryEscape(fmt.Sprintf(`WorkflowId=%[1]q OR PayloomOrders=%[1]q`, order))
 }

@@ -15,9 +15,10 @@ import (
 	"github.com/payloom/payloom/internal/infra/telemetry"
 )
 
-// book is the locked part of the ledger, in memory, while one call of [Post] decides on it.
+// book is the locked part of the ledger, in memory, while changes are decided on it.
 type book struct {
 	now        time.Time
+	named      []string // the accounts that were asked for, sorted; their lenders are locked too
 	accounts   AccountStates
 	holds      map[id.Hold]Hold
 	calendars  map[id.Tenant]Calendar
@@ -80,9 +81,8 @@ const lockAccounts = `
 		FOR NO KEY UPDATE`
 
 // lockBook locks holds, then accounts, each sorted, and reads what else the changes depend on, in one round trip.
-func lockBook(ctx context.Context, tx pgx.Tx, changes []Change) (*book, error) {
-	var accounts []string
-	var holds []id.Hold
+func lockBook(ctx context.Context, tx pgx.Tx, changes []Change, also Expected) (*book, error) {
+	accounts, holds := slicex.Map(also.Accounts, id.Account.String), slices.Clone(also.Holds)
 	var tenants []id.Tenant
 	var claims [len(takenQueries)][]claim
 	for i := range changes {
@@ -106,6 +106,7 @@ func lockBook(ctx context.Context, tx pgx.Tx, changes []Change) (*book, error) {
 		return nil, err
 	}
 	b := &book{
+		named:    accounts,
 		accounts: make(AccountStates, len(accounts)), changed: make(map[id.Account]*AccountState, len(accounts)),
 		holds: map[id.Hold]Hold{}, calendars: map[id.Tenant]Calendar{}, taken: map[claim]bool{}, screenings: screenings,
 	}
@@ -132,7 +133,7 @@ func lockBook(ctx context.Context, tx pgx.Tx, changes []Change) (*book, error) {
 		return nil, err
 	}
 	b.now = postgres.Now()
-	return b, b.loadDebts(ctx, tx, accounts)
+	return b, b.loadDebts(ctx, tx, slices.Clone(accounts))
 }
 
 // queueTaken finds which claims are taken. Two transactions on different accounts can still both

@@ -119,20 +119,22 @@ func Post(ctx context.Context, tx pgx.Tx, changes []Change) ([]Result, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	b, err := lockBook(ctx, tx, changes)
+	b, err := lockBook(ctx, tx, changes, Expected{})
 	if err != nil {
 		return nil, fmt.Errorf("lock accounts: %w", err)
 	}
 	results := make([]Result, len(changes))
 	for i := range changes {
-		results[i] = b.decide(&changes[i])
-		b.count(&changes[i], results[i].Refused)
-		b.collectDebts()
+		results[i] = b.post(&changes[i])
 	}
-	if err := b.write(ctx, tx); err != nil {
-		return nil, fmt.Errorf("write postings: %w", err)
-	}
-	return results, nil
+	return results, b.write(ctx, tx)
+}
+
+func (b *book) post(change *Change) Result {
+	result := b.decide(change)
+	b.count(change, result.Refused)
+	b.collectDebts()
+	return result
 }
 
 // PostOne is [Post] for one change. A refusal is returned as a [problem.Problem], and tx stays usable.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -17,26 +18,38 @@ import (
 // write stores what the book has decided, with one statement a table, in one round trip.
 func (b *book) write(ctx context.Context, tx pgx.Tx) error {
 	var batch pgx.Batch
-	for _, screening := range b.screenings {
-		screening.QueueWrites(&batch)
-	}
-	if len(b.changed) == 0 && batch.Len() == 0 {
+	if b.queueWrites(&batch); batch.Len() == 0 {
 		return nil
 	}
-	queueAccountStates(&batch, slices.Collect(maps.Values(b.changed)))
+	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return fmt.Errorf("write postings: %w", err)
+	}
+	return nil
+}
+
+// queueWrites leaves the book ready for further changes.
+func (b *book) queueWrites(batch *pgx.Batch) {
+	for _, screening := range b.screenings {
+		screening.QueueWrites(batch)
+	}
+	if len(b.changed) == 0 {
+		return
+	}
+	queueAccountStates(batch, slices.Collect(maps.Values(b.changed)))
 	if len(b.transactions) > 0 {
-		queueTransactions(&batch, b.transactions)
-		queueEntries(&batch, b.transactions)
+		queueTransactions(batch, b.transactions)
+		queueEntries(batch, b.transactions)
 	}
 	if len(b.placed) > 0 {
-		queuePlacedHolds(&batch, b.placed)
+		queuePlacedHolds(batch, b.placed)
 	}
 	if len(b.ended) > 0 {
-		queueEndedHolds(&batch, b.ended)
+		queueEndedHolds(batch, b.ended)
 	}
-	b.queueDebts(&batch)
-	events.Queue(&batch, b.events...)
-	return tx.SendBatch(ctx, &batch).Close()
+	b.queueDebts(batch)
+	events.Queue(batch, b.events...)
+	clear(b.changed)
+	b.transactions, b.placed, b.ended, b.events = nil, nil, nil, nil
 }
 
 func queueAccountStates(batch *pgx.Batch, accounts []*AccountState) {

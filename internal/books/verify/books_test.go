@@ -47,7 +47,7 @@ func newBooks(t *testing.T) *books {
 		t: t, ctx: t.Context(), db: db, ledger: ledger.NewService(db, committer, orders.FindOpen),
 		names: map[string]string{},
 	}
-	b.orders = orders.NewService(db, channel{}, ordertest.OpenGate{}, orders.DefaultTiming, wire.Links{},
+	b.orders = orders.NewService(db, channel{}, ordertest.OpenGate, orders.DefaultTiming, wire.Links{},
 		must(secrets.NewKeyring(strings.Repeat("k", 32))))
 	b.reconcile = reconcile.NewService(db, b.orders, channel{}, wire.Links{})
 	return b

@@ -46,9 +46,11 @@ var gauges = []gauge{
 		` LIMIT 1))) ` + openStatuses},
 
 	// The sweeper moves an overdue order's due_at a little ahead each time, and leaves its check_at.
+	// A checkout is not late for its polls, which may be left out.
 	{"payloom_order_delay_seconds", "How long the most overdue order has waited for its workflow to act.", nil, `
 		SELECT extract(epoch FROM now() - least(now(), min(check_at)))
-		FROM (SELECT check_at FROM orders WHERE due_at < now() + interval '1 minute' ORDER BY due_at LIMIT ` +
+		FROM (SELECT CASE WHEN poll_at IS NULL THEN check_at ELSE expires_at END AS check_at
+			FROM orders WHERE due_at < now() + interval '1 minute' ORDER BY due_at LIMIT ` +
 		mostCounted + `) o`},
 
 	{"payloom_orders_needing_attention", "Orders that their channels leave without a verdict.", nil, `

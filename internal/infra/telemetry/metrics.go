@@ -41,6 +41,8 @@ var (
 
 	orderMoves = counter("payloom_orders_total", "Orders that a workflow's step left in a new status.", "kind",
 		"channel", "status", "failure_code")
+	sliceSize = histogram("payloom_shared_workflow_orders", "Orders that shared one workflow.",
+		[]float64{1, 2, 5, 10, 25, 50, 100}).WithLabelValues()
 	temporalCalls = counter("payloom_temporal_calls_total", "Attempts to start or wake a workflow.", "outcome")
 	channelCalls  = counter("payloom_channel_calls_total",
 		"Calls to a channel, by its answer. Unknown and unsent are none.", "channel", "operation", "answer")
@@ -93,6 +95,9 @@ func WaitedForLocks(since time.Time) { lockWait.Observe(time.Since(since).Second
 
 // Committed records a group commit.
 func Committed(requests int) { batchSize.Observe(float64(requests)) }
+
+// SharedWorkflow records the start of one.
+func SharedWorkflow(orders int) { sliceSize.Observe(float64(orders)) }
 
 // OrderMoved counts an order's new status, once that is committed.
 func OrderMoved(kind, channel, status, failureCode string) {

@@ -152,7 +152,7 @@ func TestOrdersWaitFromARestartUntilTheCheck(t *testing.T) {
 	s := openSite(t)
 	s.become(restarted)
 	payout := s.payout()
-	_, err := s.Orders.TakeStep(t.Context(), []id.Order{payout}, sm.Screen)
+	_, err := s.Orders.TakeStep(t.Context(), payout, sm.Screen)
 	require.ErrorContains(t, err, "yet to check")
 	assert.Nil(t, problem.From(err), "the step is tried again")
 
@@ -213,12 +213,12 @@ func TestNoEscrowIsReleasedDuringARestore(t *testing.T) {
 
 	_, err := s.Orders.Release(t.Context(), ordertest.Actor, nil, payment, wire.EscrowRelease{})
 	assert.True(t, problem.Is(err, problem.Unavailable), err)
-	_, err = s.Orders.TakeStep(t.Context(), []id.Order{payment}, sm.ReleaseEscrow)
+	_, err = s.Orders.TakeStep(t.Context(), payment, sm.ReleaseEscrow)
 	require.NoError(t, err)
 	assert.Equal(t, "10.00", s.Standing(seller).Held)
 
 	s.resume()
-	_, err = s.Orders.TakeStep(t.Context(), []id.Order{payment}, sm.ReleaseEscrow)
+	_, err = s.Orders.TakeStep(t.Context(), payment, sm.ReleaseEscrow)
 	require.NoError(t, err)
 	assert.Equal(t, "0.00", s.Standing(seller).Held)
 }

@@ -77,7 +77,7 @@ func TestAccountClosedDuringIntakeHasItsSplitBookedToSuspense(t *testing.T) {
 	s := openShop(t)
 	partner := s.Wallet()
 	s.Configure(duringIntake{do: func(provider.Instruction) { assert.NoError(t, s.close(partner)) }},
-		ordertest.OpenGate{})
+		ordertest.OpenGate)
 	payment := s.AcceptPayment(wire.NewPayment{
 		To: s.wallet, Amount: "10", Splits: []wire.NewSplit{{To: partner, Amount: "4"}},
 	})

@@ -22,7 +22,7 @@ type BankLine struct {
 
 // ConfirmByBank books what the line says has moved, unless the order has booked it or the line cannot be its own.
 func (s *Service) ConfirmByBank(ctx context.Context, run id.Reconciliation, line BankLine) error {
-	_, err := s.step(ctx, []id.Order{line.Order}, line.confirm(ctx, "the bank's statement in "+run.String()))
+	_, err := s.step(ctx, []id.Order{line.Order}, aside, line.confirm(ctx, "the bank's statement in "+run.String()))
 	return err
 }
 
@@ -42,7 +42,7 @@ func (l BankLine) confirm(ctx context.Context, source string) func(*unitOfWork, 
 		if o.Tenant != l.Tenant || o.Channel() != l.Channel {
 			return nil
 		}
-		return u.decideAside(ctx, o, sm.BankConfirmed{Outcome: out, Source: source})
+		return u.decide(ctx, o, sm.BankConfirmed{Outcome: out, Source: source})
 	}
 }
 
@@ -54,7 +54,7 @@ func (s *Service) TakeForRemittance(ctx context.Context, tx pgx.Tx, payouts []id
 		if err := u.applyInbox(ctx, o); err != nil {
 			return err
 		}
-		err := u.decideAside(ctx, o, sm.RemittanceGathered{})
+		err := u.decide(ctx, o, sm.RemittanceGathered{})
 		taken = u.remitted
 		return err
 	})

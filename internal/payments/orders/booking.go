@@ -70,12 +70,6 @@ func (o *Order) endHolds(as wire.HoldStatus) (endings []ledger.Ending) {
 	return endings
 }
 
-func (u *unitOfWork) channelAccounts(
-	ctx context.Context, o *Order, currency money.Currency,
-) (ledger.ChannelAccounts, error) {
-	return ledger.AccountsOfChannel(ctx, u.tx, o.Tenant, o.Channel(), currency)
-}
-
 // wayBack returns the account to which the order's money goes when it leaves its payees.
 func (u *unitOfWork) wayBack(ctx context.Context, o *Order) (id.Account, error) {
 	if o.Route == nil {
@@ -174,8 +168,7 @@ func (u *unitOfWork) book(ctx context.Context, o *Order, e sm.Book) error {
 	default:
 		change = o.change(wire.TransactionTypeReturn, into(o.Shares, accounts.Payable, currency))
 		toPayees = credits(o.Shares)
-		outflow := ledger.OrderStep{Order: o.ID, Type: wire.TransactionType(o.Kind)}
-		if change.Post.Reverses, err = ledger.TransactionOf(ctx, u.tx, outflow); err != nil {
+		if change.Post.Reverses, err = u.transactionOf(ctx, o, wire.TransactionType(o.Kind)); err != nil {
 			return err
 		}
 	}

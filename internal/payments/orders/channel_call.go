@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/payloom/payloom/internal/base/gather"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/validate"
+	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/payments/provider"
 	sm "github.com/payloom/payloom/statemachine"
@@ -19,44 +23,55 @@ import (
 type channelCall struct {
 	sm.CallChannel
 	order       id.Order
+	driver      driver
 	instruction provider.Instruction
 	destination *secrets.Sealed
 	outcome     provider.Outcome
 }
 
-// CallChannel takes a step that calls each order's channel, if that is still wanted, and acts on the answers.
-// The calls are committed before they leave, and made side by side, outside any transaction.
-func (s *Service) CallChannel(
-	ctx context.Context, ids []id.Order, step sm.Step, ask provider.Call,
-) ([]Progress, error) {
-	var calls []channelCall
-	progress, err := s.step(ctx, ids, func(u *unitOfWork, o *Order) error {
-		err := u.takeStep(ctx, o, step)
-		calls = u.calls
-		return err
+// CallChannel takes a step that calls the order's channel for its own workflow, if that is still wanted, and acts on
+// the answer. The call is committed before it leaves, and made outside any transaction.
+func (s *Service) CallChannel(ctx context.Context, order id.Order, step sm.Step, ask provider.Call) (Progress, error) {
+	done, err := s.step(ctx, []id.Order{order}, ownWorkflow, func(u *unitOfWork, o *Order) error {
+		return u.takeStep(ctx, o, step)
 	})
 	if err != nil {
-		return nil, err
+		return Progress{}, err
 	}
-	if len(calls) == 0 {
-		return progress, nil
+	if len(done.calls) == 0 {
+		return progressOfOne(done, nil)
 	}
+	return s.finishCall(ctx, done.calls[0], ask)
+}
 
-	var calling sync.WaitGroup
-	answered := make(map[id.Order]*channelCall, len(calls))
-	for n := range calls {
-		call := &calls[n]
-		answered[call.order] = call
-		calling.Go(func() { call.outcome = s.makeCall(ctx, *call, ask) })
-	}
-	calling.Wait()
+// finishCall makes a call that has been committed, and tells where the answer has left the order.
+// Answers that come together share a commit, and none waits for a slower call.
+func (s *Service) finishCall(ctx context.Context, call channelCall, ask provider.Call) (Progress, error) {
+	call.outcome = s.makeCall(ctx, call, ask)
+	return s.groups.answers.Do(ctx, call)
+}
 
-	called := slicex.Map(calls, func(call channelCall) id.Order { return call.order })
-	after, err := s.step(ctx, called, func(u *unitOfWork, o *Order) error { return u.endCall(ctx, o, *answered[o.ID]) })
-	for n, each := range after {
-		progress[slices.Index(ids, called[n])] = each
+type answerJob = gather.Job[channelCall, Progress]
+
+func (s *Service) endCalls(ctx context.Context, all []*answerJob) {
+	for _, jobs := range slicex.Rounds(all, func(job *answerJob) id.Order { return job.In.order }) {
+		postgres.Isolate(jobs, func(part []*answerJob) error {
+			ids := slicex.Map(part, func(job *answerJob) id.Order { return job.In.order })
+			done, err := s.step(ctx, ids, aside, func(u *unitOfWork, o *Order) error {
+				call := part[slices.Index(ids, o.ID)].In
+				u.drive(o, call.driver)
+				u.touch(o) // Its next step is no longer put off until after the call.
+				return u.endCall(ctx, o, call)
+			})
+			if err != nil {
+				return err
+			}
+			for n, job := range part {
+				job.Finish(done.locked[n].progress(done.now), nil)
+			}
+			return nil
+		}, gather.Fail)
 	}
-	return progress, err
 }
 
 // makeCall returns what is no answer as unknown, or as unsent.
@@ -98,22 +113,55 @@ func (u *unitOfWork) recordCall(o *Order, call sm.CallChannel) {
 	if call.Channel != o.Route.Channel { // What we know of the payment is true of its present channel only.
 		asSent.Route, asSent.BookedAt = &sm.Route{Channel: call.Channel}, nil
 	}
-	u.calls = append(u.calls,
-		channelCall{CallChannel: call, order: o.ID, instruction: asSent.instruction(), destination: o.Destination})
-	u.batch.Queue(`
-		INSERT INTO exchanges (order_id, channel, operation, started_at, in_doubt_until)
-		VALUES ($1, $2, $3, $4, CASE WHEN $3 = 'send' THEN $5::timestamptz END)`,
-		o.ID, call.Channel, call.Operation, call.StartedAt, call.InDoubtUntil)
+	begun := channelCall{
+		CallChannel: call, order: o.ID, driver: o.driver, instruction: asSent.instruction(), destination: o.Destination,
+	}
+	o.calling, u.calls, u.begun = true, append(u.calls, begun), append(u.begun, begun)
 }
 
-// recordAnswer finds the call by its start, which is read under the order's lock.
-func (u *unitOfWork) recordAnswer(o *Order, e sm.RecordAnswer) {
-	u.batch.Queue(`
-		UPDATE exchanges SET
-			answer = CASE WHEN started_at = $2 THEN $3 ELSE answer END,
-			detail = CASE WHEN started_at = $2 THEN $4 ELSE detail END,
-			notes = CASE WHEN started_at = $2 THEN $5 ELSE notes END,
-			in_doubt_until = CASE WHEN in_doubt_until = ANY($6) THEN NULL ELSE in_doubt_until END
-		WHERE order_id = $1 AND (started_at = $2 OR in_doubt_until = ANY($6))`,
-		o.ID, e.Call.StartedAt, e.Outcome.State, e.Outcome.Reason, e.Outcome.Notes, e.DoubtEnded)
+const (
+	callColumns postgres.Columns = `order_id text, channel text, operation text, started_at timestamptz,
+		in_doubt_until timestamptz`
+	answerColumns postgres.Columns = `order_id text, started_at timestamptz, answer text, detail text, notes jsonb,
+		doubts_ended jsonb`
+)
+
+var (
+	insertCalls = `INSERT INTO exchanges (` + callColumns.Names("") + `) SELECT * FROM ` + callColumns.Unnest("call")
+	// A call is found by its start, which is read under the order's lock.
+	updateCalls = `
+		UPDATE exchanges e SET
+			answer = CASE WHEN e.started_at = new.started_at THEN new.answer ELSE e.answer END,
+			detail = CASE WHEN e.started_at = new.started_at THEN new.detail ELSE e.detail END,
+			notes = CASE WHEN e.started_at = new.started_at THEN lists.notes ELSE e.notes END,
+			in_doubt_until = CASE WHEN in_doubt_until = ANY(lists.ended) THEN NULL ELSE in_doubt_until END
+		FROM ` + answerColumns.Unnest("new") + `, LATERAL (
+			SELECT ARRAY(SELECT jsonb_array_elements_text(new.notes)),
+				ARRAY(SELECT jsonb_array_elements_text(new.doubts_ended)::timestamptz) OFFSET 0
+		) AS lists (notes, ended)
+		WHERE e.order_id = ANY(ARRAY[new.order_id])
+			AND (e.started_at = new.started_at OR in_doubt_until = ANY(lists.ended))`
+)
+
+func queueCalls(batch *pgx.Batch, calls []channelCall) {
+	if len(calls) > 0 {
+		batch.Queue(insertCalls, postgres.Arrays(calls, func(c channelCall) []any {
+			return []any{&c.order, &c.Channel, &c.Operation, &c.StartedAt, new(wire.Nullable(c.InDoubtUntil))}
+		})...)
+	}
+}
+
+type storedAnswer struct {
+	order id.Order
+	sm.RecordAnswer
+}
+
+// queueAnswers takes at most one answer an order.
+func queueAnswers(batch *pgx.Batch, answers []storedAnswer) {
+	if len(answers) > 0 {
+		batch.Queue(updateCalls, postgres.Arrays(answers, func(a storedAnswer) []any {
+			out := &a.Outcome
+			return []any{&a.order, &a.Call.StartedAt, &out.State, &out.Reason, &out.Notes, &a.DoubtEnded}
+		})...)
+	}
 }

@@ -19,7 +19,7 @@ func (spacedRoutes) RefundGap(string) time.Duration { return time.Minute }
 
 func TestRefundsOfOnePaymentKeepTheChannelsGap(t *testing.T) {
 	s := openShop(t)
-	s.Configure(spacedRoutes{}, ordertest.OpenGate{})
+	s.Configure(spacedRoutes{}, ordertest.OpenGate)
 	payment := s.payment(provider.Succeeded)
 	s.Refund(payment, "1", provider.Succeeded)
 	assert.Equal(t, sm.Paid, s.Get(s.refund(provider.Succeeded)).Status, "another payment's refund does not wait")

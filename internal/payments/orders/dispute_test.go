@@ -137,7 +137,7 @@ func TestRacingRefundsAndADisputeTakeThePaymentOnce(t *testing.T) {
 	s.Store(callback)
 	race(8, func(n int) (err error) {
 		if n == 4 {
-			_, err = s.Orders.Refresh(t.Context(), []id.Order{payment})
+			_, err = s.Orders.Refresh(t.Context(), payment)
 			assert.NoError(t, err)
 		} else {
 			_, err = s.Orders.AcceptRefund(t.Context(), actor, nil, wire.NewRefund{Payment: payment, Amount: "3"})

@@ -94,7 +94,7 @@ func TestProcessThatDiesBeforeItsCallLeavesTheOrderToBeSentAgain(t *testing.T) {
 	var first provider.Instruction
 	ctx, die := context.WithCancel(t.Context())
 	defer die()
-	_, err := s.Orders.CallChannel(ctx, []id.Order{refund}, ordertest.StepOf(provider.Send),
+	_, err := s.Orders.CallChannel(ctx, refund, ordertest.StepOf(provider.Send),
 		func(ctx context.Context, order provider.Instruction) (provider.Outcome, error) {
 			first = order
 			die()

@@ -27,7 +27,7 @@ func (u *unitOfWork) trackDuplicate(ctx context.Context, payment *Order, e sm.Tr
 	if e.Outcome == nil {
 		return nil
 	}
-	if err := u.decideAside(ctx, duplicate, sm.CalledBack{Channel: e.Route.Channel, Outcome: *e.Outcome}); err != nil {
+	if err := u.decide(ctx, duplicate, sm.CalledBack{Channel: e.Route.Channel, Outcome: *e.Outcome}); err != nil {
 		return err
 	}
 	return u.coverWaitingClaims(ctx, duplicate)

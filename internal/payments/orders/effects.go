@@ -3,8 +3,10 @@ package orders
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/breaks"
 	sm "github.com/payloom/payloom/statemachine"
@@ -52,7 +54,7 @@ func (u *unitOfWork) perform(ctx context.Context, o *Order, effect sm.Effect) er
 	case sm.CallChannel:
 		u.recordCall(o, e)
 	case sm.RecordAnswer:
-		u.recordAnswer(o, e)
+		u.answered = append(u.answered, storedAnswer{o.ID, e})
 	case sm.LiftQuarantine:
 		u.batch.Queue(`DELETE FROM unconfirmed_orders WHERE order_id = $1`, o.ID)
 	case sm.AddToRemittance:
@@ -76,11 +78,31 @@ func (u *unitOfWork) perform(ctx context.Context, o *Order, effect sm.Effect) er
 	return nil
 }
 
-func (u *unitOfWork) askRisk(ctx context.Context, o *Order) error {
-	decision, err := u.gate.Screen(ctx, u.tx, o, u.now)
-	if err != nil {
-		return err
+// beginScreening prepares for every order of the step that risk may be asked about. A step that may screen calls it
+// before anything else, because risk's locks come before the ledger's.
+func (u *unitOfWork) beginScreening(ctx context.Context) error {
+	if u.screenings != nil {
+		return nil
 	}
+	created := map[id.Tenant][]*Order{}
+	for _, o := range u.locked {
+		if o.Status == sm.Created {
+			created[o.Tenant] = append(created[o.Tenant], o)
+		}
+	}
+	u.screenings = make(map[id.Tenant]Screening, len(created))
+	for _, tenant := range slices.Sorted(maps.Keys(created)) {
+		screening, err := u.gate.Begin(ctx, u.tx, created[tenant], u.now)
+		if err != nil {
+			return err
+		}
+		u.screenings[tenant] = screening
+	}
+	return nil
+}
+
+func (u *unitOfWork) askRisk(ctx context.Context, o *Order) error {
+	decision := u.screenings[o.Tenant].Screen(o)
 	return u.decide(ctx, o,
 		sm.RiskDecided{Verdict: sm.Verdict(decision.Verdict), Reason: decision.Reason, Wait: decision.Wait})
 }

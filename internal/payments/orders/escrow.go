@@ -40,7 +40,7 @@ func (u *unitOfWork) post(
 ) (ledger.Result, error) {
 	payment := o.ofPayment()
 	if !payment.Escrow {
-		return ledger.PostOne(ctx, u.tx, change)
+		return u.ledger.Post(ctx, change)
 	}
 	destination, err := u.wayBack(ctx, o)
 	if err != nil {
@@ -62,7 +62,7 @@ func (u *unitOfWork) post(
 				ledger.Hold{ID: id.New[id.Hold](), Posting: posting, Order: payment.ID})
 		}
 	}
-	result, err := ledger.PostOne(ctx, u.tx, change)
+	result, err := u.ledger.Post(ctx, change)
 	if err != nil {
 		return result, err
 	}
@@ -94,7 +94,7 @@ func (u *unitOfWork) freeEscrow(ctx context.Context, payment *Order, payees []id
 			share.Escrowed, share.Overdrawn = false, 0
 		}
 	}
-	_, err := ledger.PostOne(ctx, u.tx, change)
+	_, err := u.ledger.Post(ctx, change)
 	return err
 }
 
@@ -122,6 +122,7 @@ func (s *Service) Release(
 		}
 		ticket = o.ticket()
 		u := s.newUnitOfWork(tx)
+		u.request = actor.Request
 		u.noteRequest(o, actor, "release", request.To.String())
 		if err := u.decide(ctx, o, sm.ReleaseRequested{Payee: request.To}); err != nil {
 			return asProblem(err)

@@ -51,9 +51,9 @@ func TestEscrowHoldsEachShareUntilItIsReleased(t *testing.T) {
 func TestEscrowEndsAtItsTime(t *testing.T) {
 	s := openShop(t)
 	payment, _ := s.escrowed(new(ordertest.Noon.Add(time.Hour)))
-	early, err := s.Orders.TakeStep(t.Context(), []id.Order{payment}, sm.ReleaseEscrow)
+	early, err := s.Orders.TakeStep(t.Context(), payment, sm.ReleaseEscrow)
 	require.NoError(t, err)
-	assert.Equal(t, time.Hour, early[0].Wait.Round(time.Second))
+	assert.Equal(t, time.Hour, early.Wait.Round(time.Second))
 	s.assertWallet("6.00", "6.00")
 
 	s.Elapse(time.Hour + timing.SweepGrace + time.Second)

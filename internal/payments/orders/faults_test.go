@@ -50,7 +50,7 @@ const fallback = "other"
 
 // failedOver returns a payment that its first channel has refused, and its second has answered with that state.
 func (s shop) failedOver(second provider.State) id.Order {
-	s.Configure(ordertest.Routes{Fallbacks: []string{fallback}}, ordertest.OpenGate{})
+	s.Configure(ordertest.Routes{Fallbacks: []string{fallback}}, ordertest.OpenGate)
 	payment := s.payment(provider.Failed)
 	require.Equal(s.T, fallback, s.Exchange(payment, provider.Send, says(second)).Channel)
 	return payment
@@ -169,17 +169,14 @@ func TestAStepTakesManyOrdersInOneTransaction(t *testing.T) {
 		s.AcceptRefund(wire.NewRefund{Payment: paid, Amount: "6"}),
 	}
 
-	_, err := s.Orders.TakeStep(t.Context(), all, sm.Screen)
-	require.NoError(t, err)
-	progress, err := s.Orders.CallChannel(t.Context(), all, sm.SendToChannel, says(provider.Succeeded))
-	require.NoError(t, err)
+	progress := s.Share(says(provider.Succeeded), all...)
 
 	for n, want := range map[int]sm.Status{0: sm.Paid, 1: sm.Failed, 2: sm.Paid, 4: sm.Paid} {
 		assert.Equal(t, want, progress[n].Status, n)
 	}
 	assert.Equal(t, sm.Refunded, s.Get(paid).Status)
 	assert.Len(t, ordertest.Column[time.Time](s.Books,
-		`SELECT DISTINCT created_at FROM order_history WHERE to_status = 'paid' AND order_id <> $1`, paid), 1)
+		`SELECT DISTINCT created_at FROM order_history WHERE to_status = 'paying' AND order_id <> $1`, paid), 1)
 }
 
 func TestAFrozenPayoutWhoseSendIsInDoubtIsQueriedAndCanThenBeCanceled(t *testing.T) {
@@ -221,7 +218,7 @@ func TestOperatorsCanFailAnOrderWhoseChannelIsGone(t *testing.T) {
 
 func TestAPaymentThatFailsOverAsItIsSentHeedsTheNextChannelsPause(t *testing.T) {
 	s := openShop(t)
-	s.Configure(ordertest.Routes{Fallbacks: []string{fallback}}, ordertest.OpenGate{})
+	s.Configure(ordertest.Routes{Fallbacks: []string{fallback}}, ordertest.OpenGate)
 	payment := s.payment(provider.Pending)
 	pgtest.Exec(t, s.DB, `INSERT INTO switches (tenant, positions) VALUES ($1, $2)`,
 		pgtest.Tenant, wire.Switches{PausedChannels: []string{fallback}})

@@ -54,7 +54,7 @@ func TestDuplicateCallbacksCreditOnce(t *testing.T) {
 	callback := s.Callback(payment, provider.Succeeded)
 	require.NoError(t, errors.Join(race(10, func(int) error {
 		_, stored := s.Orders.StoreCallback(t.Context(), pgtest.Tenant, ordertest.Channel, callback, nil)
-		_, applied := s.Orders.Refresh(t.Context(), []id.Order{payment})
+		_, applied := s.Orders.Refresh(t.Context(), payment)
 		return errors.Join(stored, applied)
 	})...))
 	assert.Nil(t, s.Store(callback), "there is nothing to wake for")
@@ -114,14 +114,14 @@ func (s shop) orphanedPayment(gate orders.Gate) id.Order {
 
 func TestCallbackStoredBeforeItsOrderIsAppliedWhenTheOrderAppears(t *testing.T) {
 	s := openShop(t)
-	assert.Equal(t, sm.Paid, s.Drive(s.orphanedPayment(ordertest.OpenGate{}), s.noCall).Status)
+	assert.Equal(t, sm.Paid, s.Drive(s.orphanedPayment(ordertest.OpenGate), s.noCall).Status)
 	s.assertWallet("10.00", "0.00")
 	assert.Empty(t, s.OpenBreaks())
 }
 
 func TestCallbackStoredBeforeItsOrderIsAppliedThoughTheOrderIsDenied(t *testing.T) {
 	s := openShop(t)
-	payment := s.orphanedPayment(denyAll{})
+	payment := s.orphanedPayment(denyAll)
 	assert.Equal(t, sm.RiskDenied, s.Drive(payment, s.noCall).FailureCode)
 	assert.Equal(t, "10.00", s.suspense())
 	assert.Len(t, s.RefundsOf(payment), 1)

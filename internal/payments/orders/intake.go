@@ -6,18 +6,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
-	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/idempotency"
-	"github.com/payloom/payloom/internal/infra/postgres"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -27,27 +22,6 @@ const (
 	maxDelay           = 366 * 24 * time.Hour
 )
 
-// Ticket is what it takes to start an order's workflow and to label it for operators.
-type Ticket struct {
-	Order     id.Order
-	Tenant    id.Tenant
-	Kind      sm.Kind
-	Amount    money.Money
-	Reference string
-	Progress  Progress // only what labels it
-	// Repeated means that an earlier request under the same key has done the work, and told the workflow.
-	Repeated bool
-}
-
-func (o *Order) ticket() Ticket {
-	return Ticket{
-		Order: o.ID, Tenant: o.Tenant, Kind: o.Kind, Amount: o.Amount, Reference: o.Reference,
-		Progress: Progress{
-			Status: o.Status, FailureCode: o.FailureCode, NeedsAttention: o.Attention != nil, Channel: o.Channel(),
-		},
-	}
-}
-
 // AcceptPayment stores a payment.
 func (s *Service) AcceptPayment(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, request wire.NewPayment,
@@ -56,19 +30,20 @@ func (s *Service) AcceptPayment(
 	if err != nil {
 		return Ticket{}, err
 	}
-	return s.accept(ctx, actor, once, payment, func(tx pgx.Tx, o *Order) error {
-		parties := []party{{"to", o.To, ledger.Destination}}
-		for n, split := range request.Splits {
-			parties = append(parties, party{fmt.Sprintf("splits[%d].to", n), split.To, ledger.Destination})
-		}
-		if o.Route == nil {
-			parties = append(parties, party{"from", o.From, ledger.Source})
-		}
-		if err := checkParties(ctx, tx, actor, o, parties); err != nil {
-			return err
-		}
-		return s.route(ctx, tx, o, nil)
-	})
+	parties := []party{{"to", payment.To, ledger.Destination}}
+	for n, split := range request.Splits {
+		parties = append(parties, party{fmt.Sprintf("splits[%d].to", n), split.To, ledger.Destination})
+	}
+	if payment.Route == nil {
+		parties = append(parties, party{"from", payment.From, ledger.Source})
+	}
+	return s.accept(ctx,
+		application{actor, once, payment, parties, func(_ context.Context, in *intake, o *Order) error {
+			if err := in.checkParties(actor, o, parties); err != nil {
+				return err
+			}
+			return in.route(o, nil)
+		}})
 }
 
 func readPayment(actor access.Actor, request wire.NewPayment, now time.Time) (Order, error) {
@@ -140,49 +115,11 @@ func (s *Service) AcceptTransfer(
 	if err := in.Err(); err != nil {
 		return Ticket{}, err
 	}
-	return s.accept(ctx, actor, once, transfer, func(tx pgx.Tx, o *Order) error {
-		return checkParties(ctx, tx, actor, o,
-			[]party{{"from", o.From, ledger.Source}, {"to", o.To, ledger.Destination}})
-	})
-}
-
-// accept stores an order under its idempotency key. Whatever depends on stored state or on the
-// configuration is left to complete, so that a repeat gets its first answer even if those have changed.
-func (s *Service) accept(
-	ctx context.Context, actor access.Actor, once *idempotency.Request, asked Order,
-	complete func(pgx.Tx, *Order) error,
-) (Ticket, error) {
-	if err := cmp.Or(actor.Need(wire.ScopeWrite), actor.NotAlone()); err != nil {
-		return Ticket{}, err
-	}
-	var o Order
-	stored, err := idempotency.Do(ctx, s.db, once, asked.ID, func(tx pgx.Tx) error {
-		o = asked
-		if err := complete(tx, &o); err != nil {
-			return err
-		}
-		u := s.newUnitOfWork(tx)
-		u.request = actor.Request
-		cause, grace := "asked for by "+string(actor.Name), s.timing.SweepGrace
-		if actor.Approval != "" { // Only the sweeper will start it.
-			cause, grace = cause+", and approved in "+actor.Approval.String(), 0
-		}
-		if err := u.open(ctx, &o, cause, grace); err != nil {
-			return err
-		}
-		err := u.write(ctx)
-		if postgres.Violates(err, "orders_by_reference") {
-			return ledger.ReferenceInUse(string(o.Kind), o.Reference)
-		}
-		return err
-	})
-	switch {
-	case err != nil:
-		return Ticket{}, err
-	case stored != asked.ID:
-		return Ticket{Order: stored, Kind: asked.Kind, Repeated: true}, nil
-	}
-	return o.ticket(), nil
+	parties := []party{{"from", transfer.From, ledger.Source}, {"to", transfer.To, ledger.Destination}}
+	return s.accept(ctx,
+		application{actor, once, transfer, parties, func(_ context.Context, in *intake, o *Order) error {
+			return in.checkParties(actor, o, parties)
+		}})
 }
 
 // party is an account that a request names.
@@ -193,14 +130,9 @@ type party struct {
 }
 
 // checkParties refuses what can be seen at once. Funds and freezes are left to the workflow.
-func checkParties(ctx context.Context, tx pgx.Tx, actor access.Actor, o *Order, parties []party) error {
-	accounts, err := ledger.ReadAccountStates(ctx, tx,
-		slicex.Map(parties, func(p party) id.Account { return p.account }))
-	if err != nil {
-		return err
-	}
+func (in *intake) checkParties(actor access.Actor, o *Order, parties []party) error {
 	for _, p := range parties {
-		account, refused := accounts.Usable(actor, p.account, p.side, o.Amount.Currency)
+		account, refused := in.accounts.Usable(actor, p.account, p.side, o.Amount.Currency)
 		switch {
 		case refused != nil:
 			return refused.At(p.field)

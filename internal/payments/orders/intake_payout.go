@@ -5,8 +5,6 @@ import (
 	"errors"
 	"maps"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
@@ -27,15 +25,15 @@ func (s *Service) AcceptPayout(
 	if err != nil {
 		return Ticket{}, err
 	}
-	ticket, err := s.accept(ctx, actor, once, payout, func(tx pgx.Tx, o *Order) error {
-		parties := []party{{"from", o.From, ledger.Source}}
-		if fee := request.PlatformFee; fee != nil {
-			parties = append(parties, party{"platform_fee.to", fee.To, ledger.Destination})
-		}
-		if err := checkParties(ctx, tx, actor, o, parties); err != nil {
+	parties := []party{{"from", payout.From, ledger.Source}}
+	if fee := request.PlatformFee; fee != nil {
+		parties = append(parties, party{"platform_fee.to", fee.To, ledger.Destination})
+	}
+	complete := func(_ context.Context, in *intake, o *Order) error {
+		if err := in.checkParties(actor, o, parties); err != nil {
 			return err
 		}
-		if err := s.route(ctx, tx, o, request.Destination); err != nil {
+		if err := in.route(o, request.Destination); err != nil {
 			return err
 		}
 		err := s.sealPayee(o, request.Destination)
@@ -43,7 +41,8 @@ func (s *Service) AcceptPayout(
 			return problem.Invalid("destination", "cannot be stored, because %v", err)
 		}
 		return err
-	})
+	}
+	ticket, err := s.accept(ctx, application{actor, once, payout, parties, complete})
 	if err == nil && ticket.Repeated {
 		err = s.checkSamePayee(ctx, actor, once, ticket.Order, request.Destination)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
+	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
@@ -24,42 +25,58 @@ import (
 func (s *Service) AcceptRefund(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, request wire.NewRefund,
 ) (Ticket, error) {
-	refund, err := readRefund(actor, request)
+	refund, err := readRefund(actor, once, request)
 	if err != nil {
 		return Ticket{}, err
 	}
-	return s.accept(ctx, actor, once, refund, func(tx pgx.Tx, o *Order) error {
-		return s.completeRefund(ctx, tx, actor, request, o)
-	})
+	return s.accept(ctx, refund)
 }
 
 // CheckRefund returns what a refund would now give back, or what would refuse it. It stores nothing.
 func (s *Service) CheckRefund(ctx context.Context, actor access.Actor, request wire.NewRefund) (money.Money, error) {
-	refund, err := readRefund(actor, request)
-	if err == nil {
-		err = s.db.InTx(ctx, func(tx pgx.Tx) error { return s.completeRefund(ctx, tx, actor, request, &refund) })
+	refund, err := readRefund(actor, nil, request)
+	if err != nil {
+		return money.Money{}, err
 	}
-	return refund.Amount, err
+	err = s.db.InTx(ctx, func(tx pgx.Tx) error {
+		in, err := s.beginIntake(ctx, tx, []application{refund})
+		if err != nil {
+			return err
+		}
+		return refund.complete(ctx, in, &refund.asked)
+	})
+	return refund.asked.Amount, err
 }
 
-func readRefund(actor access.Actor, request wire.NewRefund) (Order, error) {
+func readRefund(actor access.Actor, once *idempotency.Request, request wire.NewRefund) (application, error) {
 	var in validate.Checker
 	in.ID("payment", request.Payment)
 	refund := newOrder(actor, sm.Refund)
+	refund.Refund = &sm.RefundDetails{Payment: request.Payment}
+	var lender []party
 	if refund.ShortfallFrom = request.ShortfallFrom; refund.ShortfallFrom != "" {
 		in.ID("shortfall_from", refund.ShortfallFrom)
+		lender = []party{{"shortfall_from", refund.ShortfallFrom, ledger.Source}}
 	}
 	refund.ChannelOptions = in.Pairs("channel_options", request.ChannelOptions)
 	refund.Notes = in.Notes(request.Reference, request.Description, request.Metadata)
-	return refund, in.Err()
+	complete := func(_ context.Context, in *intake, o *Order) error {
+		if err := in.shareOut(request, o); err != nil {
+			return err
+		}
+		if err := in.checkLender(actor, o, lender); err != nil {
+			return err
+		}
+		return in.route(o, nil)
+	}
+	return application{actor, once, refund, lender, complete}, in.Err()
 }
 
-func (s *Service) completeRefund(
-	ctx context.Context, tx pgx.Tx, actor access.Actor, request wire.NewRefund, o *Order,
-) error {
-	payment, err := find(ctx, tx, actor.Tenant, sm.Payment, request.Payment, postgres.ForUpdate)
-	if err != nil {
-		return problem.Blame(err, "payment")
+// shareOut takes the refund from what is left of its payment.
+func (in *intake) shareOut(request wire.NewRefund, o *Order) error {
+	payment := in.payments[request.Payment]
+	if payment == nil || payment.Tenant != o.Tenant {
+		return problem.Blame(problem.Missing(string(sm.Payment), request.Payment), "payment")
 	}
 	asked, err := readRefundAmount(request, payment.Amount.Currency)
 	if err != nil {
@@ -69,36 +86,21 @@ func (s *Service) completeRefund(
 		return problem.New(problem.InvalidState, "the payment is %s, so there is nothing to refund",
 			payment.Status).At("payment")
 	}
-	left, err := unclaimed(ctx, tx, payment)
-	if err != nil {
-		return err
-	}
-	o.Refund, o.payment = &sm.RefundDetails{Payment: payment.ID}, payment
+	left := leftOf(payment, in.claimed[payment.ID])
+	o.payment = payment
 	o.Route, o.To = routeTo(payment.Channel()), payment.From
 	o.Amount = payment.Amount.Currency.Of(cmp.Or(asked, sm.Total(left)))
-	if o.Shares, err = shareRefund(o.Amount, request.Splits, payment, left); err != nil {
-		return err
-	}
-	if o.ShortfallFrom != "" {
-		if err := checkLender(ctx, tx, actor, o); err != nil {
-			return err
-		}
-	}
-	return s.route(ctx, tx, o, nil)
+	o.Shares, err = shareRefund(o.Amount, request.Splits, payment, left)
+	return err
 }
 
 // checkLender lets only the platform lend. A wallet's money is its holder's, who has agreed to no loan.
-func checkLender(ctx context.Context, tx pgx.Tx, actor access.Actor, refund *Order) error {
-	const field = "shortfall_from"
-	if err := checkParties(ctx, tx, actor, refund, []party{{field, refund.ShortfallFrom, ledger.Source}}); err != nil {
+func (in *intake) checkLender(actor access.Actor, refund *Order, lender []party) error {
+	if err := in.checkParties(actor, refund, lender); err != nil {
 		return err
 	}
-	accounts, err := ledger.ReadAccountStates(ctx, tx, []id.Account{refund.ShortfallFrom})
-	if err != nil {
-		return err
-	}
-	if accounts[refund.ShortfallFrom].Type == wire.AccountTypeWallet {
-		return problem.Invalid(field,
+	if len(lender) > 0 && in.accounts[refund.ShortfallFrom].Type == wire.AccountTypeWallet {
+		return problem.Invalid(lender[0].field,
 			"a wallet is a customer's money: name an account of your own, such as revenue or equity")
 	}
 	return nil
@@ -120,25 +122,39 @@ func readRefundAmount(request wire.NewRefund, currency money.Currency) (minor in
 	return minor, cmp.Or(in.Err(), validate.SameCurrency(request.Currency, currency))
 }
 
-// unclaimed returns what is left of each of a payment's shares, after the refunds that are open
-// or went out, and the disputes that are open or lost.
+// selectClaims finds what the refunds that are open or went out, and the disputes that are open or lost, take of each
+// share of some payments.
+const selectClaims = `
+	SELECT payment_id AS payment, share.account, sum(share.minor)::bigint AS minor
+	FROM (
+		SELECT payment_id, shares FROM orders
+		WHERE payment_id = ANY($1) AND (status IN ('created', 'paying')
+			OR (booked_at IS NOT NULL AND returned_at IS NULL)) IS TRUE
+		UNION ALL
+		SELECT payment_id, shares FROM disputes WHERE payment_id = ANY($1) AND status <> 'won'
+	) claims, jsonb_to_recordset(shares) AS share (account text, minor bigint)
+	GROUP BY 1, 2`
+
+type claim struct {
+	Payment id.Order
+	sm.Share
+}
+
+var scanClaim = pgx.RowToStructByNameLax[claim]
+
+// unclaimed returns what is left of each of a payment's shares.
 func unclaimed(ctx context.Context, tx pgx.Tx, payment *Order) ([]sm.Share, error) {
-	taken, err := postgres.All(ctx, tx, pgx.RowToStructByNameLax[sm.Share], `
-		SELECT share.account, sum(share.minor)::bigint AS minor
-		FROM (
-			SELECT shares FROM orders
-			WHERE payment_id = $1 AND (status IN ('created', 'paying')
-				OR (booked_at IS NOT NULL AND returned_at IS NULL))
-			UNION ALL
-			SELECT shares FROM disputes WHERE payment_id = $1 AND status <> 'won'
-		) claims, jsonb_to_recordset(shares) AS share (account text, minor bigint)
-		GROUP BY share.account`, payment.ID)
+	claims, err := postgres.All(ctx, tx, scanClaim, selectClaims, []id.Order{payment.ID})
+	return leftOf(payment, slicex.Map(claims, func(c claim) sm.Share { return c.Share })), err
+}
+
+func leftOf(payment *Order, taken []sm.Share) []sm.Share {
 	left := sm.Subtract(payment.Shares, taken)
 	// A failed refund that went out anyway can overdraw one share while others have some left.
 	if over := sm.Total(left) + sm.Total(taken) - payment.Amount.Minor; over > 0 {
 		left = sm.ProRata(payment.Amount.Currency.Of(max(0, sm.Total(left)-over)), left)
 	}
-	return left, err
+	return left
 }
 
 // shareRefund says which payee gives back how much: as the splits ask, or else pro rata.

@@ -22,9 +22,11 @@ type database interface {
 	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
 }
 
+var selectWithPayments = selectOrders +
+	` WHERE id = ANY($1::text[] || ARRAY(SELECT payment_id FROM orders WHERE id = ANY($1)))` +
+	inLockOrder
+
 const (
-	selectWithPayments = selectOrders +
-		` WHERE id = ANY($1::text[] || ARRAY(SELECT payment_id FROM orders WHERE id = ANY($1)))` + inLockOrder
 	selectAttempts = `
 		SELECT order_id, channel, array_remove(array_agg(in_doubt_until), NULL),
 			bool_or(operation = 'send' AND in_doubt_until IS NULL),

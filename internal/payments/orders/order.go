@@ -8,6 +8,7 @@ package orders
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
@@ -45,8 +46,15 @@ type Order struct {
 	Fee         *int64
 	FeeCurrency money.Currency
 
-	storedStatus sm.Status
+	// ownRun means that a workflow under the order's own ID waits on it. That is woken or started at wakeAt.
+	ownRun bool
+	wakeAt *time.Time
+
+	storedStatus  sm.Status
+	storedVersion int
 	// These are set while it is locked for a step.
+	driver  driver
+	calling bool   // the step has begun a call to its channel
 	payment *Order // a refund's
 	unread  []message
 }

@@ -5,14 +5,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
 	"github.com/payloom/payloom/internal/payments/provider"
 	sm "github.com/payloom/payloom/statemachine"
@@ -28,8 +26,9 @@ func TestPaymentWaitsForTheBuyerAndThenCreditsItsSplits(t *testing.T) {
 
 	waiting := s.Send(payment,
 		ordertest.Answers(provider.Outcome{State: provider.Pending, ChannelRef: "theirs", NextAction: page}))
+	waiting.Wait = waiting.Wait.Round(time.Second)
 	assert.Equal(t, ordertest.Progress{
-		Status: sm.Paying, Wait: timing.FirstQuery, Channel: ordertest.Channel, Step: sm.QueryChannel,
+		Status: sm.Paying, Wait: 30 * time.Minute, Channel: ordertest.Channel, Step: sm.AwaitBuyer,
 	}, waiting)
 	assert.Equal(t, page, s.Get(payment).NextAction)
 	s.assertWallet("0.00", "0.00")
@@ -110,16 +109,12 @@ func TestCanceledPaymentTakenAnywayIsRefundedFromSuspenseOnce(t *testing.T) {
 	assert.Empty(t, s.OpenBreaks())
 }
 
-type denyAll struct{}
-
-func (denyAll) Screen(context.Context, pgx.Tx, *orders.Order, time.Time) (orders.Decision, error) {
-	return orders.Decision{Verdict: wire.DecisionDeny, Reason: "on a list"}, nil
-}
+var denyAll = ordertest.FixedGate{Verdict: wire.DecisionDeny, Reason: "on a list"}
 
 func TestFailedPaymentTakenAnywayIsRefundedWhateverRiskSays(t *testing.T) {
 	s := openShop(t)
 	payment := s.payment(provider.Failed)
-	s.Configure(ordertest.Routes{}, denyAll{})
+	s.Configure(ordertest.Routes{}, denyAll)
 
 	assert.Equal(t, ordertest.Progress{
 		Status: sm.Failed, FailureCode: sm.ChannelDeclined, AtRest: true, Channel: ordertest.Channel,
@@ -131,7 +126,7 @@ func TestFailedPaymentTakenAnywayIsRefundedWhateverRiskSays(t *testing.T) {
 func TestRiskDeniesBeforeAnythingIsReservedOrSent(t *testing.T) {
 	s := openShop(t)
 	refund := s.newRefund()
-	s.Configure(ordertest.Routes{}, denyAll{})
+	s.Configure(ordertest.Routes{}, denyAll)
 
 	assert.Equal(t, sm.RiskDenied, s.Drive(refund, s.noCall).FailureCode)
 	assert.Equal(t, "on a list", s.Get(refund).FailureDetail)

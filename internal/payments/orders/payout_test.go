@@ -129,7 +129,7 @@ func TestPayoutWaitsUnsentWhileItsKeyIsMissing(t *testing.T) {
 	s := openShop(t)
 	payout, keyring := s.newPayout(nil), s.Keyring
 	s.Keyring = secrets.Keyring{}
-	s.Configure(ordertest.Routes{}, ordertest.OpenGate{})
+	s.Configure(ordertest.Routes{}, ordertest.OpenGate)
 	require.Equal(t, sm.SendToChannel, s.Send(payout, s.noCall).Step)
 	_, err := s.Orders.AcceptPayout(t.Context(), actor, nil,
 		wire.NewPayout{
@@ -139,6 +139,6 @@ func TestPayoutWaitsUnsentWhileItsKeyIsMissing(t *testing.T) {
 	assertProblem(t, err, problem.InvalidRequest, "destination")
 
 	s.Keyring = keyring
-	s.Configure(ordertest.Routes{}, ordertest.OpenGate{})
+	s.Configure(ordertest.Routes{}, ordertest.OpenGate)
 	assert.Equal(t, sm.Paid, s.Drive(payout, says(provider.Succeeded)).Status)
 }

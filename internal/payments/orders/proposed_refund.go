@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
@@ -18,34 +16,38 @@ import (
 func (s *Service) AcceptProposedRefund(ctx context.Context, actor access.Actor, once *idempotency.Request,
 	request wire.NewRefund, proposedAt time.Time,
 ) (Ticket, error) {
-	refund, err := readRefund(actor, request)
+	refund, err := readRefund(actor, once, request)
 	if err != nil {
 		return Ticket{}, err
 	}
-	return s.accept(ctx, actor, once, refund, func(tx pgx.Tx, o *Order) error {
-		if err := s.completeRefund(ctx, tx, actor, request, o); err != nil {
+	complete := refund.complete
+	refund.complete = func(ctx context.Context, in *intake, o *Order) error {
+		if err := complete(ctx, in, o); err != nil {
 			return err
 		}
-		var restored bool
-		const restoredSince = `SELECT EXISTS (SELECT FROM restores WHERE began_at > $1)`
-		if err := tx.QueryRow(ctx, restoredSince, proposedAt).Scan(&restored); err != nil {
-			return err
-		}
-		if restored {
-			return problem.New(problem.InvalidState,
-				"this was proposed before a restore of the database, and may have "+
-					"been refunded since: if the channel has no such refund, propose it again")
-		}
-		var unseen id.Order
-		err := tx.QueryRow(ctx, `
-			SELECT min(id) FROM orders WHERE payment_id = $1 AND created_at > $2
-				AND status NOT IN ('failed', 'canceled')`,
-			request.Payment, proposedAt).Scan(&unseen)
-		if unseen != "" {
-			return problem.New(problem.InvalidState,
-				"the payment has changed: it has had another refund, %s. If this one is due as well, propose it again",
-				unseen)
-		}
+		return in.checkUnchangedSince(ctx, request.Payment, proposedAt)
+	}
+	return s.accept(ctx, refund)
+}
+
+func (in *intake) checkUnchangedSince(ctx context.Context, payment id.Order, proposedAt time.Time) error {
+	if err := in.write(ctx); err != nil { // The other refund may share this transaction.
 		return err
-	})
+	}
+	var restored bool
+	var unseen id.Order
+	err := in.tx.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM restores WHERE began_at > $2), min(id) FROM orders
+		WHERE payment_id = $1 AND created_at > $2 AND status NOT IN ('failed', 'canceled')`,
+		payment, proposedAt).Scan(&restored, &unseen)
+	switch {
+	case restored:
+		return problem.New(problem.InvalidState, "this was proposed before a restore of the database, and may have "+
+			"been refunded since: if the channel has no such refund, propose it again")
+	case unseen != "":
+		return problem.New(problem.InvalidState,
+			"the payment has changed: it has had another refund, %s. If this one is due as well, propose it again",
+			unseen)
+	}
+	return err
 }

@@ -30,20 +30,18 @@ func (s *Service) Quarantined(ctx context.Context, after id.Order, limit int) ([
 // Confirm asks a quarantined order's channel where it stands, catches up with the answer, and lets the order go on.
 // If the outcome is unknown or unsent, the order stays stopped. It is empty if the order was no longer stopped.
 func (s *Service) Confirm(ctx context.Context, order id.Order, ask provider.Call) (out provider.Outcome, err error) {
-	var calls []channelCall
 	ids := []id.Order{order}
-	_, err = s.step(ctx, ids, func(u *unitOfWork, o *Order) error {
-		err := u.decide(ctx, o, sm.StepDue{Step: sm.AwaitRestoreCheck})
-		calls = u.calls
-		return err
+	done, err := s.step(ctx, ids, aside, func(u *unitOfWork, o *Order) error {
+		return u.decide(ctx, o, sm.StepDue{Step: sm.AwaitRestoreCheck})
 	})
 	if err != nil {
 		return out, err
 	}
-	for _, call := range calls {
+	for _, call := range done.calls {
 		out = s.makeCall(ctx, call, ask)
-		_, err = s.step(ctx, ids, func(u *unitOfWork, o *Order) error {
-			u.wake[o] = true
+		_, err = s.step(ctx, ids, aside, func(u *unitOfWork, o *Order) error {
+			o.ownRun = false // A restore ends every workflow.
+			u.touch(o)
 			return u.decide(ctx, o, sm.CallAnswered{Call: call.CallChannel, Outcome: out})
 		})
 	}

@@ -186,7 +186,7 @@ func TestRefundsOfOnePaymentRaceToTheirEnds(t *testing.T) {
 		refunds[n] = s.Refund(payment, "2", provider.Pending)
 	}
 	require.NoError(t, errors.Join(race(2*len(refunds), func(n int) error {
-		_, err := s.Orders.CallChannel(t.Context(), []id.Order{refunds[n/2]}, sm.QueryChannel, says(provider.Succeeded))
+		_, err := s.Orders.CallChannel(t.Context(), refunds[n/2], sm.QueryChannel, says(provider.Succeeded))
 		return err
 	})...))
 

@@ -26,15 +26,15 @@ func (s shop) stampede(order id.Order, answer provider.State) int64 {
 	send := meanwhile(func() { sends.Add(1) }, says(answer))
 	steps := []sm.Step{sm.Rest, sm.Screen, sm.PostToLedger, sm.SendToChannel, sm.CloseAtChannel, sm.QueryChannel}
 	take := func(step sm.Step) (err error) {
-		switch ids := []id.Order{order}; step {
+		switch step {
 		case sm.Rest:
-			_, err = s.Orders.Refresh(ctx, ids)
+			_, err = s.Orders.Refresh(ctx, order)
 		case sm.SendToChannel:
-			_, err = s.Orders.CallChannel(ctx, ids, step, send)
+			_, err = s.Orders.CallChannel(ctx, order, step, send)
 		case sm.CloseAtChannel, sm.QueryChannel:
-			_, err = s.Orders.CallChannel(ctx, ids, step, says(answer))
+			_, err = s.Orders.CallChannel(ctx, order, step, says(answer))
 		default:
-			_, err = s.Orders.TakeStep(ctx, ids, step)
+			_, err = s.Orders.TakeStep(ctx, order, step)
 		}
 		return err
 	}

@@ -23,7 +23,7 @@ func asProblem(err error) error {
 	if refusal, refused := errors.AsType[sm.InvalidState](err); refused {
 		return problem.New(problem.InvalidState, "%s", refusal)
 	}
-	if errors.Is(err, sm.ErrQuarantined) || errors.Is(err, sm.ErrRestoring) || errors.Is(err, errUnchecked) {
+	if errors.Is(err, sm.ErrQuarantined) || errors.Is(err, sm.ErrRestoring) || errors.Is(err, postgres.ErrUnchecked) {
 		return problem.New(problem.Unavailable, "%s", err)
 	}
 	return err
@@ -131,7 +131,7 @@ func (s *Service) intervene(ctx context.Context, actor access.Actor, once *idemp
 			}
 			before := s.wire(o)
 			u.request, ticket = actor.Request, o.ticket()
-			if err := u.decideAside(ctx, o, input); err != nil {
+			if err := u.decide(ctx, o, input); err != nil {
 				return err
 			}
 			u.noteRequest(o, actor, what, reason)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -15,7 +13,7 @@ import (
 )
 
 // route chooses the order's channel, and those that it may fail over to.
-func (s *Service) route(ctx context.Context, tx pgx.Tx, o *Order, destination wire.Pairs) error {
+func (in *intake) route(o *Order, destination wire.Pairs) error {
 	if o.Route == nil {
 		if len(o.ChannelOptions) > 0 {
 			return problem.Invalid("channel_options", "the channel %q takes no options", BalanceChannel)
@@ -27,18 +25,14 @@ func (s *Service) route(ctx context.Context, tx pgx.Tx, o *Order, destination wi
 	}
 	instruction := o.instruction()
 	instruction.Destination = destination
-	candidates, err := s.channels.Route(o.Tenant, instruction)
+	candidates, err := in.channels.Route(o.Tenant, instruction)
 	if err != nil {
 		return err
 	}
 	// A buyer cannot wait for a pause to end. Other orders are accepted, and do.
 	if best := candidates[0]; o.Kind == sm.Payment {
-		positions, err := switches.Read(ctx, tx, o.Tenant)
-		if err != nil {
-			return err
-		}
 		candidates = slices.DeleteFunc(candidates, func(name string) bool {
-			return slices.Contains(positions.PausedChannels, name)
+			return slices.Contains(in.switches[o.Tenant].PausedChannels, name)
 		})
 		if len(candidates) == 0 {
 			return problem.New(problem.Unavailable, "%s is paused: use another channel, or repeat the request later",

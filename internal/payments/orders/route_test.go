@@ -18,7 +18,7 @@ import (
 
 func openShopWithSpareChannel(t *testing.T) shop {
 	s := openShop(t)
-	s.Configure(ordertest.Routes{Fallbacks: []string{"spare"}}, ordertest.OpenGate{})
+	s.Configure(ordertest.Routes{Fallbacks: []string{"spare"}}, ordertest.OpenGate)
 	return s
 }
 

@@ -9,20 +9,27 @@ import (
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/infra/postgres"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
 const (
-	askedColumns = `id, tenant, kind, amount, currency, from_account, to_account, payment_id, duplicate_of,
-		from_suspense, shortfall_from, escrow, release_at, destination, masked_payee, method, channel_options, context,
-		execute_at, description, metadata, actor, business_line, created_at`
-	stateColumns = `status, version, shares, review, challenge, failure_code, failure_detail, cancel_asked, attention,
-		channel, fallbacks, channel_state, channel_ref, next_action, expires_at, updated_at,
-		moved, moved_currency, in_suspense, amount_refunded, amount_disputed, fee, fee_currency,
-		booked_at, returned_at, settled_at, checks, check_at, check_until, answer_by, inquiries`
-
-	selectOrders = `SELECT ` + askedColumns + `, ` + stateColumns + `, coalesce(reference, '') FROM orders o`
+	askedColumns postgres.Columns = `id text, tenant text, kind text, amount bigint, currency text, from_account text,
+		to_account text, payment_id text, duplicate_of text, from_suspense boolean, shortfall_from text, escrow boolean,
+		release_at timestamptz, destination text, masked_payee jsonb, method text, channel_options jsonb, context jsonb,
+		execute_at timestamptz, description text, metadata jsonb, actor text, business_line text,
+		created_at timestamptz`
+	stateColumns postgres.Columns = `status text, version int, shares jsonb, review text, challenge text,
+		failure_code text, failure_detail text, cancel_asked boolean, attention jsonb, channel text, channel_state text,
+		channel_ref text, next_action jsonb, expires_at timestamptz, updated_at timestamptz, moved bigint,
+		moved_currency text, in_suspense bigint, amount_refunded bigint, amount_disputed bigint, fee bigint,
+		fee_currency text, booked_at timestamptz, returned_at timestamptz, settled_at timestamptz, checks int,
+		check_at timestamptz, check_until timestamptz, answer_by timestamptz, inquiries jsonb, own_run boolean,
+		wake_at timestamptz`
 )
+
+var selectOrders = `SELECT ` + askedColumns.Names("") + `, ` + stateColumns.Names("") +
+	`, fallbacks, coalesce(reference, '') FROM orders o`
 
 // row is an order as its table has it, with columns for every kind's details.
 type row struct {
@@ -49,12 +56,12 @@ func (r *row) stateFields() []any {
 	return []any{
 		&r.Status, &r.Version, &r.Shares, &r.review, &r.challenge, &r.FailureCode, &r.FailureDetail,
 		&r.CancelRequested, &r.Attention,
-		&r.route.Channel, &r.route.Fallbacks, &r.route.Phase, &r.route.Ref, &r.route.NextAction,
+		&r.route.Channel, &r.route.Phase, &r.route.Ref, &r.route.NextAction,
 		&r.expiresAt, &r.UpdatedAt,
 		&r.Moved.Minor, &r.Moved.Currency, &r.InSuspense, &r.paymentDetails.Refunded, &r.paymentDetails.Disputed,
 		&r.Fee, &r.FeeCurrency,
 		&r.BookedAt, &r.ReturnedAt, &r.SettledAt, &r.route.Polls, &r.dueAt, &r.route.GiveUpAt, &r.route.AnswerBy,
-		&r.route.Inquiries,
+		&r.route.Inquiries, &r.ownRun, &r.wakeAt,
 	}
 }
 
@@ -72,10 +79,11 @@ func rowOf(o *Order) *row {
 func scanOrder(scanned pgx.CollectableRow) (*Order, error) {
 	o := &Order{}
 	r := row{Order: o}
-	if err := scanned.Scan(slices.Concat(r.askedFields(), r.stateFields(), []any{&o.Reference})...); err != nil {
+	fields := slices.Concat(r.askedFields(), r.stateFields(), []any{&r.route.Fallbacks, &o.Reference})
+	if err := scanned.Scan(fields...); err != nil {
 		return nil, err
 	}
-	o.storedStatus, o.DueAt = o.Status, wire.OrZero(r.dueAt)
+	o.storedStatus, o.storedVersion, o.DueAt = o.Status, o.Version, wire.OrZero(r.dueAt)
 	o.Review, o.Challenge = wire.OrZero(r.review), wire.OrZero(r.challenge)
 	if o.Kind != sm.Transfer && r.route.Channel != BalanceChannel {
 		o.Route = &r.route

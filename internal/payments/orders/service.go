@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/gather"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -28,9 +29,18 @@ type Channels interface {
 }
 
 // Gate screens an order before any money is reserved or any channel is called, and again after each
-// review or challenge that it has passed. It runs inside the step's transaction, with the order locked.
+// review or challenge that it has passed.
 type Gate interface {
-	Screen(ctx context.Context, tx pgx.Tx, order *Order, now time.Time) (Decision, error)
+	// Begin reads all that it takes to screen one tenant's locked orders. No hold or account is locked yet.
+	Begin(ctx context.Context, tx pgx.Tx, orders []*Order, now time.Time) (Screening, error)
+}
+
+// Screening follows the orders of one step. None of its methods does I/O of its own.
+type Screening interface {
+	Screen(order *Order) Decision
+	// Count is told what became of an order, before the next is screened.
+	Count(order *Order)
+	QueueWrites(batch *pgx.Batch)
 }
 
 // Decision is a gate's answer.
@@ -71,29 +81,52 @@ type Service struct {
 	links    wire.Links
 	keyring  secrets.Keyring
 	clock    func() time.Time
+	groups   groups
+}
+
+// groups let callers share database transactions. Refunds have their own, as they wait for their payments' locks.
+type groups struct {
+	orders, refunds *gather.Group[application, Ticket]
+	callbacks       *gather.Group[delivery, *Ticket]
+	answers         *gather.Group[channelCall, Progress]
+	looks           *gather.Group[look, *Order]
+}
+
+var groupLimits = gather.Limits{
+	Lanes: 3, Size: 250, Waiting: 20_000, Patience: 500 * time.Millisecond, Timeout: 30 * time.Second,
+}
+
+func (s *Service) withOwnGroups() *Service {
+	s.groups = groups{
+		orders: gather.New(groupLimits, s.acceptAll), refunds: gather.New(groupLimits, s.acceptAll),
+		callbacks: gather.New(groupLimits, s.storeCallbacks), answers: gather.New(groupLimits, s.endCalls),
+		looks: gather.New(groupLimits, s.lookAtAll),
+	}
+	return s
 }
 
 // NewService returns a service on db.
 func NewService(
 	db *postgres.DB, channels Channels, gate Gate, timing Timing, links wire.Links, keyring secrets.Keyring,
 ) *Service {
-	return &Service{
+	s := &Service{
 		db: db, channels: channels, gate: gate, timing: timing, links: links, keyring: keyring, clock: postgres.Now,
 	}
+	return s.withOwnGroups()
 }
 
 // WithClock returns a service that reads the time from clock, in UTC and to the microsecond.
 func (s *Service) WithClock(clock func() time.Time) *Service {
 	other := *s
 	other.clock = clock
-	return &other
+	return other.withOwnGroups()
 }
 
 // Within returns a service whose steps are all part of tx.
 func (s *Service) Within(tx pgx.Tx) *Service {
 	other := *s
 	other.db = s.db.Within(tx)
-	return &other
+	return other.withOwnGroups()
 }
 
 // Keyring returns the keys that protect payees' details, which statements have too.

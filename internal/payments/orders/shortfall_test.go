@@ -67,7 +67,7 @@ func TestRacingCreditsRepayExactlyTheDebt(t *testing.T) {
 		s.Store(s.Callback(payments[n], provider.Succeeded))
 	}
 	for _, err := range race(len(payments), func(n int) error {
-		_, err := s.Orders.Refresh(t.Context(), payments[n:n+1])
+		_, err := s.Orders.Refresh(t.Context(), payments[n])
 		return err
 	}) {
 		assert.NoError(t, err)

@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	sm "github.com/payloom/payloom/statemachine"
@@ -36,26 +35,42 @@ func (o *Order) progress(now time.Time) Progress {
 	}
 }
 
-// errUnchecked is no problem of the caller's, so that the step is tried again.
-var errUnchecked = errors.New("the database has restarted, and a worker has yet to check that it lost nothing")
-
-// Refresh applies the callbacks and requests that have arrived, and tells where each order stands.
-func (s *Service) Refresh(ctx context.Context, ids []id.Order) ([]Progress, error) {
-	return s.step(ctx, ids, func(u *unitOfWork, o *Order) error {
-		// Its workflow is alive, so the sweeper can wait too. A step that is due stays so until it is taken.
-		if _, at := sm.Next(o.State, u.now); at.IsZero() || at.After(u.now) {
-			u.touch(o)
-		}
+// Refresh applies the callbacks and requests that have arrived, and tells the order's own workflow where it stands.
+func (s *Service) Refresh(ctx context.Context, order id.Order) (Progress, error) {
+	done, err := s.step(ctx, []id.Order{order}, ownWorkflow, func(u *unitOfWork, o *Order) error {
+		u.putOffSweep(o)
 		return nil
 	})
+	return progressOfOne(done, err)
 }
 
-// TakeStep has each order take a step that needs no channel, if that is still to do.
-func (s *Service) TakeStep(ctx context.Context, ids []id.Order, step sm.Step) ([]Progress, error) {
-	return s.step(ctx, ids, func(u *unitOfWork, o *Order) error { return u.takeStep(ctx, o, step) })
+// TakeStep takes a step that needs no channel for the order's own workflow, if that is still to do.
+func (s *Service) TakeStep(ctx context.Context, order id.Order, step sm.Step) (Progress, error) {
+	return progressOfOne(s.step(ctx, []id.Order{order}, ownWorkflow, func(u *unitOfWork, o *Order) error {
+		return u.takeStep(ctx, o, step)
+	}))
+}
+
+func progressOfOne(done *unitOfWork, err error) (Progress, error) {
+	if err != nil {
+		return Progress{}, err
+	}
+	return done.locked[0].progress(done.now), nil
+}
+
+// putOffSweep undoes the sweeper's claim of an order that has nothing to do yet. A step that is due stays so.
+func (u *unitOfWork) putOffSweep(o *Order) {
+	if _, at := sm.Next(o.State, u.now); at.IsZero() || at.After(u.now) {
+		u.touch(o)
+	}
 }
 
 func (u *unitOfWork) takeStep(ctx context.Context, o *Order, step sm.Step) error {
+	if !step.CallsChannel() {
+		if err := u.beginScreening(ctx); err != nil {
+			return err
+		}
+	}
 	channel := o.Channel()
 	if err := u.applyInbox(ctx, o); err != nil {
 		return err
@@ -66,14 +81,16 @@ func (u *unitOfWork) takeStep(ctx context.Context, o *Order, step sm.Step) error
 	return u.decide(ctx, o, sm.StepDue{Step: step})
 }
 
-// step runs one transaction for a workflow, which finds a quarantined order as it was.
-func (s *Service) step(ctx context.Context, ids []id.Order, do func(*unitOfWork, *Order) error) ([]Progress, error) {
-	var progress []Progress
+// step runs one transaction, which finds a quarantined order as it was, and returns what it has committed.
+func (s *Service) step(
+	ctx context.Context, ids []id.Order, by driver, do func(*unitOfWork, *Order) error,
+) (done *unitOfWork, err error) {
 	var before []sm.Status
-	err := s.db.InTx(ctx, func(tx pgx.Tx) (err error) {
+	err = s.db.InTxWith(ctx, postgres.OptionsFor(len(ids)), func(tx pgx.Tx) (err error) {
 		before = nil
-		progress, err = s.stepIn(ctx, tx, ids, func(u *unitOfWork, o *Order) error {
+		done, err = s.stepIn(ctx, tx, ids, func(u *unitOfWork, o *Order) error {
 			before = append(before, o.Status)
+			u.drive(o, by)
 			if err := do(u, o); !errors.Is(err, sm.ErrQuarantined) {
 				return err
 			}
@@ -84,55 +101,63 @@ func (s *Service) step(ctx context.Context, ids []id.Order, do func(*unitOfWork,
 	if err != nil {
 		return nil, err
 	}
-	for n, after := range progress {
-		if after.Status != before[n] {
-			telemetry.OrderMoved(string(KindOf(ids[n])), after.Channel, string(after.Status), string(after.FailureCode))
+	for n, o := range done.locked {
+		if o.Status != before[n] {
+			telemetry.OrderMoved(string(o.Kind), o.Channel(), string(o.Status), string(o.FailureCode))
 		}
 	}
-	return progress, nil
+	return done, nil
 }
 
-// stepIn locks the orders, runs do for each, applies what is left of its inbox, and writes the result.
+// stepIn locks distinct orders, runs do for each, applies what is left of its inbox, and writes the result.
 func (s *Service) stepIn(
 	ctx context.Context, tx pgx.Tx, ids []id.Order, do func(*unitOfWork, *Order) error,
-) ([]Progress, error) {
+) (*unitOfWork, error) {
 	locked, unchecked, err := load(ctx, tx, ids, postgres.ForUpdate)
 	if err != nil {
 		return nil, err
 	}
 	if unchecked {
-		return nil, errUnchecked
+		return nil, postgres.ErrUnchecked
 	}
 	// A payment that has been sent is decided by its channel alone.
 	conditional := slices.DeleteFunc(slices.Clone(locked), func(o *Order) bool {
-		unsent := o.Phase() == sm.PhaseUnsent || o.Phase() == sm.PhaseAbsent
-		return o.Kind == sm.Payment && (o.Status == sm.Created || !unsent)
+		return o.Kind == sm.Payment && o.Phase() != sm.PhaseUnsent && o.Phase() != sm.PhaseAbsent
 	})
 	if err := s.readConditions(ctx, tx, conditional); err != nil {
 		return nil, err
 	}
 	u := s.newUnitOfWork(tx)
 	u.locked = locked
-	for n, o := range locked {
-		if n > 0 && o.Kind == sm.Refund {
+	hadTurn := make(map[*Order]bool, len(locked)) // payments, by themselves or by a refund
+	for _, o := range locked {
+		if o.Kind == sm.Refund && hadTurn[o.payment] {
 			if err := u.rereadConditions(ctx, o); err != nil {
 				return nil, err
 			}
 		}
-		if err := do(u, o); err != nil {
-			return nil, err
-		}
-		if err := u.applyInbox(ctx, o); err != nil {
-			return nil, err
-		}
-		if err := u.coverWaitingClaims(ctx, o.ofPayment()); err != nil {
+		hadTurn[o.ofPayment()] = true
+		if err := u.giveTurn(ctx, o, do); err != nil {
 			return nil, err
 		}
 	}
-	return slicex.Map(locked, func(o *Order) Progress { return o.progress(u.now) }), u.write(ctx)
+	return u, u.write(ctx)
 }
 
-// rereadConditions is for a refund, whose payment or other refunds may have had their turn in the same step.
+func (u *unitOfWork) giveTurn(ctx context.Context, o *Order, do func(*unitOfWork, *Order) error) error {
+	if err := do(u, o); err != nil {
+		return err
+	}
+	if err := u.applyInbox(ctx, o); err != nil {
+		return err
+	}
+	if screening := u.screenings[o.Tenant]; screening != nil {
+		screening.Count(o)
+	}
+	return u.coverWaitingClaims(ctx, o.ofPayment())
+}
+
+// rereadConditions is for a refund whose payment, or another refund of that, has had its turn in the same step.
 func (u *unitOfWork) rereadConditions(ctx context.Context, refund *Order) error {
 	if err := u.write(ctx); err != nil {
 		return err

@@ -18,35 +18,86 @@ import (
 // Payments are locked before other orders, and each group by ID.
 const inLockOrder = ` ORDER BY kind <> 'payment', id`
 
-var (
-	insertOrder = `INSERT INTO orders (reference, due_at, ` + askedColumns + `, ` + stateColumns + `)
-		VALUES (nullif($1, ''), $2, ` + postgres.Placeholders(3, askedColumns+","+stateColumns) + `)`
-	updateOrder = `UPDATE orders SET (due_at, ` + stateColumns + `) = ($3, ` +
-		postgres.Placeholders(4, stateColumns) + `)
-		WHERE id = $1 AND status = $2`
+// ownedByTenants finds each order of $1 that belongs to the tenant beside it in $2.
+const ownedByTenants = ` WHERE id = ANY($1)
+	AND ((id, tenant) IN (SELECT * FROM unnest($1::text[], $2::text[]))) IS TRUE`
+
+// An array's elements cannot be arrays, so each order's fallbacks travel as JSON.
+const (
+	newColumns     = `reference text, due_at timestamptz, fallbacks jsonb, ` + askedColumns + `, ` + stateColumns
+	changedColumns = `id text, stored_status text, due_at timestamptz, poll_at timestamptz, fallbacks jsonb, ` +
+		stateColumns
+	fallbacksAsArray = `CASE WHEN new.fallbacks IS NOT NULL
+		THEN ARRAY(SELECT jsonb_array_elements_text(new.fallbacks)) END`
 )
 
-func queueInsert(batch *pgx.Batch, o *Order, sweepAt time.Time) {
-	r := rowOf(o)
-	batch.Queue(insertOrder,
-		postgres.Values(slices.Concat([]any{&o.Reference, &sweepAt}, r.askedFields(), r.stateFields()))...)
-	batch.Queue(`INSERT INTO order_parties (account_id, order_id) SELECT unnest($1::text[]), $2`, o.Parties(), o.ID)
-	if o.Outgoing() && o.Route != nil {
-		batch.Queue(`INSERT INTO possible_repeats SELECT $1 FROM restore_status WHERE unchecked OR in_progress`, o.ID)
-	}
-	o.storedStatus = o.Status
+var (
+	insertOrders = `
+		INSERT INTO orders (reference, due_at, fallbacks, ` + askedColumns.Names("") + `, ` +
+		stateColumns.Names("") + `)
+		SELECT nullif(reference, ''), due_at, ` + fallbacksAsArray + `, ` + askedColumns.Names("") + `, ` +
+		stateColumns.Names("") + ` FROM ` + newColumns.Unnest("new")
+	// With a plain equality, a plan made while the table was small could go on hashing all of it.
+	updateOrders = `
+		UPDATE orders o SET (due_at, poll_at, fallbacks, ` + stateColumns.Names("") + `) =
+			(new.due_at, new.poll_at, ` + fallbacksAsArray + `, ` + stateColumns.Names("new.") + `)
+		FROM ` + changedColumns.Unnest("new") + `
+		WHERE o.id = ANY(ARRAY[new.id]) AND (o.status = new.stored_status) IS TRUE`
+)
+
+// opening is a new order as it was accepted, and when the sweeper starts it.
+type opening struct {
+	*row
+	sweepAt time.Time
 }
 
-// queueUpdate writes an order's state, provided that its status is still the one that was read.
-func queueUpdate(batch *pgx.Batch, o *Order, sweepAt *time.Time) {
-	fields := append([]any{&o.ID, &o.storedStatus, &sweepAt}, rowOf(o).stateFields()...)
-	batch.Queue(updateOrder, postgres.Values(fields)...).Exec(func(tag pgconn.CommandTag) error {
-		if tag.RowsAffected() != 1 {
-			return fmt.Errorf("order %s is no longer %s", o.ID, o.storedStatus)
+func queueInserts(batch *pgx.Batch, opened []opening) {
+	if len(opened) == 0 {
+		return
+	}
+	batch.Queue(insertOrders, postgres.Arrays(opened, func(r opening) []any {
+		return slices.Concat([]any{&r.Reference, &r.sweepAt, &r.route.Fallbacks}, r.askedFields(), r.stateFields())
+	})...)
+	var parties, named, leaving []string
+	for _, o := range opened {
+		for _, account := range o.Parties() {
+			parties, named = append(parties, account.String()), append(named, o.ID.String())
 		}
-		o.storedStatus = o.Status
+		if o.Outgoing() && o.Route != nil {
+			leaving = append(leaving, o.ID.String())
+		}
+	}
+	batch.Queue(`INSERT INTO order_parties (account_id, order_id) SELECT * FROM unnest($1::text[], $2::text[])`,
+		parties, named)
+	if len(leaving) > 0 {
+		batch.Queue(`
+			INSERT INTO possible_repeats SELECT unnest($1::text[]) FROM restore_status WHERE unchecked OR in_progress`,
+			leaving)
+	}
+}
+
+// queueUpdates writes the orders' states, provided that each status is still the one that was read.
+func (u *unitOfWork) queueUpdates(batch *pgx.Batch, changed []*Order) {
+	if len(changed) == 0 {
+		return
+	}
+	batch.Queue(updateOrders, postgres.Arrays(changed, func(o *Order) []any {
+		due, poll := u.schedule(o)
+		r := rowOf(o)
+		return append([]any{&o.ID, &o.storedStatus, &due, &poll, &r.route.Fallbacks}, r.stateFields()...)
+	})...).Exec(markStored(changed))
+}
+
+func markStored(changed []*Order) func(pgconn.CommandTag) error {
+	return func(tag pgconn.CommandTag) error {
+		if stale := len(changed) - int(tag.RowsAffected()); stale != 0 {
+			return fmt.Errorf("%d orders no longer have the status that was read", stale)
+		}
+		for _, o := range changed {
+			o.storedStatus, o.storedVersion = o.Status, o.Version
+		}
 		return nil
-	})
+	}
 }
 
 func find(

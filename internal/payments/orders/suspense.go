@@ -99,7 +99,7 @@ func (u *unitOfWork) acceptTaken(
 	if err != nil {
 		return done, err
 	}
-	u.wake[payment] = true // Its last run shows it as failed.
+	u.wake(payment) // Its last run shows it as failed.
 	credited := slicex.Map(payment.Shares, func(share sm.Share) string {
 		text := fmt.Sprintf("%s with %s", share.Account, left.Currency.Of(share.Minor))
 		if share.Escrowed {
@@ -109,8 +109,7 @@ func (u *unitOfWork) acceptTaken(
 	})
 	done.Summary = fmt.Sprintf("Accept %s in place of %s, so that %s is paid. From suspense, credit %s",
 		left, asked, payment.ID, strings.Join(credited, ", "))
-	done.Transaction, err = ledger.TransactionOf(ctx, u.tx,
-		ledger.OrderStep{Order: payment.ID, Type: wire.TransactionTypePayment})
+	done.Transaction, err = u.transactionOf(ctx, payment, wire.TransactionTypePayment)
 	return done, err
 }
 
@@ -177,6 +176,9 @@ func (u *unitOfWork) refundTaken(
 func (u *unitOfWork) suspenseWith(ctx context.Context, payment *Order, amount money.Money) (id.Account, error) {
 	accounts, err := u.channelAccounts(ctx, payment, amount.Currency)
 	if err != nil {
+		return "", err
+	}
+	if err := u.ledger.Write(ctx); err != nil {
 		return "", err
 	}
 	states, err := ledger.ReadAccountStates(ctx, u.tx, []id.Account{accounts.Suspense})

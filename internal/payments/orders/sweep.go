@@ -15,22 +15,41 @@ import (
 	sm "github.com/payloom/payloom/statemachine"
 )
 
-// ClaimDue returns up to limit orders that are overdue, and as many that have unapplied messages.
-// They come due again after a while, unless their workflows act. Any number of processes may call it at once.
-func (s *Service) ClaimDue(ctx context.Context, limit int) ([]Ticket, error) {
+// claim puts off the orders that a statement returns, so that they come due again unless their workflows act.
+// Any number of processes may claim at once.
+func (s *Service) claim(ctx context.Context, limit int, claims string) ([]Ticket, error) {
 	now := s.clock()
-	due, err := postgres.All(ctx, s.db, scanOrder, `
-		WITH overdue AS (`+postgres.ClaimDue("orders", "id")+`),
-			unapplied AS (`+postgres.ClaimDue("inbox i", "order_id", hasItsOrder)+`)
-		`+selectOrders+` WHERE id = ANY(ARRAY(SELECT id FROM overdue UNION SELECT order_id FROM unapplied))`,
-		now, now.Add(2*s.timing.SweepGrace), limit)
-	return slicex.Map(due, (*Order).ticket), err
+	return postgres.All(ctx, s.db, scanTicket, `WITH `+claims+` `+selectTickets+`
+		WHERE id = ANY(ARRAY(SELECT id FROM claimed)) ORDER BY id`, now, now.Add(2*s.timing.SweepGrace), limit)
 }
 
-// WakeSoon has the sweeper start workflows for those of the orders that are open, or have a step to take.
-func (s *Service) WakeSoon(ctx context.Context, ids []id.Order) error {
+// ClaimDue returns up to limit orders that have a step to take, and as many that have unapplied messages.
+func (s *Service) ClaimDue(ctx context.Context, limit int) ([]Ticket, error) {
+	return s.claim(ctx, limit, `
+		overdue AS (`+postgres.ClaimDue("orders", "id")+`),
+		unapplied AS (`+postgres.ClaimDue("inbox i", "order_id", hasItsOrder)+`),
+		claimed AS (SELECT id FROM overdue UNION SELECT order_id FROM unapplied)`)
+}
+
+// ClaimWakes returns up to limit orders whose own workflows are to be woken or started.
+func (s *Service) ClaimWakes(ctx context.Context, limit int) ([]Ticket, error) {
+	return s.claim(ctx, limit, `claimed AS (UPDATE orders SET wake_at = $2 WHERE id = ANY(ARRAY(
+		SELECT id FROM orders WHERE wake_at <= $1 ORDER BY wake_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
+		RETURNING id)`)
+}
+
+// ClaimPolls returns up to limit payments whose channels may be asked whether their buyers have paid.
+// The newest come first, because a buyer who pays at all usually pays soon.
+func (s *Service) ClaimPolls(ctx context.Context, limit int) ([]Ticket, error) {
+	return s.claim(ctx, limit, `claimed AS (UPDATE orders SET poll_at = $2 WHERE id = ANY(ARRAY(
+		SELECT id FROM orders WHERE poll_at <= $1 ORDER BY id DESC LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
+		RETURNING id)`)
+}
+
+// ResumeSoon has the sweeper take up orders whose own workflows have been ended.
+func (s *Service) ResumeSoon(ctx context.Context, ids []id.Order) error {
 	_, err := s.db.Exec(ctx, `
-		UPDATE orders SET due_at = $2 WHERE id IN (
+		UPDATE orders SET due_at = $2, own_run = false WHERE id IN (
 			SELECT id FROM orders WHERE id = ANY($1) AND (due_at > $2 OR status = 'paying')
 				FOR NO KEY UPDATE SKIP LOCKED)`,
 		ids, s.clock())

@@ -10,6 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/books/breaks"
+	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/events"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -22,21 +23,32 @@ type unitOfWork struct {
 	now     time.Time
 	request id.Request
 
-	batch   pgx.Batch
-	changed []*Order
-	touched map[*Order]bool
-	history []historyRow
-	events  []events.Event
-	breaks  []breaks.Break
+	pending
 
 	// These outlast a write.
-	wake         map[*Order]bool // whose workflows do not know what has been done
+	locked       []*Order // the step's own
+	ledger       ledger.Session
+	accounts     map[channelPurse]ledger.ChannelAccounts
+	screenings   map[id.Tenant]Screening
 	claimsLifted map[*Order]bool // payments whose payees have money again
-	locked       []*Order        // the step's own
 	disputes     map[id.Dispute]*Dispute
 	calls        []channelCall
 	remitted     []id.Order
 	refundOpened *Order // from suspense
+}
+
+// pending is what is still to be written: one statement a table for what every order does, and a batch for the rest.
+type pending struct {
+	opened   []opening
+	changed  []*Order
+	touched  map[*Order]bool
+	history  []historyRow
+	begun    []channelCall
+	answered []storedAnswer
+	applied  []int64 // rows of the inbox
+	events   []events.Event
+	breaks   []breaks.Break
+	batch    pgx.Batch
 }
 
 type historyRow struct {
@@ -44,39 +56,31 @@ type historyRow struct {
 	version  int
 	from, to sm.Status
 	cause    string
+	request  id.Request
 }
 
 func (s *Service) newUnitOfWork(tx pgx.Tx) *unitOfWork {
-	return &unitOfWork{
-		Service: s, tx: tx, now: s.clock(), touched: map[*Order]bool{},
-		wake: map[*Order]bool{}, claimsLifted: map[*Order]bool{}, disputes: map[id.Dispute]*Dispute{},
+	u := &unitOfWork{
+		Service: s, tx: tx, now: s.clock(), pending: pending{touched: map[*Order]bool{}},
+		accounts:     map[channelPurse]ledger.ChannelAccounts{},
+		claimsLifted: map[*Order]bool{}, disputes: map[id.Dispute]*Dispute{},
 	}
+	u.ledger = ledger.Session{Tx: tx, Expect: u.expectPostings}
+	return u
 }
 
 // decide is the one way to change a stored order.
 func (u *unitOfWork) decide(ctx context.Context, o *Order, input sm.Input) error {
-	o.Timing = u.timing.Timing
 	before := o.State
 	effects, err := u.advance(o, input)
 	if err != nil {
 		return err
 	}
-	if o.Version != before.Version || !reflect.DeepEqual(o.State, before) {
+	before.Timing = o.Timing
+	if o.Version != before.Version || !u.touched[o] && !reflect.DeepEqual(o.State, before) {
 		u.touch(o)
 	}
 	return u.performAll(ctx, o, effects)
-}
-
-// decideAside is for what happens outside the order's workflow, which is then woken to show it.
-func (u *unitOfWork) decideAside(ctx context.Context, o *Order, input sm.Input) error {
-	step, _ := sm.Next(o.State, u.now)
-	version := o.Version
-	err := u.decide(ctx, o, input)
-	if step != sm.Rest && o.Version != version {
-		u.wake[o] = true
-		u.touch(o)
-	}
-	return err
 }
 
 func (u *unitOfWork) advance(o *Order, input sm.Input) (effects []sm.Effect, err error) {
@@ -91,7 +95,8 @@ func (u *unitOfWork) open(ctx context.Context, o *Order, cause string, grace tim
 	if err != nil {
 		return err
 	}
-	queueInsert(&u.batch, o, u.now.Add(grace))
+	o.storedStatus, o.storedVersion = o.Status, o.Version
+	u.opened = append(u.opened, opening{rowOf(new(*o)), u.now.Add(grace)})
 	return u.performAll(ctx, o, effects)
 }
 
@@ -120,56 +125,53 @@ func (u *unitOfWork) publish(o *Order, e sm.Publish) {
 	u.events = append(u.events,
 		events.New(o.Tenant, events.Type(string(o.Kind)+"."+e.Event), shown.Version, u.wire(&shown)))
 	if e.Cause != "" {
-		u.history = append(u.history, historyRow{o.ID, shown.Version, e.From, shown.Status, e.Cause})
+		u.history = append(u.history, historyRow{o.ID, shown.Version, e.From, shown.Status, e.Cause, u.request})
 	}
-}
-
-// sweepAt returns when the sweeper is to wake the order, if its workflow has not acted by then.
-func (u *unitOfWork) sweepAt(o *Order) *time.Time {
-	_, at := sm.Next(o.State, u.now)
-	if at.IsZero() && !u.wake[o] {
-		return nil
-	}
-	if u.wake[o] || at.Before(u.now) {
-		at = u.now
-	}
-	return new(at.Add(u.timing.SweepGrace))
 }
 
 // write stores what has been gathered, and leaves room for more.
 func (u *unitOfWork) write(ctx context.Context) error {
-	defer func() {
-		u.batch, u.changed, u.history, u.events, u.breaks = pgx.Batch{}, nil, nil, nil, nil
-		clear(u.touched)
-	}()
-	for _, o := range u.changed {
-		queueUpdate(&u.batch, o, u.sweepAt(o))
+	gathered := u.pending
+	u.pending = pending{touched: map[*Order]bool{}}
+	var batch pgx.Batch
+	queueInserts(&batch, gathered.opened)
+	u.ledger.QueueWrites(&batch)
+	for _, screening := range u.screenings {
+		screening.QueueWrites(&batch)
 	}
-	u.queueHistory()
-	events.Queue(&u.batch, u.events...)
-	if u.batch.Len() > 0 {
-		if err := u.tx.SendBatch(ctx, &u.batch).Close(); err != nil {
+	queueCalls(&batch, gathered.begun)
+	queueAnswers(&batch, gathered.answered)
+	if len(gathered.applied) > 0 {
+		batch.Queue(`UPDATE inbox SET applied_at = $2, due_at = NULL WHERE id = ANY($1)`, gathered.applied, u.now)
+	}
+	batch.QueuedQueries = append(batch.QueuedQueries, gathered.batch.QueuedQueries...)
+	u.queueUpdates(&batch, gathered.changed)
+	u.queueHistory(&batch, gathered.history)
+	events.Queue(&batch, gathered.events...)
+	if batch.Len() > 0 {
+		if err := u.tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return err
 		}
 	}
-	if len(u.breaks) == 0 {
+	if len(gathered.breaks) == 0 {
 		return nil
 	}
-	return breaks.Raise(ctx, u.tx, u.breaks...)
+	return breaks.Raise(ctx, u.tx, gathered.breaks...)
 }
 
-func (u *unitOfWork) queueHistory() {
-	if len(u.history) == 0 {
+func (u *unitOfWork) queueHistory(batch *pgx.Batch, history []historyRow) {
+	if len(history) == 0 {
 		return
 	}
-	u.batch.Queue(`
+	batch.Queue(`
 		INSERT INTO order_history (order_id, version, from_status, to_status, cause, request_id, created_at)
-		SELECT order_id, version, nullif(from_status, ''), to_status, cause, $6, $7
-		FROM unnest($1::text[], $2::int[], $3::text[], $4::text[], $5::text[])
-			AS moves (order_id, version, from_status, to_status, cause)`,
-		slicex.Map(u.history, func(h historyRow) string { return string(h.order) }),
-		slicex.Map(u.history, func(h historyRow) int { return h.version }),
-		slicex.Map(u.history, func(h historyRow) string { return string(h.from) }),
-		slicex.Map(u.history, func(h historyRow) string { return string(h.to) }),
-		slicex.Map(u.history, func(h historyRow) string { return h.cause }), u.request, u.now)
+		SELECT order_id, version, nullif(from_status, ''), to_status, cause, nullif(request_id, ''), $7
+		FROM unnest($1::text[], $2::int[], $3::text[], $4::text[], $5::text[], $6::text[])
+			AS moves (order_id, version, from_status, to_status, cause, request_id)`,
+		slicex.Map(history, func(h historyRow) string { return string(h.order) }),
+		slicex.Map(history, func(h historyRow) int { return h.version }),
+		slicex.Map(history, func(h historyRow) string { return string(h.from) }),
+		slicex.Map(history, func(h historyRow) string { return string(h.to) }),
+		slicex.Map(history, func(h historyRow) string { return h.cause }),
+		slicex.Map(history, func(h historyRow) string { return string(h.request) }), u.now)
 }

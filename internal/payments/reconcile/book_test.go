@@ -120,7 +120,7 @@ func TestRunsAtOnceBookEachLineOnceWhileRefundsGoOut(t *testing.T) {
 		refund := d.Refund(payment, "100", provider.Pending)
 		lines = append(lines, line{order: payment})
 		work = append(work, func() error {
-			_, err := d.Orders.CallChannel(t.Context(), []id.Order{refund}, ordertest.StepOf(provider.Query),
+			_, err := d.Orders.CallChannel(t.Context(), refund, ordertest.StepOf(provider.Query),
 				ordertest.Says(provider.Succeeded))
 			return err
 		})

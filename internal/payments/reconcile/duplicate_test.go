@@ -33,7 +33,7 @@ func (s sameTerms) Terms(string) (reconcile.Terms, bool) { return s.terms, true 
 
 // failedOver returns a payment that the desk's channel has refused, and the fallback has answered with that state.
 func (d *desk) failedOver(second provider.State) id.Order {
-	d.Configure(ordertest.Routes{Fallbacks: []string{fallback}}, ordertest.OpenGate{})
+	d.Configure(ordertest.Routes{Fallbacks: []string{fallback}}, ordertest.OpenGate)
 	d.service = reconcile.NewService(d.DB, d.Orders, sameTerms{d}, wire.Links{})
 	payment := d.Payment(d.wallet, "100", provider.Failed)
 	require.Equal(d.T, fallback, d.Exchange(payment, provider.Send, ordertest.Says(second)).Channel)

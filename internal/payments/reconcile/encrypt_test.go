@@ -26,7 +26,7 @@ func (d *desk) useKeys(keys ...string) secrets.Keyring {
 	keyring, err := secrets.NewKeyring(keys...)
 	require.NoError(d.T, err)
 	d.Keyring = keyring
-	d.Configure(ordertest.Routes{}, ordertest.OpenGate{})
+	d.Configure(ordertest.Routes{}, ordertest.OpenGate)
 	d.service = reconcile.NewService(d.DB, d.Orders, d, wire.Links{})
 	return keyring
 }

@@ -71,7 +71,7 @@ func (s *Service) Report(
 			return problem.Missing("account", request.Account).At("account")
 		}
 		seen.Account = partyOf(account)
-		queueEvent(&write, actor.Tenant, eventID.String(), &seen, nil)
+		queueEvents(&write, actor.Tenant, pastEvent{id: eventID.String(), facts: &seen})
 		return tx.SendBatch(ctx, &write).Close()
 	})
 	if err != nil {

@@ -246,7 +246,7 @@ func TestSharedLimitHoldsWhenOrdersRaceTransactions(t *testing.T) {
 	for _, payout := range payouts {
 		racing.Go(func() { d.post(deduction(d.wallet, shop, nil, "30")) })
 		racing.Go(func() {
-			_, err := d.Orders.TakeStep(t.Context(), []id.Order{payout}, sm.Screen)
+			_, err := d.Orders.TakeStep(t.Context(), payout, sm.Screen)
 			assert.NoError(t, err)
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
 // Other processes' clocks may be ahead of ours, and their orders count all the same.
@@ -131,15 +132,30 @@ func (m measure) ofLedger() bool { return slices.Contains(ledgerKinds, m.eventTy
 // byContext reports whether the measure is by something that the books do not store.
 func (m measure) byContext() bool { return slices.Contains(contextDimensions, m.by) }
 
-// queueEvent adds an order or a reported event to the history. An order that is screened again is there already.
-func queueEvent(batch *pgx.Batch, tenant id.Tenant, event string, seen *facts, forBacktests *facts) {
-	batch.Queue(`
-		INSERT INTO risk_events (id, tenant, type, account, owner, device, ip, "user", amount, currency,
-			facts, created_at)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''), nullif($7, ''), nullif($8, ''), $9, $10, $11, $12)
-			ON CONFLICT DO NOTHING`,
-		event, tenant, seen.Kind, seen.Account.ID, seen.Account.Owner,
-		seen.valueOf(wire.RiskDimensionDevice), seen.valueOf(wire.RiskDimensionIP),
-		seen.valueOf(wire.RiskDimensionUser),
-		seen.AmountMinor, seen.Currency, forBacktests, seen.Now)
+// pastEvent is an order, or something that a caller has reported, as the history keeps it.
+type pastEvent struct {
+	id string
+	*facts
+	forBacktests *facts // an order's
+}
+
+const eventColumns postgres.Columns = `id text, tenant text, type text, account text, owner text, device text, ip text,
+	"user" text, amount bigint, currency text, facts json, created_at timestamptz`
+
+var insertEvents = `INSERT INTO risk_events (` + eventColumns.Names("") + `)
+	SELECT id, tenant, type, account, nullif(owner, ''), nullif(device, ''), nullif(ip, ''), nullif("user", ''),
+		amount, currency, facts, created_at
+	FROM ` + eventColumns.Unnest("e") + ` ON CONFLICT DO NOTHING`
+
+func queueEvents(batch *pgx.Batch, tenant id.Tenant, events ...pastEvent) {
+	if len(events) == 0 {
+		return
+	}
+	batch.Queue(insertEvents, postgres.Arrays(events, func(e pastEvent) []any {
+		return []any{
+			&e.id, &tenant, &e.Kind, &e.Account.ID, &e.Account.Owner, new(e.valueOf(wire.RiskDimensionDevice)),
+			new(e.valueOf(wire.RiskDimensionIP)), new(e.valueOf(wire.RiskDimensionUser)),
+			&e.AmountMinor, &e.Currency, &e.forBacktests, &e.Now,
+		}
+	})...)
 }

@@ -294,7 +294,7 @@ func TestLimitHoldsUnderARace(t *testing.T) {
 	var racing sync.WaitGroup
 	for _, payout := range payouts {
 		racing.Go(func() {
-			_, err := d.Orders.TakeStep(t.Context(), []id.Order{payout}, sm.Screen)
+			_, err := d.Orders.TakeStep(t.Context(), payout, sm.Screen)
 			assert.NoError(t, err)
 		})
 	}

@@ -3,7 +3,6 @@ package risk
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -12,45 +11,147 @@ import (
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/slicex"
-	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/payments/orders"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
-const (
-	defaultReviewWait    = 24 * time.Hour
-	defaultChallengeWait = 15 * time.Minute
-)
+// orderScreening is an [orders.Screening]: one tenant's orders in one step.
+type orderScreening struct {
+	*policy
+	tenant   id.Tenant
+	now      time.Time
+	profiles ledger.Profiles
+	facts    map[id.Order]*facts
+	measures []measure // of the rules that some order cannot pass or fail without history
+	history  history
+	// An order that is screened again is in the history already, so it needs a viewpoint that leaves it out.
+	viewpoints []viewpoint
 
-// Screen implements [orders.Gate], with the rules as they stand in the database.
-func (s *Service) Screen(ctx context.Context, tx pgx.Tx, o *orders.Order, now time.Time) (orders.Decision, error) {
+	events    []pastEvent
+	written   int // of those
+	decisions []madeDecision
+}
+
+// Begin implements [orders.Gate], with the rules as they stand in the database.
+func (s *Service) Begin(ctx context.Context, tx pgx.Tx, all []*orders.Order, now time.Time) (orders.Screening, error) {
+	sc := &orderScreening{
+		tenant: all[0].Tenant, now: now, facts: make(map[id.Order]*facts, len(all)), history: history{},
+	}
 	var revision int64
-	var reads, writes pgx.Batch
-	postgres.Each(reads.Queue(`SELECT revision FROM risk_revisions WHERE tenant = $1`, o.Tenant), pgx.RowTo[int64],
+	var accounts []string
+	for _, o := range all {
+		accounts = append(accounts, slicex.Map(o.Parties(), id.Account.String)...)
+	}
+	var reads, histories pgx.Batch
+	postgres.Each(reads.Queue(`SELECT revision FROM risk_revisions WHERE tenant = $1`, sc.tenant), pgx.RowTo[int64],
 		func(found int64) { revision = found })
-	accounts := ledger.QueueProfiles(&reads, slicex.Map(o.Parties(), id.Account.String))
+	sc.profiles = ledger.QueueProfiles(&reads, accounts)
 	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
-		return orders.Decision{}, err
+		return nil, err
 	}
-	p, err := s.policyAt(ctx, tx, o.Tenant, revision)
-	if err != nil {
-		return orders.Decision{}, err
+	var err error
+	if sc.policy, err = s.policyAt(ctx, tx, sc.tenant, revision); err != nil {
+		return nil, err
 	}
-	seen := factsOf(o, accounts, now)
-	queueEvent(&writes, o.Tenant, o.ID.String(), seen, new(*seen))
-	d := &decision{tenant: o.Tenant, order: o.ID, revision: p.revision, seen: seen}
-	d.checkBlockList(p,
-		slicex.Map(o.Parties(), func(account id.Account) *ledger.Profile { return accounts[account] })...)
-	if err := d.runRules(ctx, tx, p); err != nil {
-		return orders.Decision{}, err
+	for _, o := range all {
+		sc.facts[o.ID] = factsOf(o, sc.profiles, now)
+		sc.ask(o)
+	}
+	if len(sc.history) == 0 {
+		return sc, nil
+	}
+	queueLocks(&histories, sc.tenant, slices.Collect(maps.Keys(sc.history)))
+	sc.history.queueReads(&histories, sc.tenant)
+	return sc, tx.SendBatch(ctx, &histories).Close()
+}
+
+func screenedBefore(o *orders.Order) bool { return o.Review != "" || o.Challenge != "" }
+
+func (sc *orderScreening) viewpointOf(o *orders.Order) viewpoint {
+	from := viewpoint{now: sc.now, until: farFuture}
+	if screenedBefore(o) {
+		from.own = o.ID.String()
+	}
+	return from
+}
+
+// ask notes the history of only those rules that cannot be decided without it.
+func (sc *orderScreening) ask(o *orders.Order) {
+	seen, from := sc.facts[o.ID], sc.viewpointOf(o)
+	needed := sc.measuresFor(seen)
+	sc.history.ask(needed, seen, from)
+	sc.measures = appendNew(sc.measures, needed...)
+	if len(needed) > 0 {
+		sc.viewpoints = appendNew(sc.viewpoints, from)
+	}
+}
+
+func (sc *orderScreening) measuresFor(seen *facts) (needed []measure) {
+	for _, r := range sc.rules {
+		if r.broken != nil || len(r.measures) == 0 {
+			continue
+		}
+		sc.lookUp(r.expression, seen)
+		if _, undecided := r.matches(seen); undecided != nil {
+			needed = appendNew(needed, r.measures...)
+		}
+	}
+	return needed
+}
+
+func appendNew[T comparable](list []T, more ...T) []T {
+	for _, each := range more {
+		if !slices.Contains(list, each) {
+			list = append(list, each)
+		}
+	}
+	return list
+}
+
+// Screen implements [orders.Screening].
+func (sc *orderScreening) Screen(o *orders.Order) orders.Decision {
+	seen := sc.facts[o.ID]
+	if !screenedBefore(o) {
+		forBacktests := *seen
+		forBacktests.Listed = nil
+		sc.events = append(sc.events, pastEvent{id: o.ID.String(), facts: seen, forBacktests: &forBacktests})
+	}
+	if needed := sc.measuresFor(seen); len(needed) > 0 {
+		sc.history.measure(needed, seen, []*facts{seen}, sc.viewpointOf(o))
+	}
+	d := &decision{tenant: sc.tenant, order: o.ID, revision: sc.revision, seen: seen}
+	d.checkBlockList(sc.policy,
+		slicex.Map(o.Parties(), func(account id.Account) *ledger.Profile { return sc.profiles[account] })...)
+	for _, r := range sc.rules {
+		matched, err := d.try(sc.policy, r)
+		d.note(r, matched, err)
 	}
 	verdict := d.verdict(o.Passed)
-	if len(p.rules) > 0 || len(d.hits) > 0 {
-		d.queue(&writes, verdict)
+	if len(sc.rules) > 0 || len(d.hits) > 0 {
+		sc.decisions = append(sc.decisions, madeDecision{d, verdict})
 	}
-	return verdict, tx.SendBatch(ctx, &writes).Close()
+	return verdict
+}
+
+// Count implements [orders.Screening].
+func (sc *orderScreening) Count(o *orders.Order) {
+	if len(sc.events) == 0 || sc.events[len(sc.events)-1].id != o.ID.String() {
+		return // It was not screened, or is in the history already.
+	}
+	for _, from := range sc.viewpoints {
+		sc.history.add(sc.measures, []*facts{sc.facts[o.ID]}, o.Status == sm.Failed || o.Status == sm.Canceled, from)
+	}
+}
+
+// QueueWrites implements [orders.Screening].
+func (sc *orderScreening) QueueWrites(batch *pgx.Batch) {
+	queueEvents(batch, sc.tenant, sc.events[sc.written:]...)
+	for _, made := range sc.decisions {
+		made.queue(batch, made.outcome)
+	}
+	sc.written, sc.decisions = len(sc.events), nil
 }
 
 // factsOf takes as the account the one that money leaves, or for money from outside the one that it enters.
@@ -68,105 +169,4 @@ func factsOf(o *orders.Order, accounts ledger.Profiles, now time.Time) *facts {
 		Context: o.Context,
 		Account: partyOf(accounts[account]), Counterparty: partyOf(accounts[counterparty]), Now: now,
 	}
-}
-
-// runRules reads history only for the rules that cannot be decided without it.
-func (d *decision) runRules(ctx context.Context, tx pgx.Tx, p *policy) error {
-	var undecided []activeRule
-	var measures []measure
-	for _, r := range p.rules {
-		if matched, err := d.try(p, r); err == nil || r.broken != nil || len(r.measures) == 0 {
-			d.note(r, matched, err)
-			continue
-		}
-		undecided = append(undecided, r)
-		for _, m := range r.measures {
-			if !slices.Contains(measures, m) {
-				measures = append(measures, m)
-			}
-		}
-	}
-	if len(undecided) == 0 {
-		return nil
-	}
-	var batch pgx.Batch
-	past, from := history{}, viewpoint{now: d.seen.Now, until: farFuture, own: d.order.String()}
-	past.ask(measures, d.seen, from)
-	queueLocks(&batch, d.tenant, slices.Collect(maps.Keys(past)))
-	past.queueReads(&batch, d.tenant)
-	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-		return err
-	}
-	past.measure(measures, d.seen, []*facts{d.seen}, from)
-	for _, r := range undecided {
-		matched, err := d.try(p, r)
-		d.note(r, matched, err)
-	}
-	return nil
-}
-
-func (d *decision) try(p *policy, r activeRule) (bool, error) {
-	if r.broken != nil {
-		return false, r.broken
-	}
-	p.lookUp(r.expression, d.seen)
-	return r.matches(d.seen)
-}
-
-// lookUp keeps an earlier answer, so that a list which changes meanwhile cannot change what history is needed.
-func (p *policy) lookUp(e *expression, seen *facts) {
-	for _, l := range e.lookups {
-		if seen.Listed == nil {
-			seen.Listed = map[string]bool{}
-		}
-		if _, known := seen.Listed[l.name]; !known {
-			seen.Listed[l.name] = p.lists.has(l.list, l.by, seen.valueOf(l.by))
-		}
-	}
-}
-
-// checkBlockList looks for the context, and for every account that is named and its owner.
-func (d *decision) checkBlockList(p *policy, accounts ...*ledger.Profile) {
-	if !p.blocks {
-		return
-	}
-	check := func(by wire.RiskDimension, value string) {
-		if value != "" && p.lists.has(blockList, by, value) {
-			d.hits = append(d.hits, hit{
-				RiskHit: wire.RiskHit{
-					Name: fmt.Sprintf("block list: %s %s", by, value), Decision: wire.DecisionDeny,
-					Mode: wire.RuleModeLive,
-				},
-			})
-		}
-	}
-	for _, account := range accounts {
-		check(wire.RiskDimensionAccount, account.ID.String())
-		check(wire.RiskDimensionOwner, account.Owner)
-	}
-	for _, by := range contextDimensions {
-		check(by, d.seen.valueOf(by))
-	}
-}
-
-// verdict picks the gravest live hit: a denial, then a challenge, then a review. An allow rule spares the
-// order the last two, but not the review that a rule's error calls for.
-func (d *decision) verdict(passed func(sm.RiskHold) bool) orders.Decision {
-	first := func(of wire.Decision) *hit {
-		return d.firstLive(func(h hit) bool { return h.Decision == of && h.Error == "" })
-	}
-	allowed, erring := first(wire.DecisionAllow), d.firstLive(func(h hit) bool { return h.Error != "" })
-	if h := first(wire.DecisionDeny); h != nil {
-		return h.decide(wire.DecisionDeny, 0)
-	}
-	if h := first(wire.DecisionChallenge); h != nil && allowed == nil && !passed(sm.ChallengeHold) {
-		return h.decide(wire.DecisionChallenge, defaultChallengeWait)
-	}
-	if h := first(wire.DecisionReview); !passed(sm.ReviewHold) && (erring != nil || (h != nil && allowed == nil)) {
-		return cmp.Or(erring, h).decide(wire.DecisionReview, defaultReviewWait)
-	}
-	if allowed != nil {
-		return allowed.decide(wire.DecisionAllow, 0)
-	}
-	return orders.Decision{Verdict: wire.DecisionAllow}
 }

@@ -83,7 +83,7 @@ func OpenUnverified(t testing.TB) *Books {
 	b.Keyring, err = secrets.NewKeyring(EncryptionKey)
 	require.NoError(t, err)
 	b.SetClock(Noon)
-	b.Configure(Routes{}, OpenGate{})
+	b.Configure(Routes{}, OpenGate)
 	return b
 }
 
@@ -219,10 +219,22 @@ func Column[V any](b *Books, sql string, args ...any) []V {
 	return values
 }
 
-// OpenGate allows every order.
-type OpenGate struct{}
+// FixedGate gives every order the same decision.
+type FixedGate orders.Decision
 
-// Screen implements [orders.Gate].
-func (OpenGate) Screen(context.Context, pgx.Tx, *orders.Order, time.Time) (orders.Decision, error) {
-	return orders.Decision{Verdict: wire.DecisionAllow}, nil
+// OpenGate allows every order.
+var OpenGate = FixedGate{Verdict: wire.DecisionAllow}
+
+// Begin implements [orders.Gate].
+func (g FixedGate) Begin(context.Context, pgx.Tx, []*orders.Order, time.Time) (orders.Screening, error) {
+	return g, nil
 }
+
+// Screen implements [orders.Screening].
+func (g FixedGate) Screen(*orders.Order) orders.Decision { return orders.Decision(g) }
+
+// Count implements [orders.Screening].
+func (FixedGate) Count(*orders.Order) {}
+
+// QueueWrites implements [orders.Screening].
+func (FixedGate) QueueWrites(*pgx.Batch) {}

@@ -5,12 +5,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
+	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/payments/orders"
@@ -55,10 +57,9 @@ type Progress struct {
 	Wait   time.Duration
 }
 
-func (b *Books) stepped(progress []orders.Progress, err error) Progress {
+func (b *Books) stepped(after orders.Progress, err error) Progress {
 	b.T.Helper()
 	require.NoError(b.T, err)
-	after := progress[0]
 	reached := Progress{Status: after.Status, FailureCode: after.FailureCode, Channel: after.Channel}
 	if reached.AtRest = after.Step == sm.Rest || after.Step == sm.AwaitOperator; !reached.AtRest {
 		reached.Step, reached.Wait = after.Step, after.Wait
@@ -112,7 +113,7 @@ func (b *Books) RefundsOf(payment id.Order) []id.Order {
 // Refresh takes that step.
 func (b *Books) Refresh(order id.Order) Progress {
 	b.T.Helper()
-	return b.stepped(b.Orders.Refresh(b.T.Context(), []id.Order{order}))
+	return b.stepped(b.Orders.Refresh(b.T.Context(), order))
 }
 
 // Admit takes that step.
@@ -130,7 +131,7 @@ func (b *Books) Book(order id.Order) Progress {
 // Exchange takes that step. Steps that are taken inside call happen while it is in flight.
 func (b *Books) Exchange(order id.Order, operation provider.Operation, call provider.Call) Progress {
 	b.T.Helper()
-	return b.stepped(b.Orders.CallChannel(b.T.Context(), []id.Order{order}, StepOf(operation), call))
+	return b.stepped(b.Orders.CallChannel(b.T.Context(), order, StepOf(operation), call))
 }
 
 // Send admits an order and sends it.
@@ -194,7 +195,7 @@ func (b *Books) Step(order id.Order, progress Progress, call provider.Call) Prog
 // Take takes a step that needs no channel.
 func (b *Books) Take(order id.Order, step sm.Step) Progress {
 	b.T.Helper()
-	return b.stepped(b.Orders.TakeStep(b.T.Context(), []id.Order{order}, step))
+	return b.stepped(b.Orders.TakeStep(b.T.Context(), order, step))
 }
 
 // Drive takes steps until the order rests.
@@ -264,8 +265,35 @@ func (b *Books) Due() (due []id.Order) {
 	const limit = 1000
 	tickets, err := b.Orders.ClaimDue(b.T.Context(), limit)
 	require.NoError(b.T, err)
-	for _, ticket := range tickets {
-		due = append(due, ticket.Order)
+	toWake, err := b.Orders.ClaimWakes(b.T.Context(), limit)
+	require.NoError(b.T, err)
+	for _, ticket := range append(tickets, toWake...) {
+		if !slices.Contains(due, ticket.Order) {
+			due = append(due, ticket.Order)
+		}
 	}
 	return due
+}
+
+// Share takes the orders' due steps as one shared workflow would, and returns where it leaves each.
+func (b *Books) Share(call provider.Call, slice ...id.Order) []orders.Standing {
+	b.T.Helper()
+	standings, err := b.Orders.CallChannels(b.T.Context(), slice, func(provider.Operation) provider.Call {
+		return call
+	})
+	require.NoError(b.T, err)
+	return standings
+}
+
+// Fates returns the status of each order or, if it has one, its failure code or error.
+func Fates(standings []orders.Standing) []string {
+	return slicex.Map(standings, func(s orders.Standing) string {
+		return cmp.Or(s.Error, string(s.FailureCode), string(s.Status))
+	})
+}
+
+// OffersPage is a channel that gives the buyer a way to pay, and waits.
+func OffersPage(_ context.Context, order provider.Instruction) (provider.Outcome, error) {
+	action := &sm.NextAction{Type: "redirect", URL: "https://acme.test/pay"}
+	return provider.Outcome{State: provider.Pending, Amount: order.Amount, NextAction: action}, nil
 }

@@ -1,0 +1,109 @@
+package orders
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/payloom/payloom/internal/base/gather"
+	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/money"
+	"github.com/payloom/payloom/internal/base/slicex"
+	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/infra/idempotency"
+	"github.com/payloom/payloom/internal/infra/postgres"
+	sm "github.com/payloom/payloom/statemachine"
+)
+
+// Ticket is what it takes to start an order's workflow and to label it for operators.
+type Ticket struct {
+	Order     id.Order
+	Tenant    id.Tenant
+	Kind      sm.Kind
+	Amount    money.Money
+	Reference string
+	Progress  Progress // only what labels it
+	// Repeated means that an earlier request under the same key has done the work, and told the workflow.
+	Repeated bool
+
+	accepted *Order
+	earlier  *idempotency.Answer // until the request's own goroutine has replayed it
+}
+
+func (o *Order) ticket() Ticket {
+	return Ticket{
+		Order: o.ID, Tenant: o.Tenant, Kind: o.Kind, Amount: o.Amount, Reference: o.Reference,
+		Progress: Progress{
+			Status: o.Status, FailureCode: o.FailureCode, NeedsAttention: o.Attention != nil, Channel: o.Channel(),
+		},
+	}
+}
+
+// A ticket is read from plain columns, so an order that cannot be decoded does not stop the claims of others.
+const selectTickets = `
+	SELECT id, tenant, kind, amount, currency, coalesce(reference, ''), status, failure_code, attention IS NOT NULL,
+		channel
+	FROM orders`
+
+func scanTicket(row pgx.CollectableRow) (t Ticket, err error) {
+	err = row.Scan(&t.Order, &t.Tenant, &t.Kind, &t.Amount.Minor, &t.Amount.Currency, &t.Reference,
+		&t.Progress.Status, &t.Progress.FailureCode, &t.Progress.NeedsAttention, &t.Progress.Channel)
+	return t, err
+}
+
+// TakenUp reports whether a workflow has done what the order had to do at that moment, or has begun it at its channel.
+func (s *Service) TakenUp(ctx context.Context, order id.Order, moment time.Time) (taken bool, err error) {
+	err = s.db.QueryRow(ctx, `
+		SELECT NOT EXISTS (SELECT FROM inbox WHERE order_id = $1 AND applied_at IS NULL)
+			AND NOT EXISTS (SELECT FROM orders WHERE id = $1 AND check_at <= $2 AND poll_at IS NULL)`,
+		order, moment).Scan(&taken)
+	return taken, err
+}
+
+// Watch follows an order that has just been accepted. The looks of many watches share one query.
+type Watch struct {
+	service *Service
+	seen    *Order
+}
+
+// Watch takes the ticket of a request that was no repeat.
+func (s *Service) Watch(ticket Ticket) *Watch { return &Watch{service: s, seen: ticket.accepted} }
+
+// Busy looks again, and reports whether the order is still about to change in a way that its caller would wait for.
+func (w *Watch) Busy(ctx context.Context) (bool, error) {
+	newer, err := w.service.groups.looks.Do(ctx, look{w.seen.ID, w.seen.Version})
+	if newer != nil {
+		w.seen = newer
+	}
+	return sm.Busy(w.seen.State, w.service.clock()), err
+}
+
+// Order returns the order as it was last seen.
+func (w *Watch) Order() wire.Order { return w.service.wire(w.seen) }
+
+// look asks for an order if it is past a version.
+type look struct {
+	order   id.Order
+	version int
+}
+
+type lookJob = gather.Job[look, *Order]
+
+func (s *Service) lookAtAll(ctx context.Context, all []*lookJob) {
+	postgres.Isolate(all, func(jobs []*lookJob) error {
+		found, err := postgres.All(ctx, s.db, scanOrder, selectOrders+`
+			JOIN unnest($1::text[], $2::int[]) AS seen (order_id, seen_version)
+				ON id = ANY(ARRAY[order_id]) AND version > seen_version`,
+			slicex.Map(jobs, func(job *lookJob) string { return job.In.order.String() }),
+			slicex.Map(jobs, func(job *lookJob) int { return job.In.version }))
+		if err != nil {
+			return err
+		}
+		newer := slicex.Index(found, func(o *Order) id.Order { return o.ID })
+		for _, job := range jobs {
+			job.Finish(newer[job.In.order], nil)
+		}
+		return nil
+	}, gather.Fail)
+}
