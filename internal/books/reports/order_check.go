@@ -46,7 +46,8 @@ const takings = `
 			SELECT currency, amount::numeric FROM orders WHERE id = t.order_id
 			UNION ALL
 			SELECT e.currency, sum(e.amount) FROM entries e JOIN accounts a ON a.id = e.account_id
-			WHERE t.order_id IS NULL AND e.transaction_id = t.id AND e.amount > 0 AND a.type = 'wallet' GROUP BY 1
+			WHERE t.order_id IS NULL AND e.transaction_id = t.id AND e.created_at = t.created_at
+				AND e.amount > 0 AND a.type = 'wallet' GROUP BY 1
 		) taken
 		WHERE t.tenant = $1 AND t.type IN ('payment', 'direct', 'capture') AND NOT EXISTS (SELECT FROM transactions
 			WHERE reverses = t.id)

@@ -54,6 +54,9 @@ func (db *DB) Migrate(ctx context.Context) (int, error) {
 		return applied, err
 	}
 	for _, table := range PartitionedTables {
+		if err := whileBusy(ctx, func() error { return db.copyNewTriggers(ctx, table) }); err != nil {
+			return applied, fmt.Errorf("guard the partitions of %s: %w", table.Name, err)
+		}
 		if err := db.buildDeclaredIndexes(ctx, table); err != nil {
 			return applied, fmt.Errorf("index %s: %w", table.Name, err)
 		}

@@ -99,7 +99,7 @@ func TestEveryPartitionHasItsTablesGuards(t *testing.T) {
 	db := pgtest.Open(t)
 	const guards = `
 		SELECT ARRAY(
-			SELECT regexp_replace(pg_get_triggerdef(oid), ' ON \S+', '') FROM pg_trigger
+			SELECT regexp_replace(pg_get_triggerdef(oid), ' ON \S+', '') || tgenabled::text FROM pg_trigger
 				WHERE tgrelid = $1::regclass AND NOT tgisinternal
 			UNION ALL SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = $1::regclass
 			UNION ALL SELECT regexp_replace(pg_get_indexdef(indexrelid), 'INDEX .* USING', '') FROM pg_index

@@ -20,7 +20,10 @@ DECLARE
 BEGIN
     EXECUTE format('ALTER TABLE %s OWNER TO %s', target, (SELECT relowner::regrole FROM pg_class WHERE oid = source));
     FOR step IN
-        SELECT regexp_replace(pg_get_triggerdef(oid), ' ON \S+ ', format(' ON %s ', target))
+        SELECT regexp_replace(pg_get_triggerdef(oid), '^CREATE (.*?) ON \S+? ',
+                format('CREATE OR REPLACE \1 ON %s ', target))
+            || CASE tgenabled WHEN 'A' THEN format('; ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', target, tgname)
+                ELSE '' END
         FROM pg_trigger WHERE tgrelid = source AND NOT tgisinternal AND tgtype & 1 = 0 -- Bit 0 marks a row trigger.
         UNION ALL
         SELECT format('GRANT %s ON %s TO %s %s', privilege_type, target,
