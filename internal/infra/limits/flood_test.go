@@ -39,7 +39,7 @@ func TestAFloodGateRefusesAtThePaceOfItsWork(t *testing.T) {
 		gate, opened := NewFloodGate(1, 10), time.Now()
 		working, _ := gate.Enter(t.Context())
 		entered := standAside(t, gate, 10)
-		for range 2 {
+		for range 4 {
 			working.Leave()
 			working, _ = gate.Enter(t.Context())
 		}
@@ -49,6 +49,6 @@ func TestAFloodGateRefusesAtThePaceOfItsWork(t *testing.T) {
 			assert.False(t, <-entered)
 			refusedAfter[time.Since(opened)]++
 		}
-		assert.Equal(t, map[time.Duration]int{floodPause: 3, mostPauses * floodPause: 7}, refusedAfter)
+		assert.Equal(t, map[time.Duration]int{floodPause: 5, mostPauses * floodPause: 5}, refusedAfter)
 	})
 }
