@@ -11,9 +11,6 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
-// AccountsOfOwner is SQL for a list's condition: the accounts of the owner that ? stands for.
-const AccountsOfOwner = `(SELECT id FROM accounts WHERE tenant = $1 AND owner = ?)`
-
 // An owner with this many accounts is no rare filter.
 const manyAccounts = 1000
 
@@ -35,7 +32,8 @@ func NarrowToOwner(
 	case 1: // Its rows then come from an index in their order.
 		listing.Always(query, condition, accounts[0])
 	case manyAccounts:
-		listing.Always(query, strings.ReplaceAll(condition, "= ?", "IN "+AccountsOfOwner), owner)
+		const anyOfThem = `IN (SELECT id FROM accounts WHERE tenant = $1 AND owner = ?)`
+		listing.Always(query, strings.ReplaceAll(condition, "= ?", anyOfThem), owner)
 	default:
 		listing.Always(query, strings.ReplaceAll(condition, "= ?", "= ANY(?)"), accounts)
 	}

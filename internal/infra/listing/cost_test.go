@@ -95,7 +95,7 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 	}
 	one := func(name string, each ...filters) { add(name, lists[name], 1, each...) }
 	few := func(name string, each ...filters) { add(name, lists[name], rareRows, each...) }
-	for _, name := range []string{"transactions", "holds", "orders"} {
+	for _, name := range []string{"transactions", "holds", "orders", "disputes"} {
 		few(name, byParty)
 		add(name, lists[name], pageSize, byBusy)
 	}
@@ -113,7 +113,7 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 		"a kind its account has not": {Kind: "payout", Account: id.Account(busyAccount)},
 	})
 	one("disputes", filters{"payment": {Payment: id.Order(nth("pay", 1))}})
-	few("disputes", byParty, byRoute, filters{"status": {Status: "open"}})
+	few("disputes", byRoute, filters{"status": {Status: "open"}})
 	one("breaks", byOrder)
 	few("breaks", filters{"status": {Status: "resolved"}, "kind": {Kind: "duplicate"}, "channel": {Channel: "bank"}})
 	few("events", filters{"type": {Type: "payment.failed"}})
@@ -156,6 +156,24 @@ func TestAListReadsNoMoreFromTenTimesTheRows(t *testing.T) {
 	for _, s := range all {
 		const deeperIndexes = 100
 		assert.Less(t, reads(s), 2*before[s.name]+deeperIndexes, s.name)
+	}
+}
+
+func TestAnOwnerMayHaveSeveralAccountsOrThousands(t *testing.T) {
+	t.Parallel()
+	b := ordertest.OpenUnverified(t)
+	seed(t, b.DB, 1, 1200, "accounts")
+	seed(t, b.DB, 1, 20, "transactions", "entries", "holds", "orders", "order_parties", "disputes")
+	for _, accounts := range []int{2, 1100} {
+		pgtest.Exec(t, b.DB, `UPDATE accounts SET owner = 'chain' WHERE id <= $1 AND id <> $2`,
+			nth("acc", accounts), busyAccount)
+		for _, list := range []lister{
+			of(b.Ledger.ListTransactions), of(b.Ledger.ListHolds), of(b.Orders.ListAll), of(b.Orders.ListDisputes),
+		} {
+			found, err := list(t.Context(), listing.Filter{Owner: "chain"})
+			require.NoError(t, err)
+			assert.Equal(t, rareRows, found, "with %d accounts", accounts)
+		}
 	}
 }
 

@@ -128,8 +128,10 @@ func (s *Service) ListDisputes(
 	listing.When(query, "channel = ?", filter.Channel)
 	listing.When(query, "currency = ?", filter.Currency)
 	listing.When(query, "payment_id = ?", filter.Payment)
-	listing.When(query, "payment_id IN (SELECT order_id FROM order_parties WHERE account_id = ?)", filter.Account)
-	listing.When(query, "payment_id IN (SELECT order_id FROM order_parties WHERE account_id IN "+ledger.AccountsOfOwner+
-		")", filter.Owner)
+	const names = "payment_id IN (SELECT order_id FROM order_parties WHERE account_id = ?)"
+	listing.When(query, names, filter.Account)
+	if err := ledger.NarrowToOwner(ctx, s.db, query, actor.Tenant, filter.Owner, names); err != nil {
+		return wire.Page[wire.Dispute]{}, err
+	}
 	return listing.Newest(ctx, s.db, query, scanDispute)
 }
