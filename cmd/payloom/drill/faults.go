@@ -170,6 +170,7 @@ func (d *drill) kills() []fault {
 	for _, p := range append([]*part{c.postgres, c.temporal}, c.children...) {
 		faults = append(faults, fault{"kill -9 " + p.name, crash(p, func(context.Context) error { return nil })})
 	}
+	faults = append(faults, fault{"kill -9 both workers in a shared workflow", d.killInSharedWorkflow})
 	wipe, wiped := crash(c.temporal, c.stack.WipeTemporal), false
 	return append(faults, fault{"wipe Temporal's data", func(ctx context.Context, dice *rand.Rand) (int, error) {
 		if wiped {

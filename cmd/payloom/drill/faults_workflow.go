@@ -37,6 +37,9 @@ func (d *drill) workflowFaults() []fault {
 	return []fault{
 		{"terminate a workflow", d.meddle(ownRuns+andRunning, d.terminate)},
 		{"reset a workflow", d.meddle(ownRuns, d.reset)},
+		{"terminate a shared workflow", d.meddle(sharedRuns+andRunning, d.terminate)},
+		{"reset a running shared workflow", d.meddle(sharedRuns+andRunning, d.resetRunning)},
+		{"reset a finished shared workflow", d.meddle(sharedRuns+" AND ExecutionStatus = 'Completed'", d.reset)},
 	}
 }
 
