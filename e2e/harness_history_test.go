@@ -28,20 +28,22 @@ var record = flag.Bool("record", false, "save the workflow histories and the dat
 
 // The steps of workflows, as the Temporal UI shows them.
 const (
-	stepApply    = "Apply callbacks and requests"
-	stepScreen   = "Pass the risk gate and start paying"
-	stepLapse    = "End a review or challenge that nobody answered"
-	stepPost     = "Move the money between our accounts"
-	stepSend     = "Hand the order to its channel"
-	stepQuery    = "Ask the channel where the order stands"
-	stepClose    = "Ask the channel not to take the money"
-	stepRelease  = "Free the payees' shares"
-	stepChannel  = "Wait for the channel"
-	stepItsTime  = "Wait for its time to execute"
-	stepDownload = "Download the statement and store its lines"
-	stepMatch    = "Match lines, book fees and settle orders"
-	stepMissing  = "Look for orders that the statement lacks"
-	stepResult   = "Record the result"
+	stepApply      = "Apply callbacks and requests"
+	stepScreen     = "Pass the risk gate and start paying"
+	stepLapse      = "End a review or challenge that nobody answered"
+	stepPost       = "Move the money between our accounts"
+	stepSend       = "Hand the order to its channel"
+	stepQuery      = "Ask the channel where the order stands"
+	stepClose      = "Ask the channel not to take the money"
+	stepRelease    = "Free the payees' shares"
+	stepChannel    = "Wait for the channel"
+	stepBuyer      = "Wait for the buyer"
+	stepAtChannels = "Send, query or close the orders at their channel"
+	stepItsTime    = "Wait for its time to execute"
+	stepDownload   = "Download the statement and store its lines"
+	stepMatch      = "Match lines, book fees and settle orders"
+	stepMissing    = "Look for orders that the statement lacks"
+	stepResult     = "Record the result"
 )
 
 // search lists workflow runs, newest first, as the Temporal UI's search box does.
@@ -50,6 +52,11 @@ func (s *system) search(query string) []*workflow.WorkflowExecutionInfo {
 	found, err := s.Temporal.ListWorkflow(s.t.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: query})
 	require.NoError(s.t, err)
 	return found.GetExecutions()
+}
+
+// runsOf is the search for the runs of a workflow and, if it is an order's, for those that the order has shared.
+func runsOf(workflowID fmt.Stringer) string {
+	return fmt.Sprintf("(WorkflowId = '%[1]s' OR PayloomOrders = '%[1]s')", workflowID)
 }
 
 // history returns a run's history so far. An empty run ID means the latest run.
@@ -92,13 +99,14 @@ func tells(story, steps []string) bool {
 	return true
 }
 
-// awaitStory waits until a finished run of the workflow has taken the steps, and returns its history.
+// awaitStory waits until a finished run of the workflow, or one that its order shared, has taken the steps.
+// It returns that run's history.
 func (s *system) awaitStory(workflowID fmt.Stringer, steps ...string) (found *history.History) {
 	s.t.Helper()
 	eventually(s.t, fmt.Sprintf("a run of %s that tells %q", workflowID, steps), func() (any, bool) {
 		var stories [][]string
-		for _, run := range s.search(fmt.Sprintf("WorkflowId = '%s' AND ExecutionStatus != 'Running'", workflowID)) {
-			found = s.history(workflowID.String(), run.GetExecution().GetRunId())
+		for _, run := range s.search(runsOf(workflowID) + " AND ExecutionStatus != 'Running'") {
+			found = s.history(run.GetExecution().GetWorkflowId(), run.GetExecution().GetRunId())
 			if stories = append(stories, s.storyOf(found)); tells(s.storyOf(found), steps) {
 				return nil, true
 			}

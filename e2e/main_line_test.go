@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -30,7 +31,7 @@ func TestAPaymentGoesFromCreatedToSettled(t *testing.T) {
 	assert.Contains(t, string(exchange(t, http.MethodGet, payment.NextAction.URL, nil).body), "100.00")
 	s.expectBalance(shop, "0.00")
 
-	s.awaitStep(payment.ID, stepChannel)
+	s.awaitStep(payment.ID, stepBuyer)
 	s.sandbox.decide(payment, "pay")
 	payment = s.await(payment, "paid")
 	assert.Nil(t, payment.NextAction)
@@ -71,12 +72,13 @@ func TestAPaymentGoesFromCreatedToSettled(t *testing.T) {
 	})
 	t.Run("its workflow reads as its story", func(t *testing.T) {
 		s := s.in(t)
-		past := s.awaitStory(payment.ID, stepScreen, stepSend, stepChannel, stepApply)
+		past := s.awaitStory(payment.ID, stepScreen, stepSend, stepBuyer, stepApply)
 		assert.Equal(t, "payment of 100.00 USD through "+s.channel,
 			s.text(past.GetEvents()[0].GetUserMetadata().GetSummary()))
 		assert.NotContains(t, past.String(), personal)
 		assert.NotContains(t, past.String(), sandboxSecret)
-		runs := "/namespaces/default/workflows?query=WorkflowId%3D%22" + payment.ID.String() + "%22"
+		runs := "/namespaces/default/workflows?query=" +
+			url.QueryEscape(fmt.Sprintf(`WorkflowId="%[1]s" OR PayloomOrders="%[1]s"`, payment.ID))
 		assert.Equal(t, s.options.TemporalUIURL+runs, payment.WorkflowURL)
 		s.keep("payment_by_callback", past)
 		s.keep("reconciliation", s.awaitStory(run.ID, stepDownload, stepMatch, stepMissing, stepResult))

@@ -73,13 +73,13 @@ func TestCancelingAPayment(t *testing.T) {
 	t.Run("closes it at the channel", func(t *testing.T) {
 		s := s.in(t)
 		payment := s.pay(usd("10.00", s.wallet(), "manual"))
-		s.awaitStep(payment.ID, stepChannel)
+		s.awaitStep(payment.ID, stepBuyer)
 		payment = s.await(s.ask(payment, "cancel"), "canceled")
 
 		assert.Nil(t, payment.FailureCode)
 		assert.Nil(t, payment.NextAction)
 		assert.Equal(t, "closed", s.sandbox.view(payment).Status)
-		s.keep("payment_canceled", s.awaitStory(payment.ID, stepSend, stepChannel, stepApply, stepClose))
+		s.keep("payment_canceled", s.awaitStory(payment.ID, stepSend, stepBuyer, stepApply, stepClose))
 		assert.Equal(t, sm.Canceled, s.ask(payment, "cancel").Status, "asking again")
 	})
 	t.Run("leaves it paid if the buyer was quicker", func(t *testing.T) {
