@@ -39,6 +39,10 @@ func (f databaseFlag) open(ctx context.Context) (*postgres.DB, error) {
 	return app.OpenDatabase(ctx, f.DatabaseURL, 2)
 }
 
+type standbyFlag struct {
+	StandbyURL string `placeholder:"URL" help:"A streaming standby of the database, for reports, exports and verify."`
+}
+
 type configFlag struct {
 	Config string `required:"" type:"existingfile" placeholder:"FILE" help:"The YAML configuration."`
 }
@@ -53,6 +57,7 @@ type publicURLFlag struct {
 
 type platformFlags struct {
 	databaseFlag
+	standbyFlag
 	logFlag
 	publicURLFlag
 	DatabaseConnections int32  `default:"${connections}" help:"Size of the main connection pool."`
@@ -119,6 +124,11 @@ func (f platformFlags) run(ctx context.Context, part string, work func(*app.Plat
 		return err
 	}
 	defer p.Close()
+	if f.StandbyURL != "" {
+		if err := p.UseStandby(ctx, f.StandbyURL); err != nil {
+			return err
+		}
+	}
 	return work(p, log)
 }
 

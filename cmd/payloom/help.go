@@ -18,7 +18,7 @@ var examples = map[string][]string{
 		"payloom up --config payloom.yaml --public-url https://tunnel.example",
 	},
 	"demo":   {"payloom demo"},
-	"verify": {"payloom verify"},
+	"verify": {"payloom verify", "payloom verify --jobs 8 --standby-url postgres://payloom@standby/payloom"},
 	"bench": {
 		"payloom bench ledger --only hot --duration 5s", "payloom bench reconcile --lines 50000 --json",
 	},

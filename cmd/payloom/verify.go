@@ -4,19 +4,55 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"time"
 
+	"github.com/payloom/payloom/internal/app"
 	"github.com/payloom/payloom/internal/books/verify"
 )
 
-type verifyCommand struct{ databaseFlag }
+const (
+	mostVerifyJobs = 32
+	// Small books are done before there is progress to tell of.
+	quietFor = 2 * time.Second
+)
+
+type verifyCommand struct {
+	databaseFlag
+	standbyFlag
+	Jobs int32 `default:"4" help:"Rules that are checked at once, each on a connection of its own: 1 to 32."`
+}
+
+// Validate is called by kong.
+func (c *verifyCommand) Validate() error {
+	if c.Jobs < 1 || c.Jobs > mostVerifyJobs {
+		return fmt.Errorf("--jobs must be from 1 to %d", mostVerifyJobs)
+	}
+	return nil
+}
 
 func (c *verifyCommand) Run(ctx context.Context) error {
-	db, err := c.open(ctx)
+	db, err := app.OpenDatabase(ctx, c.DatabaseURL, c.Jobs)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	report, err := verify.Books(ctx, db)
+	if c.StandbyURL != "" {
+		withStandby, closeStandby, err := db.WithStandby(ctx, c.StandbyURL, c.Jobs, func(why error) {
+			fmt.Fprintf(os.Stderr, "The standby cannot be used, so the primary is: %v.\n", why)
+		})
+		if err != nil {
+			return err
+		}
+		defer closeStandby()
+		db = withStandby
+	}
+	started := time.Now()
+	report, err := verify.BooksWith(ctx, db, verify.Options{Jobs: int(c.Jobs), Progress: func(p verify.Progress) {
+		if time.Since(started) > quietFor {
+			fmt.Fprintf(os.Stderr, "%d of %d: %s took %.1f s\n", p.Done, p.Total, p.Rule, p.Took.Seconds())
+		}
+	}})
 	if err != nil {
 		return err
 	}

@@ -138,6 +138,13 @@ groups:
           summary: 'The coming partitions of {{ $labels.table }} have not been made.'
           runbook: docs/operations.md#payloompartitionsbehind
 
+      - alert: PayloomSealBroken
+        expr: max(payloom_broken_seals) > 0
+        labels: {severity: page}
+        annotations:
+          summary: 'A closed day has changed since it was sealed.'
+          runbook: docs/operations.md#payloomsealbroken
+
       - alert: PayloomRestoreInProgress
         expr: max(payloom_restore_in_progress) > 0
         labels: {severity: page}

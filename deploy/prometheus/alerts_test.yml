@@ -273,6 +273,22 @@ tests:
       - expr: count(ALERTS{alertname="PayloomPartitionsBehind", alertstate="firing"}) or vector(0)
         eval_time: 7h
         exp_samples: [{value: 0}]
+  - name: SealBroken fires
+    interval: 1m
+    input_series:
+      - {series: 'payloom_broken_seals', values: 1+0x80}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="PayloomSealBroken", alertstate="firing"}) or vector(0)
+        eval_time: 70m
+        exp_samples: [{value: 1}]
+  - name: SealBroken is quiet
+    interval: 1m
+    input_series:
+      - {series: 'payloom_broken_seals', values: 0+0x80}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="PayloomSealBroken", alertstate="firing"}) or vector(0)
+        eval_time: 70m
+        exp_samples: [{value: 0}]
   - name: RestoreInProgress fires
     interval: 1m
     input_series:

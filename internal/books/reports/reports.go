@@ -23,8 +23,8 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
-// A report keeps a connection for as long as it reads, so only a few run at once, and the rest wait.
-const atOnce = 3
+// AtOnce is how many reports run at once. Each keeps a connection for as long as it reads, so the rest wait.
+const AtOnce = 3
 
 // Service holds the use cases of reporting.
 type Service struct {
@@ -34,8 +34,11 @@ type Service struct {
 
 // NewService returns a service on db.
 func NewService(db *postgres.DB) *Service {
-	return &Service{db: db, turns: make(chan struct{}, atOnce)}
+	return &Service{db: db, turns: make(chan struct{}, AtOnce)}
 }
+
+// ReadFrom replaces the database with one that has a standby. It comes before the first report.
+func (s *Service) ReadFrom(db *postgres.DB) { s.db = db }
 
 // Period is the days from one to another, both included, in the tenant's time zone.
 // With no To it ends today, and with no From it is one day.

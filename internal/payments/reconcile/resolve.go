@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -144,7 +145,7 @@ func (s *Service) resolve(
 }
 
 func titleOf(breakID id.Break, broken breaks.Break) string {
-	place := broken.Channel
+	place := cmp.Or(broken.Channel, "the books")
 	if channelRef := broken.Subject.ChannelRef(); channelRef != "" {
 		place += fmt.Sprintf(", line %q", channelRef)
 	}
