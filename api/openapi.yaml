@@ -2873,7 +2873,7 @@ components:
         finished_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
     BreakKind:
       type: string
-      enum: [missing_in_statement, missing_in_platform, amount_mismatch, fee_mismatch, status_mismatch, duplicate_line, ledger_mismatch, negative_suspense]
+      enum: [missing_in_statement, missing_in_platform, amount_mismatch, fee_mismatch, status_mismatch, duplicate_line, ledger_mismatch, negative_suspense, broken_seal]
     BreakStatus: {type: string, enum: [open, resolved]}
     Break:
       type: object

@@ -85,6 +85,7 @@ const (
 // Defines values for BreakKind.
 const (
 	BreakKindAmountMismatch     BreakKind = "amount_mismatch"
+	BreakKindBrokenSeal         BreakKind = "broken_seal"
 	BreakKindDuplicateLine      BreakKind = "duplicate_line"
 	BreakKindFeeMismatch        BreakKind = "fee_mismatch"
 	BreakKindLedgerMismatch     BreakKind = "ledger_mismatch"

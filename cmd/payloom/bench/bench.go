@@ -22,7 +22,7 @@ type Command struct {
 	Suite    string        `arg:"" enum:"ledger,orders,reconcile,notifications" help:"ledger, orders, reconcile or notifications."`
 	JSON     bool          `name:"json" help:"Print the results as JSON. Progress goes to standard error."`
 	Duration time.Duration `default:"10s" help:"How long each measurement lasts, from 100ms to 1h."`
-	Only     []string      `enum:"uniform,hot,guarded,counted,overload,grown,payment,transfer,payment_burst,transfer_burst,at_once,recovery,checkouts,million,fast,history,distant,steady" placeholder:"SCENARIO" help:"Run only these scenarios, and what they are compared with."`
+	Only     []string      `enum:"uniform,hot,guarded,counted,overload,grown,payment,transfer,payment_burst,transfer_burst,at_once,recovery,checkouts,million,close_grown,fast,history,distant,steady" placeholder:"SCENARIO" help:"Run only these scenarios, and what they are compared with."`
 	Clients  int           `help:"Concurrent clients: by default 256 for the ledger, and 500 for a burst of orders."`
 	Accounts int           `default:"100000" help:"Wallets in the ledger's books."`
 	Entries  int           `default:"5000000" help:"Entries under the grown scenario."`
@@ -73,7 +73,7 @@ func (c *Command) Run(ctx context.Context) (err error) {
 	case "orders":
 		suite = c.measureOrders
 	case "reconcile":
-		suite = c.measureReconciliation
+		suite = c.measureReconciliationAndClose
 	case "notifications":
 		suite = c.measureNotifications
 	}
@@ -97,7 +97,7 @@ func say(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args.
 
 func verifyBooks(ctx context.Context, db *postgres.DB) error {
 	started := time.Now()
-	report, err := verify.Books(ctx, db)
+	report, err := verify.BooksWith(ctx, db, verify.Options{Jobs: 2})
 	if err != nil {
 		return err
 	}

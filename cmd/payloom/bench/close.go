@@ -31,6 +31,15 @@ type closeSuite struct {
 	statement calendar.Date // the day of the next statement, which must really be over
 }
 
+func (c *Command) measureReconciliationAndClose(ctx context.Context, stack *devstack.Stack) ([]scenario, error) {
+	reconciled, err := c.measureReconciliation(ctx, stack)
+	if err != nil {
+		return nil, err
+	}
+	closed, err := c.measureClose(ctx)
+	return append(reconciled, closed...), err
+}
+
 // measureClose compares the close of a day on an empty history with that of a like day on a long one.
 func (c *Command) measureClose(ctx context.Context) (_ []scenario, err error) {
 	if !c.wants("close_grown") {

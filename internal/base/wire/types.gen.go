@@ -218,6 +218,7 @@ func (e AttemptOutcome) Valid() bool {
 // Defines values for BreakKind.
 const (
 	BreakKindAmountMismatch     BreakKind = "amount_mismatch"
+	BreakKindBrokenSeal         BreakKind = "broken_seal"
 	BreakKindDuplicateLine      BreakKind = "duplicate_line"
 	BreakKindFeeMismatch        BreakKind = "fee_mismatch"
 	BreakKindLedgerMismatch     BreakKind = "ledger_mismatch"
@@ -231,6 +232,8 @@ const (
 func (e BreakKind) Valid() bool {
 	switch e {
 	case BreakKindAmountMismatch:
+		return true
+	case BreakKindBrokenSeal:
 		return true
 	case BreakKindDuplicateLine:
 		return true
