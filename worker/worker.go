@@ -103,6 +103,10 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	chores.Go(func() { w.every(ctx, setUpEvery, "set up Temporal", w.restoreSetUp) })
 	chores.Go(func() { w.every(ctx, setUpEvery, "end older workflows", w.endOlderVersions) })
 	chores.Go(func() { w.every(ctx, closeEvery, "close days", w.closeDays) })
+	chores.Go(func() {
+		w.everyWithin(ctx, recheckEvery, recheckTimeout, "recheck seals", w.Starter.Closing.Recheck)
+	})
+	chores.Go(func() { w.every(ctx, forgetEvery, "forget changes", w.forgetChanges) })
 	chores.Go(func() { w.every(ctx, setUpEvery, "poll for tasks", tasks.revive) })
 	chores.Go(func() { w.Notifications.Run(ctx) })
 	chores.Go(func() { w.every(ctx, tick, "mail invitations", w.MailInvitations) })
@@ -137,6 +141,12 @@ func (w *Worker) CheckReady(ctx context.Context) error {
 }
 
 func (w *Worker) every(ctx context.Context, interval time.Duration, name string, chore func(context.Context) error) {
+	w.everyWithin(ctx, interval, choreTimeout, name, chore)
+}
+
+func (w *Worker) everyWithin(
+	ctx context.Context, interval, timeout time.Duration, name string, chore func(context.Context) error,
+) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	failures := telemetry.ChoreFailures(name)
@@ -146,7 +156,7 @@ func (w *Worker) every(ctx context.Context, interval time.Duration, name string,
 			return
 		case <-ticker.C:
 		}
-		round, cancel := context.WithTimeout(ctx, choreTimeout)
+		round, cancel := context.WithTimeout(ctx, timeout)
 		if err := chore(round); err != nil && ctx.Err() == nil {
 			failures.Inc()
 			w.Log.Warn("a chore failed, and will run again", zap.String("chore", name), zap.Error(err))

@@ -99,7 +99,7 @@ func (s *closeSuite) fillDay(ctx context.Context, orders int) error {
 	}
 	defer func() { _ = file.Close() }() // The file is removed with the throwaway folder.
 	s.statement = s.statement.AddDays(1)
-	if err := s.seed(ctx, file, s.statement, orders); err != nil {
+	if err := s.seed(ctx, file, day{date: s.statement, lines: orders, payments: orders}); err != nil {
 		return err
 	}
 	size, err := file.Seek(0, io.SeekCurrent)

@@ -111,6 +111,9 @@ var gauges = []gauge{
 			ORDER BY relname DESC LIMIT 1))
 		FROM unnest(@partitioned::text[]) t (parent)`},
 
+	{"payloom_broken_seals", "Closed days that failed their last recheck.", nil, `
+		SELECT count(*) FROM (SELECT FROM seal_checks WHERE NOT sound LIMIT ` + mostCounted + `) s`},
+
 	{"payloom_restore_in_progress", "1 while a restore keeps money from going out.", nil, `
 		SELECT (in_progress OR EXISTS (SELECT FROM unconfirmed_orders) OR EXISTS (
 			SELECT FROM possible_repeats JOIN orders ON id = order_id WHERE after_restore
