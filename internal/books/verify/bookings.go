@@ -59,7 +59,7 @@ var bookingRules = []rule{
 
 	// Each share is one posting, between its own account and the one on the order's other side.
 	{name: "order_postings", query: `
-		WITH channel AS (
+		WITH channel AS MATERIALIZED (
 			SELECT tenant, channel, currency,
 				min(id) FILTER (WHERE role = 'receivable') AS receivable,
 				min(id) FILTER (WHERE role = 'payable') AS payable,

@@ -138,9 +138,12 @@ func (r rule) violations(ctx context.Context, tx pgx.Tx, within scope) (found []
 			` GROUP BY 1, 2, 3)`}
 	}
 	// Unprepared, because a plan kept from smaller books would not suit these.
+	// Materialized, because the limit would have it planned for its first rows, when it must read them all.
 	rows, _ := tx.Query(ctx, within.with(`
-		SELECT object, detail, count(*) OVER () FROM (`+r.query+`) AS checked (object, detail)
-		WHERE detail IS NOT NULL ORDER BY object, detail LIMIT $1`, sums...), pgx.QueryExecModeExec, MaxListed)
+		SELECT object, detail, count(*) OVER () FROM violations ORDER BY object, detail LIMIT $1`,
+		append(sums, `violations AS MATERIALIZED (
+			SELECT * FROM (`+r.query+`) AS checked (object, detail) WHERE detail IS NOT NULL)`)...),
+		pgx.QueryExecModeExec, MaxListed)
 	violation, total := Violation{Rule: r.name}, 0
 	_, err = pgx.ForEachRow(rows, []any{&violation.Object, &violation.Detail, &total}, func() error {
 		found = append(found, violation)
