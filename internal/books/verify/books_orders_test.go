@@ -33,7 +33,7 @@ func (b *books) order(name string) id.Order { return id.Order(b.names[name]) }
 // admit names an accepted order and takes it to paying.
 func (b *books) admit(name string, ticket orders.Ticket) id.Order {
 	b.names[name] = ticket.Order.String()
-	must(b.orders.TakeStep(b.ctx, []id.Order{ticket.Order}, sm.Screen))
+	must(b.orders.TakeStep(b.ctx, ticket.Order, sm.Screen))
 	return ticket.Order
 }
 
@@ -66,13 +66,13 @@ func (b *books) ask(order id.Order, answer func(asked money.Money) provider.Outc
 		INSERT INTO inbox (tenant, kind, channel, order_id, actor, request_id, reason, received_at, due_at)
 		SELECT tenant, 'retry', channel, id, 'system', '', '', now(), now() FROM orders WHERE id = $1`, order)
 	step := sm.QueryChannel
-	if must(b.orders.Refresh(b.ctx, []id.Order{order}))[0].Step == sm.SendToChannel {
+	if must(b.orders.Refresh(b.ctx, order)).Step == sm.SendToChannel {
 		step = sm.SendToChannel
 	}
-	return must(b.orders.CallChannel(b.ctx, []id.Order{order}, step,
+	return must(b.orders.CallChannel(b.ctx, order, step,
 		func(_ context.Context, sent provider.Instruction) (provider.Outcome, error) {
 			return answer(sent.Amount), nil
-		}))[0]
+		}))
 }
 
 func (b *books) writeOrders() {
@@ -95,7 +95,7 @@ func (b *books) writeOrdersOnBooks() {
 			wire.NewTransfer{From: b.account("alice"), To: b.account("bob"), Amount: amount, Currency: "USD"}))
 	}
 	book := func(order id.Order, want sm.Status) {
-		require.Equal(b.t, want, must(b.orders.TakeStep(b.ctx, []id.Order{order}, sm.PostToLedger))[0].Status)
+		require.Equal(b.t, want, must(b.orders.TakeStep(b.ctx, order, sm.PostToLedger)).Status)
 	}
 	b.names["created transfer"] = transfer("created transfer", "1").Order.String()
 	book(b.admit("transfer", transfer("transfer", "2")), sm.Settled)
@@ -169,5 +169,6 @@ func (b *books) match(channel, file string, now time.Time) int {
 		Parts:   []statement.Part{{Layout: statement.Layout{Format: statement.CSV}, Content: strings.NewReader(file)}},
 		AskedAt: now,
 	}, func(int) {}))
-	return must(b.reconcile.MatchChunk(b.ctx, reconcile.Pass{Run: run.ID, OnDoubt: reconcile.Raise})).Booked
+	must(b.reconcile.MatchChunk(b.ctx, reconcile.Pass{Run: run.ID, OnDoubt: reconcile.Raise}))
+	return pgtest.Value[int](b.t, b.db, `SELECT count(transaction_id) FROM statement_lines WHERE channel = $1`, channel)
 }
