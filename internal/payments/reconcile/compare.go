@@ -8,16 +8,17 @@ import (
 
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/books/breaks"
-	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
 // storedAs returns the stored lines, of any day, that have the identities of these.
-func (im importer) storedAs(ctx context.Context, q postgres.Querier, lines []line) (map[breaks.Subject]line, error) {
-	found, err := postgres.All(ctx, q, scanLine, `
+func (im importer) storedAs(ctx context.Context, tx pgx.Tx, lines []line) (map[breaks.Subject]line, error) {
+	// Only the unique index has this order. By the statistics of an empty table, any index that begins with the
+	// channel would do as well, and each lookup would then read all of the channel's lines.
+	found, err := inIndexOrder(ctx, tx, scanLine, `
 		SELECT `+lineColumns+` FROM unnest($2::text[], $3::text[]) AS given (type, channel_ref)
 		CROSS JOIN LATERAL (
 			SELECT * FROM statement_lines WHERE channel = $1 AND type = given.type
-				AND channel_ref = given.channel_ref LIMIT 1
+				AND channel_ref BETWEEN given.channel_ref AND given.channel_ref ORDER BY channel_ref LIMIT 1
 		) l`, im.run.Channel,
 		slicex.Map(lines, func(l line) string { return string(l.Type) }),
 		slicex.Map(lines, func(l line) string { return l.ChannelRef }))

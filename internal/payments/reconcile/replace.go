@@ -13,6 +13,7 @@ import (
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/books/breaks"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
@@ -124,7 +125,11 @@ func (im importer) countKept(ctx context.Context, parts []statement.Part, enough
 		if err := im.recognize(ctx, chunk); err != nil {
 			return 0, err
 		}
-		stored, err := im.storedAs(ctx, im.db, chunk)
+		var stored map[breaks.Subject]line
+		err := im.db.InTx(ctx, func(tx pgx.Tx) (err error) {
+			stored, err = im.storedAs(ctx, tx, chunk)
+			return err
+		})
 		if err != nil {
 			return 0, err
 		}
