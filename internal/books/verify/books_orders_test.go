@@ -158,7 +158,8 @@ func (b *books) writeStatement() {
 	}
 	require.Equal(b.t, 5, b.match("acme", file, now))
 	b.names["statement"] = pgtest.Value[string](b.t, b.db, `SELECT id FROM statements WHERE channel = 'acme'`)
-	b.names["settlement"] = pgtest.Value[string](b.t, b.db, `SELECT id FROM transactions WHERE type = 'settlement'`)
+	b.names["settlement"] = pgtest.Value[string](b.t, b.db,
+		`SELECT transaction_id FROM statement_lines WHERE type = 'return'`)
 }
 
 // match takes in a channel's statement, and returns how many of its lines were booked.
