@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -32,7 +33,7 @@ const poisonSchema = `
 		WHEN (NEW.status NOT IN ('created', 'paying')) EXECUTE FUNCTION drill.refuse_poisoned()`
 
 // poison puts an order that cannot end among a burst. It is cured only when all the others have ended, so
-// the drill cannot finish if one of them waits for it.
+// the drill cannot finish if one of them waits for it. It is a hit only if the order was in a shared workflow.
 func (d *drill) poison(markets []*market) func(context.Context, *rand.Rand) (int, error) {
 	return func(ctx context.Context, dice *rand.Rand) (int, error) {
 		s := d.newStory(ctx, fmt.Sprint("poison-", len(d.poisoned)), pick(dice, markets), dice)
@@ -49,11 +50,12 @@ func (d *drill) poison(markets []*market) func(context.Context, *rand.Rand) (int
 		}); err != nil {
 			return 0, err
 		}
+		var poisoned object
 		others := s.burst(func(s *story) {
 			if s.oneIn(2) {
-				s.transfer(audit.Posting{From: payer, To: payee, Amount: s.amount()}, 0)
+				poisoned = s.transfer(audit.Posting{From: payer, To: payee, Amount: s.amount()}, 0)
 			} else {
-				s.pay(audit.Operation{To: payee, Amount: s.amount(), Scenario: audit.Succeed})
+				poisoned = s.pay(audit.Operation{To: payee, Amount: s.amount(), Scenario: audit.Succeed})
 			}
 		})
 		if err := s.failure(); err != nil {
@@ -62,7 +64,10 @@ func (d *drill) poison(markets []*market) func(context.Context, *rand.Rand) (int
 		if err := d.awaitEndDespitePoison(ctx, others, before); err != nil {
 			return 0, err
 		}
-		return 1, d.inDatabase(ctx, "cure "+string(payee), func(ctx context.Context, conn *pgx.Conn) error {
+		searching, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		shared := d.awaitRuns(searching, fmt.Sprintf("%s AND PayloomOrders = '%s'", sharedRuns, poisoned.ID))
+		return min(len(shared), 1), d.inDatabase(ctx, "cure "+string(payee), func(ctx context.Context, conn *pgx.Conn) error {
 			_, err := conn.Exec(ctx, `DELETE FROM drill.poisoned`)
 			return err
 		})

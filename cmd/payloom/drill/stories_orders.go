@@ -240,9 +240,9 @@ func (s *story) burst(others ...func(*story)) (accepted []audit.ID) {
 	}
 	payer := s.wallet(100_000)
 	sale := noting(func(s *story) object { return s.pay(s.channelSale(audit.Succeed)) })
+	transfer := noting(func(s *story) object { return s.transfer(s.posting(), 0) })
 	branches := slices.Repeat([]func(*story){
-		sale, sale,
-		noting(func(s *story) object { return s.transfer(s.posting(), 0) }),
+		sale, sale, transfer, transfer,
 		noting(func(s *story) object { return s.payOut(payer, s.amount(), audit.Succeed) }),
 	}, rounds)
 	s.race(slices.Insert(branches, len(branches)/2, others...)...)
