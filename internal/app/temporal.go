@@ -26,7 +26,11 @@ func ConnectTemporal(
 	})
 	options := client.Options{
 		HostPort: address, Namespace: namespace, Logger: temporalLog{log.Sugar()},
-		ConnectionOptions: client.ConnectionOptions{DialOptions: []grpc.DialOption{reconnect}},
+		ConnectionOptions: client.ConnectionOptions{
+			DialOptions: []grpc.DialOption{reconnect},
+			// The messages hold little but IDs, and compressing each costs both ends more than it saves.
+			GrpcCompression: &client.GrpcCompressionNone{},
+		},
 	}
 	for _, apply := range settings {
 		if err := apply(&options); err != nil {

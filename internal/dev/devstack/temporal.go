@@ -101,11 +101,13 @@ func (s *Stack) temporalCommand(program string, port, uiPort int) command {
 			"--sqlite-pragma", "journal_mode=WAL",
 			"--sqlite-pragma", "synchronous=NORMAL",
 			"--dynamic-config-value", "system.enableEagerWorkflowStart=true",
+			"--dynamic-config-value", "system.enableActivityEagerExecution=true",
 			// The version check would call Temporal's makers.
 			"--dynamic-config-value", "frontend.enableServerVersionCheck=false",
 		),
-		dir:         s.path("temporal"),
-		env:         serverEnvironment(),
+		dir: s.path("temporal"),
+		// Its heap is small and short-lived, so by default it spends much of its time collecting.
+		env:         append(serverEnvironment(), "GOGC=400"),
 		abortSignal: syscall.SIGKILL,
 		stopSignal:  syscall.SIGTERM,
 		// Connected workers can hold up an orderly stop, and SQLite loses nothing to a kill.
