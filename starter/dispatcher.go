@@ -32,7 +32,7 @@ var flows = map[sm.Kind]func(workflow.Context, id.Order) (orders.Progress, error
 
 // Orders that do not fit in the queue are left to the sweeper.
 var lineLimits = gather.Limits{
-	Lanes: 4, Size: workflows.MaxListSize, Waiting: 10_000, Patience: 500 * time.Millisecond, Timeout: sweeperTimeout,
+	Lanes: 4, Waiting: 10_000, Patience: 500 * time.Millisecond, Timeout: sweeperTimeout,
 }
 
 // Dispatcher is group commit for workflows. A run keeps one of a few lanes until a worker has taken it up. An order
@@ -42,6 +42,8 @@ type Dispatcher struct {
 	TaskQueue string
 	Orders    *orders.Service
 	Log       *zap.Logger
+	// AttributeSize is the most bytes that this Temporal takes in one search attribute.
+	AttributeSize int
 	// WorkflowPerOrder keeps orders from sharing workflows. It is the baseline of the benchmarks.
 	WorkflowPerOrder bool
 
@@ -84,6 +86,7 @@ func (d *Dispatcher) group(l line) *gather.Group[orders.Ticket, struct{}] {
 	}
 	if d.lines[l] == nil {
 		limits := lineLimits
+		limits.Size = d.AttributeSize
 		if d.WorkflowPerOrder {
 			limits.Size, limits.Lanes = 1, limits.Waiting
 		}
@@ -131,8 +134,18 @@ func (d *Dispatcher) tell(ctx context.Context, l line, slice []orders.Ticket) er
 	if l.accepted {
 		own = d.start
 	}
-	// If Temporal has refused the slice, it may be for the label of one order.
-	return errors.Join(slicex.Map(slice, func(ticket orders.Ticket) error { return own(ctx, ticket) })...)
+	// Temporal may have refused the slice for the label of one order. If it refuses several, it would refuse them all.
+	const enoughErrors = 3
+	var errs []error
+	for _, ticket := range slice {
+		if err := own(ctx, ticket); err != nil {
+			errs = append(errs, err)
+		}
+		if len(errs) == enoughErrors {
+			break
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // isRefusal tells the refusal of one workflow from a failure that the next would meet too.

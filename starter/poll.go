@@ -46,7 +46,7 @@ func (s *Starter) poll(ctx context.Context, due []orders.Ticket) (news bool, err
 	starting, cancel := context.WithTimeout(ctx, sweeperTimeout)
 	defer cancel()
 	var runs []client.WorkflowRun
-	for _, slice := range slicesOf(due) {
+	for _, slice := range s.Dispatcher.slicesOf(due) {
 		run, err := s.Dispatcher.share(starting, slice, true)
 		if isOutage(err) {
 			return false, errTemporalAway
@@ -68,12 +68,12 @@ func (s *Starter) poll(ctx context.Context, due []orders.Ticket) (news bool, err
 	return false, nil
 }
 
-func slicesOf(tickets []orders.Ticket) (all [][]orders.Ticket) {
+func (d *Dispatcher) slicesOf(tickets []orders.Ticket) (all [][]orders.Ticket) {
 	type open struct{ index, size int }
 	last := map[line]*open{}
 	for _, ticket := range tickets {
 		l, size := lineOf(ticket, false), workflows.ListSize(ticket)
-		if last[l] == nil || last[l].size+size > workflows.MaxListSize {
+		if last[l] == nil || last[l].size+size > d.AttributeSize {
 			last[l], all = &open{index: len(all)}, append(all, nil)
 		}
 		last[l].size += size

@@ -75,7 +75,10 @@ type bench struct {
 func openBench(t *testing.T, answer error) bench {
 	books := ordertest.Open(t)
 	temporal := &fakeTemporal{answer: func(context.Context, id.Order) error { return answer }}
-	dispatcher := &Dispatcher{Temporal: temporal, TaskQueue: "queue", Log: zap.NewNop(), Orders: books.Orders}
+	dispatcher := &Dispatcher{
+		Temporal: temporal, TaskQueue: "queue", Log: zap.NewNop(), Orders: books.Orders,
+		AttributeSize: workflows.DefaultAttributeSize,
+	}
 	t.Cleanup(dispatcher.Close)
 	return bench{books, &Starter{
 		Temporal: temporal, TaskQueue: "queue", Log: zap.NewNop(), Orders: books.Orders, Dispatcher: dispatcher,
@@ -221,7 +224,7 @@ func TestOrdersThatFallDueTogetherShareRunsThatNameThemAll(t *testing.T) {
 		list, _ := options.TypedSearchAttributes.GetKeywordList(workflows.OrdersAttribute)
 		encoded, err := json.Marshal(list)
 		require.NoError(t, err)
-		assert.LessOrEqual(t, len(encoded), workflows.MaxListSize)
+		assert.LessOrEqual(t, len(encoded), workflows.DefaultAttributeSize)
 		listed = append(listed, list...)
 	}
 	assert.ElementsMatch(t, names, listed)

@@ -66,9 +66,9 @@ func namesOf(order orders.Ticket) []string {
 	return []string{order.Order.String(), order.Reference}
 }
 
-// MaxListSize is the most bytes that Temporal takes in one search attribute, unless it is told otherwise.
-// It bounds a slice, since each of its orders must be found by its ID and its reference.
-const MaxListSize = 2048
+// DefaultAttributeSize is the most bytes that Temporal takes in one search attribute, unless it is told otherwise.
+// That size bounds a slice, since each of its orders must be found by its ID and its reference.
+const DefaultAttributeSize = 2048
 
 // ListSize returns the most bytes that an order takes of those.
 func ListSize(order orders.Ticket) int {

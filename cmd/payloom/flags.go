@@ -19,15 +19,17 @@ import (
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/workflows"
 )
 
 // defaults gives the flags the platform's own defaults.
 var defaults = kong.Vars{
-	"connections":  strconv.Itoa(app.DefaultConnections),
-	"namespace":    app.DefaultNamespace,
-	"task_queue":   app.DefaultTaskQueue,
-	"commit_lanes": strconv.Itoa(ledger.DefaultBatching.Lanes),
-	"commit_size":  strconv.Itoa(ledger.DefaultBatching.Size),
+	"connections":    strconv.Itoa(app.DefaultConnections),
+	"namespace":      app.DefaultNamespace,
+	"task_queue":     app.DefaultTaskQueue,
+	"commit_lanes":   strconv.Itoa(ledger.DefaultBatching.Lanes),
+	"attribute_size": strconv.Itoa(workflows.DefaultAttributeSize),
+	"commit_size":    strconv.Itoa(ledger.DefaultBatching.Size),
 }
 
 type databaseFlag struct {
@@ -60,15 +62,16 @@ type platformFlags struct {
 	standbyFlag
 	logFlag
 	publicURLFlag
-	DatabaseConnections int32  `default:"${connections}" help:"Size of the main connection pool."`
-	TemporalAddress     string `default:"127.0.0.1:7233" help:"Temporal's frontend."`
-	TemporalNamespace   string `default:"${namespace}" help:"Temporal's namespace."`
-	TemporalUIURL       string `name:"temporal-ui-url" default:"http://127.0.0.1:8233" help:"Where workflow_url points."`
-	TaskQueue           string `default:"${task_queue}" help:"Temporal's task queue."`
-	CommitLanes         int    `default:"${commit_lanes}" help:"Ledger commits in flight, 1 to 64."`
-	CommitSize          int    `default:"${commit_size}" help:"Requests that may share one ledger commit, 1 to 1000."`
-	Config              string `type:"existingfile" placeholder:"FILE" help:"The YAML configuration."`
-	AllowSandbox        bool   `help:"Accept a channel of type sandbox, whose money is not real."`
+	DatabaseConnections   int32  `default:"${connections}" help:"Size of the main connection pool."`
+	TemporalAddress       string `default:"127.0.0.1:7233" help:"Temporal's frontend."`
+	TemporalNamespace     string `default:"${namespace}" help:"Temporal's namespace."`
+	TemporalUIURL         string `name:"temporal-ui-url" default:"http://127.0.0.1:8233" help:"Where workflow_url points."`
+	TemporalAttributeSize int    `default:"${attribute_size}" help:"Temporal's limit on a search attribute, in bytes, which bounds the orders that share a workflow."`
+	TaskQueue             string `default:"${task_queue}" help:"Temporal's task queue."`
+	CommitLanes           int    `default:"${commit_lanes}" help:"Ledger commits in flight, 1 to 64."`
+	CommitSize            int    `default:"${commit_size}" help:"Requests that may share one ledger commit, 1 to 1000."`
+	Config                string `type:"existingfile" placeholder:"FILE" help:"The YAML configuration."`
+	AllowSandbox          bool   `help:"Accept a channel of type sandbox, whose money is not real."`
 
 	TemporalAccess app.TemporalAccess `embed:""`
 	traceFlags
@@ -85,6 +88,7 @@ func (f platformFlags) Validate() error {
 	return cmp.Or(
 		within("--database-connections", int(f.DatabaseConnections), 1000),
 		within("--commit-lanes", f.CommitLanes, 64),
+		within("--temporal-attribute-size", f.TemporalAttributeSize, 16<<10),
 		within("--commit-size", f.CommitSize, 1000),
 		checkURL("--public-url", f.PublicURL),
 		checkURL("--temporal-ui-url", f.TemporalUIURL),
@@ -116,7 +120,7 @@ func (f platformFlags) run(ctx context.Context, part string, work func(*app.Plat
 	p, err := app.Open(ctx, app.Options{
 		DatabaseURL: f.DatabaseURL, Connections: f.DatabaseConnections,
 		TemporalAddress: f.TemporalAddress, Namespace: f.TemporalNamespace, TemporalUIURL: f.TemporalUIURL,
-		TaskQueue: f.TaskQueue,
+		TaskQueue: f.TaskQueue, AttributeSize: f.TemporalAttributeSize,
 		PublicURL: f.PublicURL, Config: file, Log: log, TemporalAccess: f.TemporalAccess, Tracer: tracer,
 		Batching: ledger.Batching{Lanes: f.CommitLanes, Size: f.CommitSize, Queue: ledger.DefaultBatching.Queue},
 	})

@@ -45,6 +45,7 @@ import (
 	"github.com/payloom/payloom/internal/staff/views/timeline"
 	"github.com/payloom/payloom/starter"
 	"github.com/payloom/payloom/worker"
+	"github.com/payloom/payloom/workflows"
 )
 
 // adapters has one line for each type of channel.
@@ -87,18 +88,20 @@ type Options struct {
 	Tracer         trace.Tracer // nil turns tracing off
 
 	// These have defaults.
-	Connections int32
-	Namespace   string
-	TaskQueue   string
-	Timing      orders.Timing
-	Batching    ledger.Batching
-	Capacity    api.Capacity
+	Connections   int32
+	AttributeSize int // the most bytes that Temporal takes in one search attribute
+	Namespace     string
+	TaskQueue     string
+	Timing        orders.Timing
+	Batching      ledger.Batching
+	Capacity      api.Capacity
 
 	WorkflowPerOrder bool // the baseline of the benchmarks
 }
 
 func (o *Options) fillDefaults() {
 	o.Connections = cmp.Or(o.Connections, DefaultConnections)
+	o.AttributeSize = cmp.Or(o.AttributeSize, workflows.DefaultAttributeSize)
 	o.Namespace = cmp.Or(o.Namespace, DefaultNamespace)
 	o.TaskQueue = cmp.Or(o.TaskQueue, DefaultTaskQueue)
 	o.Timing = cmp.Or(o.Timing, orders.DefaultTiming)
@@ -224,7 +227,7 @@ func (p *Platform) newStarter(db *postgres.DB, registry *channels.Registry, opti
 	orderService := orders.NewService(db, registry, p.risk, options.Timing, links, p.keyring)
 	dispatcher := &starter.Dispatcher{
 		Temporal: p.Temporal, TaskQueue: options.TaskQueue, Log: options.Log, Orders: orderService,
-		WorkflowPerOrder: options.WorkflowPerOrder,
+		AttributeSize: options.AttributeSize, WorkflowPerOrder: options.WorkflowPerOrder,
 	}
 	p.onClose(dispatcher.Close)
 	return &starter.Starter{

@@ -23,10 +23,11 @@ const (
 
 // orderFlags are the flags that only the orders suite has.
 type orderFlags struct {
-	AtOnce      int           `default:"1000" help:"Payments in the at_once scenario."`
-	Backlog     int           `default:"5000" help:"Payments that wait for Temporal in the recovery scenario. Its baseline has at most 1000."`
-	Checkouts   int           `default:"50000" help:"Unpaid payments in the checkouts scenario."`
-	CheckoutAge time.Duration `default:"1m" help:"How long the last of them has waited when they are measured, up to 20m."`
+	AtOnce        int           `default:"1000" help:"Payments in the at_once scenario."`
+	Backlog       int           `default:"5000" help:"Payments that wait for Temporal in the recovery scenario. Its baseline has at most 1000."`
+	Checkouts     int           `default:"50000" help:"Unpaid payments in the checkouts scenario."`
+	AttributeSize int           `placeholder:"BYTES" help:"Bound shared workflows as on a Temporal with this limit on a search attribute. Its own default is 2048."`
+	CheckoutAge   time.Duration `default:"1m" help:"How long the last of them has waited when they are measured, up to 20m."`
 }
 
 func (f orderFlags) check() error {
@@ -37,6 +38,8 @@ func (f orderFlags) check() error {
 		return errors.New("--backlog must be from 1 to 100000")
 	case f.Checkouts < 1 || f.Checkouts > 500_000:
 		return errors.New("--checkouts must be from 1 to 500000")
+	case f.AttributeSize < 0 || f.AttributeSize > devstack.AttributeSize:
+		return fmt.Errorf("--attribute-size must be from 1 to %d", devstack.AttributeSize)
 	case f.CheckoutAge < 0 || f.CheckoutAge > 20*time.Minute:
 		return errors.New("--checkout-age must be from 0s to 20m")
 	}
@@ -63,7 +66,7 @@ func (c *Command) measureOrders(ctx context.Context, stack *devstack.Stack) ([]s
 	wanted := slices.DeleteFunc(slices.Clone(comparedScenarios), func(s orderScenario) bool { return !c.wants(s.name) })
 	var measured []orderFigures
 	var checkouts []scenario
-	err := c.withPlatform(ctx, stack, up.Options{}, func(o orderSuite) (err error) {
+	err := c.withPlatform(ctx, stack, up.Options{AttributeSize: c.AttributeSize}, func(o orderSuite) (err error) {
 		if measured, err = o.measureEach(ctx, wanted); err != nil {
 			return err
 		}

@@ -43,6 +43,7 @@ type Options struct {
 	UsualPorts bool
 	Progress   devstack.Progress
 
+	AttributeSize    int  // if it is to be less than Temporal takes
 	WorkflowPerOrder bool // the baseline of the benchmarks
 }
 
@@ -174,7 +175,7 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 	l.Platform, err = app.Open(ctx, app.Options{
 		DatabaseURL: l.DatabaseURL, TemporalAddress: l.TemporalAddress, TemporalUIURL: l.TemporalUIURL,
 		PublicURL: cmp.Or(l.options.PublicURL, l.URL), Config: file, Log: l.Log,
-		WorkflowPerOrder: l.options.WorkflowPerOrder,
+		AttributeSize: cmp.Or(l.options.AttributeSize, devstack.AttributeSize), WorkflowPerOrder: l.options.WorkflowPerOrder,
 	})
 	if err != nil {
 		return err

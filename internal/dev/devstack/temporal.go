@@ -90,6 +90,9 @@ func (s *Stack) prepareTemporalFolder() error {
 	return writeDurably(s.unfinishedFlag(), "")
 }
 
+// AttributeSize is the most bytes that this Temporal takes in one search attribute.
+const AttributeSize = 8192
+
 func (s *Stack) temporalCommand(program string, port, uiPort int) command {
 	return command{
 		program: program,
@@ -102,6 +105,7 @@ func (s *Stack) temporalCommand(program string, port, uiPort int) command {
 			"--sqlite-pragma", "synchronous=NORMAL",
 			"--dynamic-config-value", "system.enableEagerWorkflowStart=true",
 			"--dynamic-config-value", "system.enableActivityEagerExecution=true",
+			"--dynamic-config-value", "frontend.searchAttributesSizeOfValueLimit="+strconv.Itoa(AttributeSize),
 			// The version check would call Temporal's makers.
 			"--dynamic-config-value", "frontend.enableServerVersionCheck=false",
 		),
