@@ -47,8 +47,8 @@ type Dispatcher struct {
 	// WorkflowPerOrder keeps orders from sharing workflows. It is the baseline of the benchmarks.
 	WorkflowPerOrder bool
 
-	mu    sync.Mutex
-	lines map[line]*gather.Group[orders.Ticket, struct{}]
+	once  sync.Once
+	lines *gather.Lines[line, departure, struct{}]
 }
 
 // line is what the orders of a slice have in common, so that a slow channel or a busy tenant holds up only its own.
@@ -59,58 +59,52 @@ type line struct {
 	accepted bool // just now, so that no workflow has seen them
 }
 
-func lineOf(ticket orders.Ticket, accepted bool) line {
-	return line{ticket.Tenant, ticket.Kind, ticket.Progress.Channel, accepted}
+// departure is an order on its way to a workflow.
+type departure struct {
+	orders.Ticket
+	accepted bool
 }
 
-// dispatch is an order on its way to a workflow. It is finished when Temporal has been told.
-type dispatch = gather.Job[orders.Ticket, struct{}]
+func (d departure) line() line { return line{d.Tenant, d.Kind, d.Progress.Channel, d.accepted} }
+
+// dispatch is finished when Temporal has been told.
+type dispatch = gather.Job[departure, struct{}]
 
 // submit never blocks.
 func (d *Dispatcher) submit(ctx context.Context, accepted bool, tickets ...orders.Ticket) (all []*dispatch) {
-	byLine := map[line][]orders.Ticket{}
+	d.once.Do(d.openLines)
+	byLine := map[line][]departure{}
 	for _, ticket := range tickets {
-		byLine[lineOf(ticket, accepted)] = append(byLine[lineOf(ticket, accepted)], ticket)
+		each := departure{ticket, accepted}
+		byLine[each.line()] = append(byLine[each.line()], each)
 	}
 	for l, together := range byLine {
-		all = append(all, d.group(l).Submit(ctx, together...)...)
+		all = append(all, d.lines.Of(l).Submit(ctx, together...)...)
 	}
 	return all
 }
 
-func (d *Dispatcher) group(l line) *gather.Group[orders.Ticket, struct{}] {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.lines == nil {
-		d.lines = map[line]*gather.Group[orders.Ticket, struct{}]{}
+func (d *Dispatcher) openLines() {
+	limits := lineLimits
+	if limits.Size = d.AttributeSize; d.WorkflowPerOrder {
+		limits.Size, limits.Lanes = 1, limits.Waiting
 	}
-	if d.lines[l] == nil {
-		limits := lineLimits
-		limits.Size = d.AttributeSize
-		if d.WorkflowPerOrder {
-			limits.Size, limits.Lanes = 1, limits.Waiting
-		}
-		d.lines[l] = gather.New(limits, func(ctx context.Context, jobs []*dispatch) { d.run(ctx, l, jobs) })
-		d.lines[l].Weigh = workflows.ListSize
-	}
-	return d.lines[l]
+	d.lines = gather.NewLines[line](limits, d.run)
+	d.lines.Weigh = func(each departure) int { return workflows.ListSize(each.Ticket) }
 }
 
 // Close gives up on the orders that Temporal has not been told of. The sweeper finds them.
 func (d *Dispatcher) Close() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, group := range d.lines {
-		group.Close()
-	}
+	d.once.Do(d.openLines)
+	d.lines.Close()
 }
 
-func (d *Dispatcher) run(ctx context.Context, l line, jobs []*dispatch) {
+func (d *Dispatcher) run(ctx context.Context, jobs []*dispatch) {
 	began := time.Now()
 	// An order may have had several callbacks.
 	distinct := slicex.Rounds(jobs, func(job *dispatch) id.Order { return job.In.Order })[0]
-	slice := slicex.Map(distinct, func(job *dispatch) orders.Ticket { return job.In })
-	err := d.tell(ctx, l, slice)
+	slice := slicex.Map(distinct, func(job *dispatch) orders.Ticket { return job.In.Ticket })
+	err := d.tell(ctx, jobs[0].In.line(), slice)
 	for _, job := range jobs {
 		job.Finish(struct{}{}, err)
 	}

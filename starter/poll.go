@@ -72,7 +72,7 @@ func (d *Dispatcher) slicesOf(tickets []orders.Ticket) (all [][]orders.Ticket) {
 	type open struct{ index, size int }
 	last := map[line]*open{}
 	for _, ticket := range tickets {
-		l, size := lineOf(ticket, false), workflows.ListSize(ticket)
+		l, size := departure{Ticket: ticket}.line(), workflows.ListSize(ticket)
 		if last[l] == nil || last[l].size+size > d.AttributeSize {
 			last[l], all = &open{index: len(all)}, append(all, nil)
 		}

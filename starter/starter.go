@@ -27,7 +27,7 @@ const (
 
 	answerPatience = 3 * time.Second
 	firstPoll      = 10 * time.Millisecond
-	longestPoll    = 200 * time.Millisecond
+	longestPoll    = 100 * time.Millisecond
 )
 
 // Starter starts and wakes workflows.

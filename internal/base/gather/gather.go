@@ -43,6 +43,9 @@ func (j *Job[In, Out]) Finish(out Out, err error) {
 	close(j.done)
 }
 
+// Abandoned reports whether the job's caller has given up.
+func (j *Job[In, Out]) Abandoned() bool { return j.ctx.Err() != nil }
+
 // Wait returns the job's answer, unless ctx ends first.
 func (j *Job[In, Out]) Wait(ctx context.Context) (out Out, err error) {
 	select {

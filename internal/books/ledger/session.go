@@ -54,6 +54,14 @@ func (s *Session) lock(ctx context.Context, change Change) error {
 	return nil
 }
 
+// Accounts returns the accounts that are locked, as the changes so far have left them.
+func (s *Session) Accounts() AccountStates {
+	if s.book == nil {
+		return nil
+	}
+	return s.book.accounts
+}
+
 // Write stores what has been decided so far.
 func (s *Session) Write(ctx context.Context) error {
 	if s.book == nil {

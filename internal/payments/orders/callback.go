@@ -51,7 +51,7 @@ func (s *Service) StoreCallback(
 	if KindOf(named) == sm.Payout {
 		body = nil // It may name the payee.
 	}
-	return s.groups.callbacks.Do(ctx, delivery{
+	return s.groups.callbacks.Of(channel).Do(ctx, delivery{
 		channelEvent: channelEvent{channel, callback.EventID}, tenant: tenant, order: named,
 		orderNo: validate.Clip(string(callback.OrderNo)), outcome: outcome, body: body,
 	})

@@ -48,7 +48,7 @@ func (s *Service) CallChannel(ctx context.Context, order id.Order, step sm.Step,
 // Answers that come together share a commit, and none waits for a slower call.
 func (s *Service) finishCall(ctx context.Context, call channelCall, ask provider.Call) (Progress, error) {
 	call.outcome = s.makeCall(ctx, call, ask)
-	return s.groups.answers.Do(ctx, call)
+	return s.groups.answers.Of(call.Channel).Do(ctx, call)
 }
 
 type answerJob = gather.Job[channelCall, Progress]
@@ -58,10 +58,12 @@ func (s *Service) endCalls(ctx context.Context, all []*answerJob) {
 		postgres.Isolate(jobs, func(part []*answerJob) error {
 			ids := slicex.Map(part, func(job *answerJob) id.Order { return job.In.order })
 			done, err := s.step(ctx, ids, aside, func(u *unitOfWork, o *Order) error {
-				call := part[slices.Index(ids, o.ID)].In
-				u.drive(o, call.driver)
+				job := part[slices.Index(ids, o.ID)]
+				if !job.Abandoned() { // Or else its workflow will not learn the result, and must be woken.
+					u.drive(o, job.In.driver)
+				}
 				u.touch(o) // Its next step is no longer put off until after the call.
-				return u.endCall(ctx, o, call)
+				return u.endCall(ctx, o, job.In)
 			})
 			if err != nil {
 				return err
@@ -83,7 +85,7 @@ func (s *Service) makeCall(ctx context.Context, call channelCall, ask provider.C
 	// The deadline runs from the stored start, so a process that stalls here cannot send late.
 	ctx, cancel := context.WithDeadline(ctx, call.StartedAt.Add(s.timing.CallTimeout))
 	defer cancel()
-	out, err := ask(ctx, call.instruction)
+	out, err := askSafely(ctx, ask, call.instruction)
 	notes := slicex.Map(out.Notes, validate.Clip)
 	if err == nil {
 		out, err = provider.Check(out)
@@ -95,6 +97,16 @@ func (s *Service) makeCall(ctx context.Context, call channelCall, ask provider.C
 	}
 	out.Notes = notes
 	return out
+}
+
+// askSafely turns an adapter's panic into an unknown outcome. It would otherwise end the worker, at each new try.
+func askSafely(ctx context.Context, ask provider.Call, order provider.Instruction) (_ provider.Outcome, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the channel's adapter panicked: %v", cause)
+		}
+	}()
+	return ask(ctx, order)
 }
 
 // endCall reads the inbox before it looks at the time, since a callback may have brought the verdict.

@@ -102,7 +102,7 @@ func (u *unitOfWork) beginScreening(ctx context.Context) error {
 }
 
 func (u *unitOfWork) askRisk(ctx context.Context, o *Order) error {
-	decision := u.screenings[o.Tenant].Screen(o)
+	decision := u.screenings[o.Tenant].Screen(o, u.ledger.Accounts())
 	return u.decide(ctx, o,
 		sm.RiskDecided{Verdict: sm.Verdict(decision.Verdict), Reason: decision.Reason, Wait: decision.Wait})
 }

@@ -37,11 +37,7 @@ func (s *Service) accept(ctx context.Context, a application) (Ticket, error) {
 	if err := cmp.Or(a.actor.Need(wire.ScopeWrite), a.actor.NotAlone()); err != nil {
 		return Ticket{}, err
 	}
-	group := s.groups.orders
-	if a.asked.Kind == sm.Refund {
-		group = s.groups.refunds
-	}
-	ticket, err := group.Do(ctx, a)
+	ticket, err := s.groups.intake.Of(intakeLine{a.asked.Tenant, a.asked.Kind}).Do(ctx, a)
 	if ticket.earlier == nil {
 		return ticket, err
 	}

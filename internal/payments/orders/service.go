@@ -10,6 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/base/gather"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/payments/provider"
@@ -37,8 +38,9 @@ type Gate interface {
 
 // Screening follows the orders of one step. None of its methods does I/O of its own.
 type Screening interface {
-	Screen(order *Order) Decision
-	// Count is told what became of an order, before the next is screened.
+	// Screen decides on an order. Accounts has those that the step has locked, as the orders before have left them.
+	Screen(order *Order, accounts ledger.AccountStates) Decision
+	// Count is told what became of an order of a slice, before the next is screened.
 	Count(order *Order)
 	QueueWrites(batch *pgx.Batch)
 }
@@ -84,12 +86,18 @@ type Service struct {
 	groups   groups
 }
 
-// groups let callers share database transactions. Refunds have their own, as they wait for their payments' locks.
+// groups let callers share database transactions. Each has a line for those who wait for the same locks, so that a
+// lock which is stuck holds up nobody else.
 type groups struct {
-	orders, refunds *gather.Group[application, Ticket]
-	callbacks       *gather.Group[delivery, *Ticket]
-	answers         *gather.Group[channelCall, Progress]
-	looks           *gather.Group[look, *Order]
+	intake    *gather.Lines[intakeLine, application, Ticket]
+	callbacks *gather.Lines[string, delivery, *Ticket]     // by channel
+	answers   *gather.Lines[string, channelCall, Progress] // by channel
+	looks     *gather.Group[look, *Order]
+}
+
+type intakeLine struct {
+	tenant id.Tenant
+	kind   sm.Kind
 }
 
 var groupLimits = gather.Limits{
@@ -98,9 +106,10 @@ var groupLimits = gather.Limits{
 
 func (s *Service) withOwnGroups() *Service {
 	s.groups = groups{
-		orders: gather.New(groupLimits, s.acceptAll), refunds: gather.New(groupLimits, s.acceptAll),
-		callbacks: gather.New(groupLimits, s.storeCallbacks), answers: gather.New(groupLimits, s.endCalls),
-		looks: gather.New(groupLimits, s.lookAtAll),
+		intake:    gather.NewLines[intakeLine](groupLimits, s.acceptAll),
+		callbacks: gather.NewLines[string](groupLimits, s.storeCallbacks),
+		answers:   gather.NewLines[string](groupLimits, s.endCalls),
+		looks:     gather.New(groupLimits, s.lookAtAll),
 	}
 	return s
 }

@@ -3,6 +3,7 @@ package orders
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/payloom/payloom/internal/base/id"
@@ -40,7 +41,8 @@ func (s *Service) share(ctx context.Context, ids []id.Order, caller Caller) ([]S
 	var calling sync.WaitGroup
 	postgres.Isolate(ids, func(part []id.Order) error {
 		done, err := s.step(ctx, part, sharedWorkflow, func(u *unitOfWork, o *Order) error {
-			return u.takeDueSteps(ctx, o, caller != nil)
+			u.mayCall = caller != nil
+			return u.takeDueSteps(ctx, o)
 		})
 		if err != nil {
 			return err
@@ -72,35 +74,59 @@ func (s *Service) share(ctx context.Context, ids []id.Order, caller Caller) ([]S
 // No order takes more steps in a row than this: it is screened, posted and released.
 const stepsInARow = 3
 
-// takeDueSteps ends with a call, if one is due and may be made.
-func (u *unitOfWork) takeDueSteps(ctx context.Context, o *Order, mayCall bool) error {
+// takeDueSteps takes those that need no channel.
+func (u *unitOfWork) takeDueSteps(ctx context.Context, o *Order) error {
 	if err := u.beginScreening(ctx); err != nil {
 		return err
 	}
 	u.putOffSweep(o)
-	channel := o.Channel()
 	if err := u.applyInbox(ctx, o); err != nil {
 		return err
 	}
 	for range stepsInARow {
-		step, at := sm.Next(o.State, u.now)
-		if poll := sm.PollAt(o.State, u.now); !poll.IsZero() {
-			step, at = sm.QueryChannel, poll
-		}
-		if at.IsZero() || at.After(u.now) || step.CallsChannel() && !mayCall {
-			return nil
-		}
-		if o.Channel() != channel { // It has failed over, and its conditions are those of the channel that it has left.
-			return nil
+		step := u.dueStep(o)
+		if step == "" || step.CallsChannel() {
+			break
 		}
 		if err := u.decide(ctx, o, sm.StepDue{Step: step}); err != nil {
 			return err
 		}
-		if step.CallsChannel() {
-			break
-		}
+	}
+	if screening := u.screenings[o.Tenant]; screening != nil {
+		screening.Count(o)
 	}
 	return nil
+}
+
+// beginDueCalls comes after every wait for a lock, and reads the conditions anew, so that no send begins after a pause
+// or a freeze has been acknowledged.
+func (u *unitOfWork) beginDueCalls(ctx context.Context) error {
+	if !u.mayCall {
+		return nil
+	}
+	due := slices.DeleteFunc(slices.Clone(u.locked), func(o *Order) bool { return !u.dueStep(o).CallsChannel() })
+	// A refund's conditions depend on what the step has done to its payment.
+	if slices.ContainsFunc(due, func(o *Order) bool { return o.Kind == sm.Refund }) {
+		if err := u.write(ctx); err != nil {
+			return err
+		}
+	}
+	return u.giveTurns(ctx, due, func(u *unitOfWork, o *Order) error {
+		u.touch(o) // The sweeper leaves it alone while the call lasts.
+		return u.decide(ctx, o, sm.StepDue{Step: u.dueStep(o)})
+	})
+}
+
+// dueStep returns the step or the poll that the order can take now, if any.
+func (u *unitOfWork) dueStep(o *Order) sm.Step {
+	step, at := sm.Next(o.State, u.now)
+	if poll := sm.PollAt(o.State, u.now); !poll.IsZero() {
+		step, at = sm.QueryChannel, poll
+	}
+	if at.IsZero() || at.After(u.now) {
+		return ""
+	}
+	return step
 }
 
 // sliceResults collects what becomes of a slice's orders, from several goroutines.

@@ -6,13 +6,17 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/dev/pgtest"
+	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
 	"github.com/payloom/payloom/internal/payments/provider"
@@ -214,6 +218,63 @@ func TestACheckoutThatIsRetriedIsQueriedAtOnce(t *testing.T) {
 
 	assert.Equal(t, sm.QueryChannel, retried.Step)
 	assert.Zero(t, retried.Wait)
+}
+
+func TestAnAdapterThatPanicsLeavesOnlyItsOwnOrderInDoubt(t *testing.T) {
+	s := openShop(t)
+	cursed, other := s.newPayment(), s.newPayment()
+
+	standings := s.Share(func(ctx context.Context, order provider.Instruction) (provider.Outcome, error) {
+		if order.OrderNo == id.NumberOf(cursed) {
+			panic("a reply that the adapter cannot handle")
+		}
+		return says(provider.Succeeded)(ctx, order)
+	}, cursed, other)
+
+	assert.Equal(t, []string{"paying", "paid"}, fatesOf(standings))
+	assert.Equal(t, sm.QueryChannel, s.Refresh(cursed).Step)
+}
+
+// pausingGate has payouts paused while a step is under way, as if that had been waiting for a lock.
+type pausingGate struct {
+	ordertest.FixedGate
+	db *postgres.DB
+}
+
+func (g pausingGate) Begin(ctx context.Context, _ pgx.Tx, _ []*orders.Order, _ time.Time) (orders.Screening, error) {
+	_, err := g.db.Exec(ctx, `INSERT INTO switches (tenant, positions) VALUES ($1, '{"pause_payouts": true}')`,
+		pgtest.Tenant)
+	return g, err
+}
+
+func TestAPauseThatComesWhileASliceReservesFundsStopsItsSends(t *testing.T) {
+	s := openShop(t)
+	s.Configure(ordertest.Routes{}, pausingGate{ordertest.OpenGate, s.DB})
+	seller := s.Funded("10")
+	payouts := several(2, func() id.Order { return s.AcceptPayout(wire.NewPayout{From: seller, Amount: "1"}) })
+
+	assert.Equal(t, []string{"paying", "paying"}, fatesOf(s.Share(s.noCall, payouts...)))
+}
+
+func TestACallbackThatCameBeforeScreeningSparesTheSend(t *testing.T) {
+	s := openShop(t)
+	payment := s.newPayment()
+	s.Store(s.Callback(payment, provider.Succeeded))
+
+	assert.Equal(t, []string{"paid"}, fatesOf(s.Share(s.noCall, payment)))
+}
+
+func TestAQueryInFlightIsNotClaimedAgain(t *testing.T) {
+	s := openShop(t)
+	payment := s.newPayment()
+	s.Share(lost, payment)
+	s.Elapse(timing.FirstRetry)
+	require.Equal(t, []id.Order{payment}, s.Due())
+
+	s.Share(meanwhile(func() {
+		s.Elapse(timing.CallTimeout)
+		assert.Empty(t, s.Due())
+	}, lost), payment)
 }
 
 func (s shop) commitsOf(table string) int {

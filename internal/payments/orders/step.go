@@ -120,28 +120,40 @@ func (s *Service) stepIn(
 	if unchecked {
 		return nil, postgres.ErrUnchecked
 	}
-	// A payment that has been sent is decided by its channel alone.
-	conditional := slices.DeleteFunc(slices.Clone(locked), func(o *Order) bool {
-		return o.Kind == sm.Payment && o.Phase() != sm.PhaseUnsent && o.Phase() != sm.PhaseAbsent
-	})
-	if err := s.readConditions(ctx, tx, conditional); err != nil {
-		return nil, err
-	}
 	u := s.newUnitOfWork(tx)
 	u.locked = locked
-	hadTurn := make(map[*Order]bool, len(locked)) // payments, by themselves or by a refund
-	for _, o := range locked {
+	if err := u.giveTurns(ctx, locked, do); err != nil {
+		return nil, err
+	}
+	if err := u.beginDueCalls(ctx); err != nil {
+		return nil, err
+	}
+	return u, u.write(ctx)
+}
+
+// giveTurns reads the orders' conditions, and runs do for each.
+func (u *unitOfWork) giveTurns(ctx context.Context, all []*Order, do func(*unitOfWork, *Order) error) error {
+	// Only its send is conditional for a payment.
+	conditional := slices.DeleteFunc(slices.Clone(all), func(o *Order) bool {
+		unsent := o.Phase() == sm.PhaseUnsent || o.Phase() == sm.PhaseAbsent
+		return o.Kind == sm.Payment && (o.Status == sm.Created || !unsent)
+	})
+	if err := u.readConditions(ctx, u.tx, conditional); err != nil {
+		return err
+	}
+	hadTurn := make(map[*Order]bool, len(all)) // payments, by themselves or by a refund
+	for _, o := range all {
 		if o.Kind == sm.Refund && hadTurn[o.payment] {
 			if err := u.rereadConditions(ctx, o); err != nil {
-				return nil, err
+				return err
 			}
 		}
 		hadTurn[o.ofPayment()] = true
 		if err := u.giveTurn(ctx, o, do); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return u, u.write(ctx)
+	return nil
 }
 
 func (u *unitOfWork) giveTurn(ctx context.Context, o *Order, do func(*unitOfWork, *Order) error) error {
@@ -150,9 +162,6 @@ func (u *unitOfWork) giveTurn(ctx context.Context, o *Order, do func(*unitOfWork
 	}
 	if err := u.applyInbox(ctx, o); err != nil {
 		return err
-	}
-	if screening := u.screenings[o.Tenant]; screening != nil {
-		screening.Count(o)
 	}
 	return u.coverWaitingClaims(ctx, o.ofPayment())
 }

@@ -27,6 +27,7 @@ type unitOfWork struct {
 
 	// These outlast a write.
 	locked       []*Order // the step's own
+	mayCall      bool     // each of them may end the step with the call that it has due
 	ledger       ledger.Session
 	accounts     map[channelPurse]ledger.ChannelAccounts
 	screenings   map[id.Tenant]Screening

@@ -77,7 +77,7 @@ func (sc *orderScreening) viewpointOf(o *orders.Order) viewpoint {
 	return from
 }
 
-// ask notes the history of only those rules that cannot be decided without it.
+// ask notes the history of only those rules that cannot be decided without it, whatever the balances turn out to be.
 func (sc *orderScreening) ask(o *orders.Order) {
 	seen, from := sc.facts[o.ID], sc.viewpointOf(o)
 	needed := sc.measuresFor(seen)
@@ -94,7 +94,7 @@ func (sc *orderScreening) measuresFor(seen *facts) (needed []measure) {
 			continue
 		}
 		sc.lookUp(r.expression, seen)
-		if _, undecided := r.matches(seen); undecided != nil {
+		if _, undecided := r.matches(seen.withoutBalances()); undecided != nil {
 			needed = appendNew(needed, r.measures...)
 		}
 	}
@@ -111,8 +111,13 @@ func appendNew[T comparable](list []T, more ...T) []T {
 }
 
 // Screen implements [orders.Screening].
-func (sc *orderScreening) Screen(o *orders.Order) orders.Decision {
+func (sc *orderScreening) Screen(o *orders.Order, accounts ledger.AccountStates) orders.Decision {
 	seen := sc.facts[o.ID]
+	for _, party := range []*party{&seen.Account, &seen.Counterparty} {
+		if locked := accounts[party.ID]; locked != nil {
+			party.setBalances(locked)
+		}
+	}
 	if !screenedBefore(o) {
 		forBacktests := *seen
 		forBacktests.Listed = nil

@@ -54,3 +54,13 @@ func (d desk) counted(order id.Order) int64 {
 		SELECT value::bigint FROM risk_decisions, json_each_text(facts -> 'measures') WHERE order_id = $1
 		ORDER BY id DESC`, order)[0]
 }
+
+func TestEachOrderOfASliceSeesTheBalanceThatThoseBeforeItHaveLeft(t *testing.T) {
+	d := openDesk(t)
+	d.rule(wire.DecisionDeny,
+		`account.available_minor - amount_minor < 50000 && count("payout", "account", "1h") > 1`)
+
+	fates := d.share(d.payout("200"), d.payout("200"), d.payout("200"), d.payout("100"))
+
+	assert.Equal(t, []string{"paying", "paying", "risk_denied", "paying"}, fates)
+}

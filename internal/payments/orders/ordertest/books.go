@@ -231,7 +231,9 @@ func (g FixedGate) Begin(context.Context, pgx.Tx, []*orders.Order, time.Time) (o
 }
 
 // Screen implements [orders.Screening].
-func (g FixedGate) Screen(*orders.Order) orders.Decision { return orders.Decision(g) }
+func (g FixedGate) Screen(*orders.Order, ledger.AccountStates) orders.Decision {
+	return orders.Decision(g)
+}
 
 // Count implements [orders.Screening].
 func (FixedGate) Count(*orders.Order) {}
