@@ -22,13 +22,14 @@ func (s *Starter) Start(
 	if answer == AtOnce {
 		patience = temporalTimeout
 	}
+	watch := s.Orders.Watch(ticket)
+	defer watch.Stop()
 	// Even a caller who wants no outcome waits for its turn, so that intake does not outrun the workers.
 	waiting, stop := context.WithTimeout(ctx, patience)
 	defer stop()
 	_, err := s.Dispatcher.submit(context.WithoutCancel(ctx), true, ticket)[0].Wait(waiting)
-	watch := s.Orders.Watch(ticket)
 	if err == nil && answer == WhenAtRest {
-		await(ctx, deadline, func() (bool, error) { return watch.Busy(ctx) })
+		awaitWith(deadline, func(due <-chan time.Time) (bool, error) { return watch.Busy(ctx, due) })
 	}
 	return watch.Order(), nil
 }

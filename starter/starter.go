@@ -27,7 +27,7 @@ const (
 
 	answerPatience = 3 * time.Second
 	firstPoll      = 10 * time.Millisecond
-	longestPoll    = 100 * time.Millisecond
+	longestPoll    = 200 * time.Millisecond
 )
 
 // Starter starts and wakes workflows.
@@ -90,13 +90,20 @@ func noteTold(ctx context.Context, log *zap.Logger, about zap.Field, err error) 
 // await polls until busy says no, or the deadline passes. Workers may be other processes,
 // so the database is the only one to ask. If it does not answer, the read that follows will tell.
 func await(ctx context.Context, deadline time.Time, busy func() (bool, error)) {
-	for pause := firstPoll; time.Now().Before(deadline); pause = min(pause*3/2, longestPoll) {
+	awaitWith(deadline, func(due <-chan time.Time) (bool, error) {
 		select {
 		case <-ctx.Done():
-			return
-		case <-time.After(min(pause, time.Until(deadline))):
+			return true, ctx.Err()
+		case <-due:
+			return busy()
 		}
-		still, err := busy()
+	})
+}
+
+// awaitWith leaves it to busy to wait until each poll is due.
+func awaitWith(deadline time.Time, busy func(due <-chan time.Time) (bool, error)) {
+	for pause := firstPoll; time.Now().Before(deadline); pause = min(pause*3/2, longestPoll) {
+		still, err := busy(time.After(min(pause, time.Until(deadline))))
 		if err != nil {
 			return
 		}

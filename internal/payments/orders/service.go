@@ -2,6 +2,7 @@ package orders
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -84,6 +85,7 @@ type Service struct {
 	keyring  secrets.Keyring
 	clock    func() time.Time
 	groups   groups
+	watches  *sync.Map // id.Order → *Watch
 }
 
 // groups let callers share database transactions. Each has a line for those who wait for the same locks, so that a
@@ -120,6 +122,7 @@ func NewService(
 ) *Service {
 	s := &Service{
 		db: db, channels: channels, gate: gate, timing: timing, links: links, keyring: keyring, clock: postgres.Now,
+		watches: &sync.Map{},
 	}
 	return s.withOwnGroups()
 }

@@ -277,6 +277,32 @@ func TestAQueryInFlightIsNotClaimedAgain(t *testing.T) {
 	}, lost), payment)
 }
 
+func TestAWatchLearnsOfAStepByALookOrFromItsOwnProcess(t *testing.T) {
+	s := openShop(t)
+	now := make(chan time.Time)
+	close(now)
+	for _, due := range []chan time.Time{nil, now} {
+		ticket, err := s.Orders.AcceptPayment(t.Context(), actor, nil,
+			wire.NewPayment{To: s.wallet, Amount: "1", Currency: "USD"})
+		require.NoError(t, err)
+		watch := s.Orders.Watch(ticket)
+		busy, err := watch.Busy(t.Context(), now)
+		require.NoError(t, err)
+		assert.True(t, busy)
+		if due != nil {
+			s.Configure(ordertest.Routes{}, ordertest.OpenGate) // Another process takes the step.
+		}
+
+		s.Share(ordertest.OffersPage, ticket.Order)
+
+		busy, err = watch.Busy(t.Context(), due)
+		require.NoError(t, err)
+		assert.False(t, busy)
+		assert.NotNil(t, watch.Order().NextAction)
+		watch.Stop()
+	}
+}
+
 func (s shop) commitsOf(table string) int {
 	return ordertest.Column[int](s.Books, fmt.Sprintf(`SELECT count(DISTINCT xmin::text) FROM %s`, table))[0]
 }

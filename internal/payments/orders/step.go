@@ -106,6 +106,7 @@ func (s *Service) step(
 			telemetry.OrderMoved(string(o.Kind), o.Channel(), string(o.Status), string(o.FailureCode))
 		}
 	}
+	done.tellWatches()
 	return done, nil
 }
 

@@ -6,13 +6,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/payloom/payloom/internal/base/gather"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
-	"github.com/payloom/payloom/internal/base/slicex"
-	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/idempotency"
-	"github.com/payloom/payloom/internal/infra/postgres"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -59,51 +55,4 @@ func (s *Service) TakenUp(ctx context.Context, order id.Order, moment time.Time)
 			AND NOT EXISTS (SELECT FROM orders WHERE id = $1 AND check_at <= $2 AND poll_at IS NULL)`,
 		order, moment).Scan(&taken)
 	return taken, err
-}
-
-// Watch follows an order that has just been accepted. The looks of many watches share one query.
-type Watch struct {
-	service *Service
-	seen    *Order
-}
-
-// Watch takes the ticket of a request that was no repeat.
-func (s *Service) Watch(ticket Ticket) *Watch { return &Watch{service: s, seen: ticket.accepted} }
-
-// Busy looks again, and reports whether the order is still about to change in a way that its caller would wait for.
-func (w *Watch) Busy(ctx context.Context) (bool, error) {
-	newer, err := w.service.groups.looks.Do(ctx, look{w.seen.ID, w.seen.Version})
-	if newer != nil {
-		w.seen = newer
-	}
-	return sm.Busy(w.seen.State, w.service.clock()), err
-}
-
-// Order returns the order as it was last seen.
-func (w *Watch) Order() wire.Order { return w.service.wire(w.seen) }
-
-// look asks for an order if it is past a version.
-type look struct {
-	order   id.Order
-	version int
-}
-
-type lookJob = gather.Job[look, *Order]
-
-func (s *Service) lookAtAll(ctx context.Context, all []*lookJob) {
-	postgres.Isolate(all, func(jobs []*lookJob) error {
-		found, err := postgres.All(ctx, s.db, scanOrder, selectOrders+`
-			JOIN unnest($1::text[], $2::int[]) AS seen (order_id, seen_version)
-				ON id = ANY(ARRAY[order_id]) AND version > seen_version`,
-			slicex.Map(jobs, func(job *lookJob) string { return job.In.order.String() }),
-			slicex.Map(jobs, func(job *lookJob) int { return job.In.version }))
-		if err != nil {
-			return err
-		}
-		newer := slicex.Index(found, func(o *Order) id.Order { return o.ID })
-		for _, job := range jobs {
-			job.Finish(newer[job.In.order], nil)
-		}
-		return nil
-	}, gather.Fail)
 }
