@@ -89,7 +89,7 @@ func Download(ctx context.Context, channel channels.Channel, date calendar.Date)
 	for n, file := range files {
 		parts[n].Content = bytes.NewReader(file.Bytes())
 	}
-	for line, err := range statement.Lines(parts...) {
+	for line, err := range statement.Lines(ctx, parts...) {
 		if err != nil {
 			return nil, err
 		}

@@ -118,7 +118,7 @@ func TestALongerFileTakesNoMoreMemory(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			heapAtLastLine := func(lines int) (heap int64) {
 				n := 0
-				for line, err := range statement.Lines(onDisk(t, format.write, lines)) {
+				for line, err := range statement.Lines(t.Context(), onDisk(t, format.write, lines)) {
 					if err != nil || !format.isRight(n, lines, line.ChannelRef) {
 						require.FailNow(t, "a wrong line", "line %d is %v, with the error %v", n, line, err)
 					}

@@ -2,11 +2,13 @@ package statement
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/payloom/payloom/internal/base/money"
@@ -41,9 +43,11 @@ var (
 
 // Lines streams the lines of a statement's parts. It stops after the first error, which may come after
 // the last line: a file that is cut short, or that disagrees with its own totals, ends with one.
-func Lines(parts ...Part) iter.Seq2[Line, error] {
+// Once ctx has ended, so does the next read of a file.
+func Lines(ctx context.Context, parts ...Part) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		for _, part := range parts {
+			part.Content = cancelableFile{part.Content, ctx.Err}
 			err := part.read(func(line Line) bool { return yield(line, nil) }, func(ended Statement) error {
 				if ended.Imbalance != nil {
 					return ended.Imbalance
@@ -72,11 +76,23 @@ func (r *reading) emit(row int, line Line) error {
 	if r.lines++; r.lines > MaxLines {
 		return faultAt(row, "a statement may have at most %d lines", MaxLines)
 	}
-	if line = r.Bank.explain(line); (len(r.Only) == 0 || slices.Contains(r.Only, line.Type)) && !r.use(line) {
+	line = r.Bank.explain(line)
+	if wanted := len(r.Only) == 0 || slices.Contains(r.Only, line.Type); wanted && !r.use(line.detached()) {
 		return errUnwanted
 	}
 	return nil
 }
+
+// detached copies a line's texts. As pieces of a row or a cell, they would keep all of it in memory.
+func (l Line) detached() Line {
+	l.Type, l.OrderNo, l.ChannelRef, l.Text = clone(l.Type), clone(l.OrderNo), clone(l.ChannelRef), clone(l.Text)
+	for _, amount := range []*money.Money{&l.Amount, &l.Settled, &l.Fee} {
+		amount.Currency = clone(amount.Currency)
+	}
+	return l
+}
+
+func clone[S ~string](text S) S { return S(strings.Clone(string(text))) }
 
 func (r *reading) end(row int, statement Statement) error {
 	if r.statements++; r.statements > maxStatements {
@@ -85,6 +101,7 @@ func (r *reading) end(row int, statement Statement) error {
 	if err := r.Bank.checkAccount(row, statement.Account); err != nil {
 		return err
 	}
+	statement.Account, statement.Currency = clone(statement.Account), clone(statement.Currency)
 	return r.ended(statement)
 }
 
@@ -124,6 +141,19 @@ func examine(file File, read func(*io.SectionReader) error) error {
 		return err
 	}
 	return faultAt(1, "the file is damaged or cut short: %w", err)
+}
+
+// cancelableFile stops a reader that works for long between two lines.
+type cancelableFile struct {
+	File
+	canceled func() error
+}
+
+func (f cancelableFile) ReadAt(p []byte, offset int64) (int, error) {
+	if err := f.canceled(); err != nil {
+		return 0, err
+	}
+	return f.File.ReadAt(p, offset)
 }
 
 type watchedFile struct {

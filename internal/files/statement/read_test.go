@@ -1,6 +1,7 @@
 package statement_test
 
 import (
+	"context"
 	"iter"
 	"os"
 	"regexp"
@@ -17,7 +18,7 @@ import (
 )
 
 func stream(file statement.File, format statement.Format) iter.Seq2[statement.Line, error] {
-	return statement.Lines(statement.Part{Layout: statement.Layout{Format: format}, Content: file})
+	return statement.Lines(context.Background(), statement.Part{Layout: statement.Layout{Format: format}, Content: file})
 }
 
 func TestAFileTellsItsFormat(t *testing.T) {

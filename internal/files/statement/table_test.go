@@ -1,6 +1,7 @@
 package statement_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,7 @@ import (
 var oneHourEast = time.FixedZone("", 60*60)
 
 func readWith(text string, layout statement.Layout) (lines []statement.Line, err error) {
-	for line, err := range statement.Lines(statement.Part{Layout: layout, Content: strings.NewReader(text)}) {
+	for line, err := range statement.Lines(context.Background(), statement.Part{Layout: layout, Content: strings.NewReader(text)}) {
 		if err != nil {
 			return lines, err
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -25,6 +26,7 @@ const (
 	// size. Real workbooks unzip to about ten times that. A small one is quick to read at any ratio.
 	maxGrowth                            = 100
 	smallUnzipped, smallCells, smallText = 16 << 20, 20_000_000, 512 << 20
+	smallStringCount, bytesPerString     = 2_000_000, 4
 )
 
 // workbook is an open XLSX file.
@@ -78,6 +80,10 @@ func (w *workbook) open(file *io.SectionReader) (err error) {
 		if start.Name.Local != "si" {
 			return nil
 		}
+		if w.strings.count() >= max(smallStringCount, file.Size()/bytesPerString) {
+			return overLimit(smallStringCount,
+				fmt.Sprintf("shared strings, or one for every %d of its bytes", bytesPerString))
+		}
 		return w.strings.readOne(x)
 	})
 }
@@ -94,6 +100,12 @@ func (w *workbook) listSheets(main string, related []relationship) error {
 			listed, link := sheet{name: clipped(attribute(start, "name"))}, attribute(start, "id")
 			if n := slices.IndexFunc(related, func(r relationship) bool { return r.id == link }); n >= 0 {
 				listed.part = related[n].part
+			}
+			// A part that many sheets named would be read many times, and counted once among the unzipped bytes.
+			twin := slices.IndexFunc(w.sheets, func(s sheet) bool { return strings.EqualFold(s.part, listed.part) })
+			if twin >= 0 && listed.part != "" {
+				return faultAt(1, "the workbook is damaged: its sheets %.60q and %.60q are stored in the same part",
+					w.sheets[twin].name, listed.name)
 			}
 			w.sheets = append(w.sheets, listed)
 		}

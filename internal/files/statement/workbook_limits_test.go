@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/flate"
+	"context"
 	"io"
 	"strings"
 	"testing"
@@ -61,6 +62,7 @@ func TestASmallWorkbookThatUnfoldsIsRefusedByItsLimit(t *testing.T) {
 	const showsIt = `<c t="s"><v>17</v></c>` // The workbook has that many strings before it.
 	for limit, insertions := range map[string][]insertion{
 		"128 KiB in a shared string":  {inStrings("<si>", "<r><t>x</t></r>", "</si>", 10_000)},
+		"2,000,000 shared strings":    {inStrings("", "<si/>", "", 2_000_001)},
 		"16,384 cells in a row":       {inSheet("<row>", "<x:c/>", "</row>", 16_385)},
 		"4 MiB in a row":              {inSheet("<row><c>", "<v>1</v>", "</c></row>", 600_000)},
 		"4 MiB in a row; save":        {longString, inSheet("<row>", showsIt, "</row>", 100)},
@@ -89,4 +91,43 @@ func TestAWorkbookAtALimitIsRead(t *testing.T) {
 	), statement.Layout{})
 	require.NoError(t, err)
 	assert.Len(t, lines, 2)
+}
+
+func TestTwoSheetsCannotShareAPart(t *testing.T) {
+	t.Parallel()
+	_, err := readWith(inflated(t,
+		insertion{"workbook.xml", "</sheets>", "", `<sheet name="Twin" id="twin"/>`, "", 1},
+		insertion{
+			"workbook.xml.rels", "</Relationships>", "", `<Relationship Id="twin" Target="worksheets/SHEET1.xml"/>`, "", 1,
+		},
+	), statement.Layout{})
+	var fault *statement.Error
+	require.ErrorAs(t, err, &fault)
+	assert.ErrorContains(t, fault, `and "Twin" are stored in the same part`)
+}
+
+// watched is a file that tells of each read.
+type watched struct {
+	*strings.Reader
+	onRead func()
+}
+
+func (w watched) ReadAt(p []byte, offset int64) (int, error) {
+	w.onRead()
+	return w.Reader.ReadAt(p, offset)
+}
+
+func TestReadingStopsWithItsContextBeforeAnyLine(t *testing.T) {
+	t.Parallel()
+	for name, file := range map[string]string{"workbook": inflated(t), "text": strings.Repeat("\n", 1<<20)} {
+		ctx, cancel := context.WithCancel(t.Context())
+		reads := 0
+		content := watched{strings.NewReader(file), func() { reads++; cancel() }}
+		var last error
+		for _, err := range statement.Lines(ctx, statement.Part{Content: content}) {
+			last = err
+		}
+		assert.Equal(t, context.Canceled, last, name)
+		assert.Equal(t, 1, reads, name)
+	}
 }

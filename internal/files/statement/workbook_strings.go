@@ -34,6 +34,9 @@ func (s *sharedStrings) readOne(x *xmlTokens) (err error) {
 	if err != nil {
 		return err
 	}
+	if s.texts.size()+s.places.size()+int64(len(s.buffer)+placeSize) > MaxSize {
+		return overLimit(MaxSize>>30, "GiB of shared strings")
+	}
 	var place [placeSize]byte
 	binary.BigEndian.PutUint64(place[:], uint64(s.texts.size()))
 	binary.BigEndian.PutUint32(place[8:], uint32(len(s.buffer)))
@@ -43,9 +46,11 @@ func (s *sharedStrings) readOne(x *xmlTokens) (err error) {
 	return s.texts.add(s.buffer)
 }
 
+func (s *sharedStrings) count() int64 { return s.places.size() / placeSize }
+
 func (s *sharedStrings) at(number string) (string, error) {
 	n, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
-	if known := err == nil && n >= 0 && n < s.places.size()/placeSize; !known {
+	if known := err == nil && n >= 0 && n < s.count(); !known {
 		return "", fmt.Errorf("a cell shows the shared string %.20q, which the workbook lacks", number)
 	}
 	var place [placeSize]byte

@@ -1,5 +1,12 @@
 package reconcile
 
+import (
+	"context"
+	"time"
+
+	"github.com/payloom/payloom/internal/files/statement"
+)
+
 // SmallChunk lets a few orders span several chunks.
 const SmallChunk = 3
 
@@ -8,4 +15,10 @@ func (s *Service) WithSmallChunks() *Service {
 	other := *s
 	other.chunkSize = SmallChunk
 	return &other
+}
+
+// Misfit says what a file seems to be, if not the run's statement.
+func (s *Service) Misfit(ctx context.Context, run Run, parts ...statement.Part) (string, error) {
+	terms := Terms{Zone: time.UTC}
+	return importer{Service: s, run: run, agreed: terms, day: terms.span(run.Date)}.misfit(ctx, parts)
 }

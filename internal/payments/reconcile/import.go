@@ -138,7 +138,7 @@ type importer struct {
 func (im importer) storeAll(ctx context.Context, parts []statement.Part, progress func(lines int)) error {
 	var storing errgroup.Group
 	position, batch := 0, make([]line, 0, lanes*im.chunkSize)
-	for read, err := range statement.Lines(parts...) {
+	for read, err := range statement.Lines(ctx, parts...) {
 		if err != nil {
 			return cmp.Or(storing.Wait(), err)
 		}

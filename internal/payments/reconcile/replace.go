@@ -118,7 +118,7 @@ func (im importer) weigh(ctx context.Context, kept keptStatement, parts []statem
 // countKept counts the day's booked lines that the file leaves booked, and stops once it has found enough.
 func (im importer) countKept(ctx context.Context, parts []statement.Part, enough int) (int, error) {
 	kept := lineSet{words: map[int64]uint64{}}
-	for chunk, err := range im.chunksOf(parts, im.chunkSize) {
+	for chunk, err := range im.chunksOf(ctx, parts, im.chunkSize) {
 		if err != nil {
 			return 0, err
 		}
@@ -150,7 +150,7 @@ func (im importer) countKept(ctx context.Context, parts []statement.Part, enough
 // misfit says what a file seems to be, if it is empty or most of its lines are of another channel or another day.
 func (im importer) misfit(ctx context.Context, parts []statement.Part) (string, error) {
 	var sample []line
-	for chunk, err := range im.chunksOf(parts, sampleSize) {
+	for chunk, err := range im.chunksOf(ctx, parts, sampleSize) {
 		if err != nil {
 			return "", err
 		}
@@ -162,9 +162,9 @@ func (im importer) misfit(ctx context.Context, parts []statement.Part) (string, 
 	}
 	channel, err := postgres.One(ctx, im.db, pgx.RowTo[string], nil, `
 		SELECT mode() WITHIN GROUP (ORDER BY coalesce(
-			(SELECT channel FROM exchanges WHERE order_id = o.id AND channel = $3 LIMIT 1), channel)) FROM orders o
-		WHERE id = ANY($1) AND tenant = $2 HAVING count(*) > 0`,
-		slicex.Map(sample, func(l line) id.Order { return l.order }), im.run.Tenant, im.run.Channel)
+			(SELECT channel FROM exchanges WHERE order_id = o.id AND (channel = $3) IS TRUE LIMIT 1), channel))
+		FROM (`+postgres.ByTenantAndIDs(`SELECT id, channel FROM orders`)+`) o HAVING count(*) > 0`,
+		im.run.Tenant, slicex.Map(sample, func(l line) id.Order { return l.order }), im.run.Channel)
 	if err != nil {
 		return "", err
 	}
@@ -182,10 +182,10 @@ func (im importer) misfit(ctx context.Context, parts []statement.Part) (string, 
 }
 
 // chunksOf yields a file's lines, size at a time.
-func (im importer) chunksOf(parts []statement.Part, size int) iter.Seq2[[]line, error] {
+func (im importer) chunksOf(ctx context.Context, parts []statement.Part, size int) iter.Seq2[[]line, error] {
 	return func(yield func([]line, error) bool) {
 		var chunk []line
-		for read, err := range statement.Lines(parts...) {
+		for read, err := range statement.Lines(ctx, parts...) {
 			if err != nil {
 				yield(nil, err)
 				return

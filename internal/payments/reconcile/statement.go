@@ -73,8 +73,8 @@ func (k *keptStatement) examine(ctx context.Context, parts []statement.Part) err
 		}
 	}
 	failed := []id.Order{}
-	for l, err := range statement.Lines(parts...) {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+	for l, err := range statement.Lines(ctx, parts...) {
+		if err != nil {
 			k.Lines = 0
 			return err
 		}
