@@ -63,16 +63,20 @@ func encode[T any](subject *T) jsontext.Value {
 	return data
 }
 
+const (
+	givenEvents = `(id, tenant, type, version, data, transaction_id, created_at)
+		SELECT id, tenant, type, version, data::json, nullif(transaction_id, ''), created_at
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::text[], $6::text[], $7::timestamptz[])
+			AS e (id, tenant, type, version, data, transaction_id, created_at)`
+	insertEvents = `INSERT INTO events ` + givenEvents
+)
+
 // Queue adds the events to a batch of their transaction's writes.
 func Queue(batch *pgx.Batch, events ...Event) {
 	if len(events) == 0 {
 		return
 	}
-	batch.Queue(`
-		INSERT INTO events (id, tenant, type, version, data, transaction_id, created_at)
-		SELECT id, tenant, type, version, data::json, nullif(transaction_id, ''), created_at
-		FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::text[], $6::text[], $7::timestamptz[])
-			AS e (id, tenant, type, version, data, transaction_id, created_at)`,
+	batch.Queue(insertEvents,
 		slicex.Map(events, func(e Event) string { return string(e.ID) }),
 		slicex.Map(events, func(e Event) string { return string(e.Tenant) }),
 		slicex.Map(events, func(e Event) string { return string(e.Type) }),

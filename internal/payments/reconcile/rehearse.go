@@ -10,6 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
+	"github.com/payloom/payloom/internal/infra/events"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
@@ -79,8 +80,13 @@ func (s *Service) importForOperator(
 	}
 	var effect *wire.ReconciliationEffect
 	err = s.inTurn(ctx, run, func(tx pgx.Tx) error {
+		// The feed waits for a transaction from its first event on, so the run's events wait for its postings.
+		quiet, err := events.Postpone(ctx, tx)
+		if err != nil {
+			return err
+		}
 		within := *s
-		within.db, within.orders, within.rehearsal = s.db.Within(tx), s.orders.Within(tx), &rehearsal{}
+		within.db, within.orders, within.rehearsal = s.db.Within(quiet), s.orders.Within(quiet), &rehearsal{}
 		run, err := within.Load(ctx, run.ID)
 		switch lines = run.Lines; {
 		case err != nil:
@@ -91,7 +97,7 @@ func (s *Service) importForOperator(
 			effect = run.Effect
 			return ErrNeedsApproval
 		}
-		if lines, err = within.rehearse(ctx, tx, run, terms, progress); err != nil {
+		if lines, err = within.rehearse(ctx, quiet, run, terms, progress); err != nil {
 			return err
 		}
 		effect = &within.rehearsal.effect
@@ -124,7 +130,7 @@ func (r Run) mayHave(effect wire.ReconciliationEffect) error {
 
 // rehearse takes the steps of any run, and notes their effect. Orders in doubt are left to the run's later passes.
 func (s *Service) rehearse(
-	ctx context.Context, tx pgx.Tx, run Run, terms Terms, progress func(lines int),
+	ctx context.Context, tx *events.PostponingTx, run Run, terms Terms, progress func(lines int),
 ) (lines int, err error) {
 	began := postgres.Now()
 	if err := allowWholeDay(ctx, tx); err != nil {
@@ -156,6 +162,10 @@ func (s *Service) rehearse(
 	}
 	for n, change := range s.rehearsal.postings {
 		s.rehearsal.postings[n].Actor = change.Actor.For(run.Actor)
+	}
+	// The events go first, so that the channel's accounts are not locked meanwhile.
+	if err := tx.Publish(ctx); err != nil {
+		return 0, err
 	}
 	if err := postAll(ctx, tx, run, s.rehearsal.postings); err != nil {
 		return 0, err
