@@ -178,7 +178,7 @@ func TestPayeeIsMaskedHoweverAChannelSpellsIt(t *testing.T) {
 func TestABurstOfCallsWaitsItsTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		call := caller(t, func(context.Context, channels.Order) (channels.Outcome, error) {
-			<-time.After(200 * time.Millisecond)
+			<-time.After(100 * time.Millisecond)
 			return channels.Outcome{}, nil
 		}, config.Channel{Name: "bank"})
 		began := time.Now()
@@ -193,7 +193,7 @@ func TestABurstOfCallsWaitsItsTurn(t *testing.T) {
 		}
 		calls.Wait()
 		assert.Zero(t, refused.Load())
-		assert.Equal(t, 16*200*time.Millisecond, time.Since(began), "64 at a time")
+		assert.Equal(t, 16*100*time.Millisecond, time.Since(began), "64 at a time")
 	})
 }
 

@@ -21,8 +21,9 @@ const (
 	defaultOpenFor, maxOpenFor         = 10 * time.Second, time.Hour
 
 	// A call waits for its turn this long, and at most half of the time that it has, so that it can still be made.
-	// Then it is given up unsent, and its order tries again.
-	turnPatience = 5 * time.Second
+	// Then it is given up unsent, and its order tries again. The wait comes out of the call's own time, so a longer one
+	// would have a slow channel time out after the send.
+	turnPatience = 2 * time.Second
 	// This many calls to one channel may wait in a process: those of many shared workflows at once.
 	mostWaiting = 4000
 )
@@ -110,10 +111,11 @@ func (g *guard) run(ctx context.Context, call func() (Outcome, error)) (outcome 
 // BreakerOpen reports whether this process has stopped calling the channel for a while.
 func (c *Configured) BreakerOpen() bool { return c.guard.breaker.State() == gobreaker.StateOpen }
 
-// MostCalls returns how many calls to channels can be under way or waiting their turn at once.
+// MostCalls returns how many activities a worker makes room for: one for each call under way, and as many that wait.
+// The other calls that wait are those of shared workflows, which make many from one activity.
 func (r *Registry) MostCalls() (calls int) {
 	for _, channel := range r.all {
-		calls += channel.guard.concurrency + mostWaiting
+		calls += 2 * channel.guard.concurrency
 	}
 	return calls
 }
