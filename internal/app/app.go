@@ -196,7 +196,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 		Closing: start.Closing, Reports: reports.NewService(p.DB),
 		Limits: wire.Limits(options.Config.Limits), Capacity: options.Capacity, Risk: p.risk, Operators: p.Operators,
 	}
-	p.shareLimits(pools.control, registry, options.Log)
+	p.shareLimits(pools.limits, registry, options.Log)
 	restores := restore.NewDetector(p.DB, starter.Marks{Temporal: p.Temporal, TaskQueue: options.TaskQueue},
 		options.Log)
 	if err := restores.Start(ctx); err != nil {

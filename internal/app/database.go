@@ -10,6 +10,7 @@ import (
 const (
 	reservedConnections = 4
 	controlConnections  = 2
+	limitsConnections   = 1
 	// Beyond its lanes and batches, the ledger needs one to watch locked accounts.
 	spareLedgerConnections = 1
 )
@@ -20,6 +21,7 @@ type pools struct {
 	ledger   *postgres.DB // group commit
 	reserved *postgres.DB // callbacks and readiness
 	control  *postgres.DB // keys, switches and units
+	limits   *postgres.DB // the reports by which processes share limits
 }
 
 func (p *Platform) openPools(ctx context.Context, options Options) (all pools, err error) {
@@ -31,6 +33,7 @@ func (p *Platform) openPools(ctx context.Context, options Options) (all pools, e
 		&all.ledger:   options.Batching.Lanes + options.Capacity.Batches + spareLedgerConnections,
 		&all.reserved: reservedConnections,
 		&all.control:  controlConnections,
+		&all.limits:   limitsConnections,
 	} {
 		if *pool, err = postgres.Open(ctx, options.DatabaseURL, int32(size)); err != nil {
 			return all, err
@@ -38,7 +41,7 @@ func (p *Platform) openPools(ctx context.Context, options Options) (all pools, e
 		p.onClose((*pool).Close)
 	}
 	for name, pool := range map[string]*postgres.DB{
-		"main": all.main, "ledger": all.ledger, "reserved": all.reserved, "control": all.control,
+		"main": all.main, "ledger": all.ledger, "reserved": all.reserved, "control": all.control, "limits": all.limits,
 	} {
 		telemetry.WatchPool(p.metrics, name, pool)
 	}

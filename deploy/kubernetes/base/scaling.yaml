@@ -1,4 +1,4 @@
-# Each pod may open 32 connections, so PostgreSQL's max_connections bounds maxReplicas.
+# Each pod may open 33 connections, so PostgreSQL's max_connections bounds maxReplicas.
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:
