@@ -17,7 +17,8 @@ import (
 var oneHourEast = time.FixedZone("", 60*60)
 
 func readWith(text string, layout statement.Layout) (lines []statement.Line, err error) {
-	for line, err := range statement.Lines(context.Background(), statement.Part{Layout: layout, Content: strings.NewReader(text)}) {
+	part := statement.Part{Layout: layout, Content: strings.NewReader(text)}
+	for line, err := range statement.Lines(context.Background(), part) {
 		if err != nil {
 			return lines, err
 		}

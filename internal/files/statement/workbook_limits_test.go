@@ -98,7 +98,8 @@ func TestTwoSheetsCannotShareAPart(t *testing.T) {
 	_, err := readWith(inflated(t,
 		insertion{"workbook.xml", "</sheets>", "", `<sheet name="Twin" id="twin"/>`, "", 1},
 		insertion{
-			"workbook.xml.rels", "</Relationships>", "", `<Relationship Id="twin" Target="worksheets/SHEET1.xml"/>`, "", 1,
+			"workbook.xml.rels", "</Relationships>", "",
+			`<Relationship Id="twin" Target="worksheets/SHEET1.xml"/>`, "", 1,
 		},
 	), statement.Layout{})
 	var fault *statement.Error

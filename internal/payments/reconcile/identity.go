@@ -27,6 +27,10 @@ func sameOrder(was, now line) bool {
 	return named == was.OrderNo.Order() || named == was.order
 }
 
+// planAnew goes before the arguments of a search by a channel and a list. A plan that was cached on a small table
+// would search by the channel alone.
+const planAnew = pgx.QueryExecModeDescribeExec
+
 // timeToKeep takes a later file's time only where the stored one is outside its day and keeps the line unbooked.
 func (im importer) timeToKeep(was, now line) time.Time {
 	if was.booked() || was.near(im.agreed.span(was.date)) {
@@ -48,9 +52,16 @@ func (im importer) relist(ctx context.Context, tx pgx.Tx, lines, misfiled []line
 		slicex.Map(lines, func(l line) int { return l.position }),
 		slicex.Map(lines, func(l line) string { return string(l.OrderNo) }),
 		slicex.Map(lines, func(l line) time.Time { return l.Time }))
-	batch.Queue(`UPDATE breaks SET date = $2 WHERE channel = $1 AND subject = ANY($3) AND status = 'open'`,
-		im.run.Channel, im.run.Date, slicex.Map(misfiled, func(l line) string { return string(lineSubject(l.Line)) }))
-	return tx.SendBatch(ctx, &batch).Close()
+	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return err
+	}
+	if len(misfiled) == 0 {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `UPDATE breaks SET date = $2 WHERE channel = $1 AND subject = ANY($3) AND status = 'open'`,
+		planAnew, im.run.Channel, im.run.Date,
+		slicex.Map(misfiled, func(l line) string { return string(lineSubject(l.Line)) }))
+	return err
 }
 
 // recognize gives a file's lines the types and references that they are stored under.
@@ -86,7 +97,7 @@ func (im importer) keepLeadingZeros(ctx context.Context, lines []line) error {
 		SELECT `+lineColumns+` FROM statement_lines l
 		WHERE channel_ref ~ '^([^:]+:)?0*[0-9]{1,15}$'
 			AND regexp_replace(channel_ref, '(^|:)0+(?=[0-9]+$)', '\1') = ANY($3)
-			AND channel = $1 AND (date = $2) IS TRUE`, im.run.Channel, im.run.Date, numbers)
+			AND channel = $1 AND (date = $2) IS TRUE`, planAnew, im.run.Channel, im.run.Date, numbers)
 	if err != nil {
 		return err
 	}

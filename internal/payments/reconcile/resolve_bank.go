@@ -60,7 +60,7 @@ func (im importer) keepMatchesByHand(ctx context.Context, lines []line) error {
 	matched, err := postgres.All(ctx, im.db, scanLine, `
 		SELECT `+lineColumns+` FROM statement_lines l WHERE channel = $1 AND type IN ('payment', 'payout', 'return')
 			AND channel_ref = ANY($2)`,
-		im.run.Channel, slicex.Map(lines, func(l line) string { return l.ChannelRef }))
+		planAnew, im.run.Channel, slicex.Map(lines, func(l line) string { return l.ChannelRef }))
 	byRef := map[string][]line{}
 	for _, l := range matched {
 		byRef[l.ChannelRef] = append(byRef[l.ChannelRef], l)
