@@ -113,7 +113,9 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	chores.Go(func() { w.every(ctx, pruneEvery, "prune", w.Pruner.Prune) })
 	chores.Go(func() {
 		// It is given all the time it needs, as it may have to read a large partition.
-		w.every(ctx, pruneEvery, "make partitions", func(context.Context) error { return w.DB.ExtendPartitions(ctx) })
+		w.every(ctx, pruneEvery, "make partitions", func(context.Context) error {
+			return errors.Join(w.DB.ExtendPartitions(ctx), w.DB.AnalyzePartitionedTables(ctx))
+		})
 	})
 	chores.Go(func() { w.every(ctx, analyzeEvery, "analyze new partitions", w.DB.AnalyzeNewPartitions) })
 	chores.Go(func() { w.unsettleStale(ctx) })

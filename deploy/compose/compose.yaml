@@ -45,7 +45,7 @@ x-temporal-tools: &temporal-tools
 services:
   postgres:
     <<: *postgres
-    command: [postgres, -c, max_connections=200]
+    command: [postgres, -c, max_connections=200, -c, max_locks_per_transaction=512]
     environment:
       POSTGRES_USER: payloom
       POSTGRES_PASSWORD: ${DATABASE_PASSWORD}

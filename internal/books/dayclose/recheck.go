@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
@@ -63,7 +64,7 @@ func (s *Service) recheckNext(ctx context.Context, tx pgx.Tx, tenant id.Tenant) 
 	if date == "" {
 		return nil
 	}
-	report, err := verify.Seal(ctx, tx, tenant, date)
+	report, err := checkSeal(ctx, tx, tenant, date)
 	if err != nil {
 		return err
 	}
@@ -75,6 +76,21 @@ func (s *Service) recheckNext(ctx context.Context, tx pgx.Tx, tenant id.Tenant) 
 		return err
 	}
 	return tellOf(ctx, tx, tenant, date, report.Violations)
+}
+
+// checkSeal counts a day that cannot be read as broken, so that it is reported and the other days get their turn.
+func checkSeal(ctx context.Context, tx pgx.Tx, tenant id.Tenant, date calendar.Date) (report verify.Report, err error) {
+	err = pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) (err error) {
+		report, err = verify.Seal(ctx, savepoint, tenant, date)
+		return err
+	})
+	const damaged = "XX" // The class of SQLSTATE that has corrupted data and indexes.
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && strings.HasPrefix(failure.Code, damaged) {
+		return verify.Report{Violations: []verify.Violation{
+			{Rule: "day_seal", Detail: "the day cannot be read: " + failure.Message},
+		}}, nil
+	}
+	return report, err
 }
 
 // tellOf raises or resolves a day's break. It concerns no channel.

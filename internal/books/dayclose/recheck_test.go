@@ -77,3 +77,20 @@ func TestABrokenSealRaisesABreakAndStopsClosesUntilItIsMended(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUnreadableDayRaisesABreakAndTheOthersAreRechecked(t *testing.T) {
+	b := open(t)
+	b.post("2024-03-01")
+	b.close("2024-03-02")
+	pgtest.Exec(t, b.DB, `
+		CREATE FUNCTION damaged() RETURNS SETOF entries LANGUAGE plpgsql
+			AS $$ BEGIN RAISE data_corrupted USING MESSAGE = 'invalid page'; END $$;
+		ALTER TABLE entries RENAME TO stored_entries;
+		CREATE VIEW entries AS SELECT * FROM damaged()`)
+	defer pgtest.Exec(t, b.DB, `DROP FUNCTION damaged CASCADE; ALTER TABLE stored_entries RENAME TO entries`)
+	recheck := b.rechecker()
+
+	assert.Equal(t, []calendar.Date{"2024-03-02", "2024-03-01"},
+		[]calendar.Date{recheck(0), recheck(dayclose.RecheckEvery)})
+	assert.Contains(t, b.sealBreaks(), "2024-03-01 open")
+}

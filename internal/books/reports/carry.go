@@ -13,8 +13,14 @@ import (
 // CarryForward stores the totals of a day that is being sealed, and returns its report.
 // Every earlier day that has transactions must be sealed already.
 func CarryForward(ctx context.Context, tx pgx.Tx, tenant id.Tenant, date calendar.Date) (wire.DayReport, error) {
+	// Triggers take any other writer of these figures for a person.
+	if _, err := tx.Exec(ctx, `SET LOCAL payloom.closing = 'on'`); err != nil {
+		return wire.DayReport{}, err
+	}
+	// Whatever has been rewritten since the close verified may have outdated the positions.
 	var followsOn bool
-	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM day_positions WHERE tenant = $1 AND date = $2)`, tenant,
+	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM day_positions WHERE tenant = $1 AND date = $2)
+		AND NOT EXISTS (SELECT FROM unverified_changes WHERE tenant = $1 AND kind = 'everything')`, tenant,
 		date.AddDays(-1)).Scan(&followsOn)
 	if err != nil {
 		return wire.DayReport{}, err

@@ -40,7 +40,7 @@ const (
 )
 
 // gathering returns the statements that copy what has changed since a checkpoint, together with all that the rules
-// compare it with. Each row is found through an index, so the rest of the books costs nothing.
+// compare it with. Each row is found through an index, so the rest of the books costs one pass over the accounts.
 //
 // A payment is verified with its refunds, and so a change to one of them brings in the others.
 func gathering(tenant id.Tenant, since checkpoint) []string {
@@ -104,6 +104,10 @@ func gathering(tenant id.Tenant, since checkpoint) []string {
 		note("account", `SELECT account_id FROM changed_entries
 			UNION SELECT unnest(ARRAY[from_account, to_account]) FROM changed_holds
 			UNION SELECT id FROM accounts WHERE `+own+` AND channel IS NOT NULL`),
+		// Entries that no new transaction leads to have still moved their accounts, whatever time they claim.
+		// An index or a trigger for this would slow every posting.
+		note("account", fmt.Sprintf(`SELECT id FROM accounts WHERE %s AND age(xmin) BETWEEN 0 AND age('%d'::xid)`,
+			own, since.WrittenBefore)),
 		keep("accounts", lookUp("accounts", "account", `id = key`)),
 		keep("debts", lookUp("debts", "account", `account_id = key`)),
 		// An account's chain is taken from its first entry of an open day, and begins with the entry before that.
@@ -118,8 +122,31 @@ func gathering(tenant id.Tenant, since checkpoint) []string {
 				(SELECT *, true FROM entries WHERE account_id = a.id AND created_at < coalesce(first, 'infinity')
 					ORDER BY created_at DESC, sequence DESC LIMIT 1)
 			) link`),
+		keep("explained", `
+			SELECT a.id, coalesce(sealed.amount, 0) + coalesce(later.amount, 0) AS amount FROM changed_accounts a
+			LEFT JOIN LATERAL (
+				SELECT debits - credits AS amount FROM account_totals
+				WHERE account_id = a.id AND date <= `+quoted(since.Through)+` ORDER BY date DESC LIMIT 1
+			) sealed ON true
+			LEFT JOIN (
+				SELECT account_id, sum(amount) AS amount FROM changed_entries WHERE transaction_id IN (
+					SELECT id FROM changed_transactions WHERE accounting_date > `+quoted(since.Through)+`)
+				GROUP BY 1
+			) later ON later.account_id = a.id`),
 	}
 }
+
+// strayEntries finds accounts with entries that [gathering] cannot reach through their transactions.
+// The whole books then show which entries those are.
+var strayEntries = rule{name: "stray_entries", carried: true, query: `
+	SELECT id, 'its balance is not its sealed totals plus the entries of open days'
+	FROM accounts JOIN changed_explained USING (id)
+	WHERE balance <> amount * CASE WHEN type IN ('asset', 'expense') THEN 1 ELSE -1 END
+	UNION ALL
+	SELECT account_id, format('entry %s has no transaction of its time', sequence) FROM chain e
+	WHERE NOT EXISTS (SELECT FROM transactions t WHERE (t.id, t.created_at) = (e.transaction_id, e.created_at))
+		AND (SELECT created_at FROM any_transactions WHERE (tenant, id) = (e.tenant, e.transaction_id))
+			IS DISTINCT FROM e.created_at`}
 
 // copied names the tables that [gathering] copies in part, and the columns by which rules look their rows up.
 var copied = map[string][]string{
@@ -149,7 +176,8 @@ func changesScope(ctx context.Context, tx pgx.Tx, tenant id.Tenant, since checkp
 		}
 		statements = append(statements, `ANALYZE changed_`+table)
 	}
-	statements = append(statements, `ANALYZE changed_keys, changed_days_lines, changed_days_corrections`)
+	statements = append(statements,
+		`ANALYZE changed_keys, changed_days_lines, changed_days_corrections, changed_explained`)
 	// Without sequential scans, a table whose statistics are stale is still read through its index.
 	_, err := tx.Exec(ctx, `SET LOCAL enable_seqscan = off;`+strings.Join(statements, ";\n")+
 		`; SET LOCAL enable_seqscan = on`)

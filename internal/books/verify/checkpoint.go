@@ -23,7 +23,8 @@ type checkpoint struct {
 	Through       calendar.Date
 	EventPosition int64
 	KeysBefore    time.Time
-	Reopened      bool // days that it had verified, and that were never sealed
+	WrittenBefore uint32 // a transaction ID of PostgreSQL's
+	Reopened      bool   // days that it had verified, and that were never sealed
 }
 
 var (
@@ -45,11 +46,12 @@ func Changes(ctx context.Context, db *postgres.DB, tenant id.Tenant, shut calend
 	return advance(ctx, db, tenant, shut, checkAfresh)
 }
 
-// blamesOnlySums reports whether the fault may lie in the checkpoint's sums, and not in the books.
+// blamesOnlySums reports whether the fault may lie in the sums or positions that closes carry, and not in the books.
 // It would then fail every close, so the whole books decide.
 func blamesOnlySums(report Report) bool {
 	for _, violation := range report.Violations {
-		if slices.ContainsFunc(rules, func(r rule) bool { return r.name == violation.Rule && r.sums == nil }) {
+		ofBooks := func(r rule) bool { return r.name == violation.Rule && r.sums == nil && !r.carried }
+		if slices.ContainsFunc(rulesForChanges, ofBooks) {
 			return false
 		}
 	}
@@ -95,8 +97,10 @@ func advance(
 func (c checkpoint) store(ctx context.Context, tx pgx.Tx, tenant id.Tenant, checked scope) error {
 	_, err := tx.Exec(ctx, `
 		WITH verified AS (DELETE FROM unverified_changes WHERE tenant = $1)
-		INSERT INTO checkpoints VALUES ($1, $2, $3, $4) ON CONFLICT (tenant) DO UPDATE
-		SET through = $2, event_position = $3, keys_before = $4`, tenant, c.Through, c.EventPosition, c.KeysBefore)
+		INSERT INTO checkpoints VALUES ($1, $2, $3, $4, pg_snapshot_xmin(pg_current_snapshot())::xid)
+		ON CONFLICT (tenant) DO UPDATE
+		SET through = $2, event_position = $3, keys_before = $4, written_before = excluded.written_before`,
+		tenant, c.Through, c.EventPosition, c.KeysBefore)
 	if err != nil {
 		return err
 	}
@@ -109,8 +113,13 @@ func (c checkpoint) store(ctx context.Context, tx pgx.Tx, tenant id.Tenant, chec
 }
 
 // checkAfresh checks all of a tenant's books, and works out the checkpoint's sums anew.
+// The next seal does the same for the day's positions.
 func checkAfresh(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, scope, error) {
 	own, err := tenantScope(ctx, tx, tenant)
+	if err != nil {
+		return Report{}, own, err
+	}
+	_, err = tx.Exec(ctx, `SET LOCAL payloom.closing = 'on'; DELETE FROM day_positions WHERE tenant = `+quoted(tenant))
 	if err != nil {
 		return Report{}, own, err
 	}
@@ -130,17 +139,18 @@ func checkAfresh(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, scop
 }
 
 // A closed day never changes, so [Seal] rechecks those at leisure.
-var rulesForChanges = slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
-	return r.name == daySeal.name || r.name == accountTotals.name
-})
+var rulesForChanges = append(slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
+	return r.name == daySeal.name || r.name == accountTotals.name || r.name == dayPositions.name
+}), positionsBalance, strayEntries)
 
 // checkChanges checks what has changed since the checkpoint, and brings the checkpoint's sums up to date.
 func checkChanges(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, scope, error) {
 	// A close that failed while sealing has opened its days again, and postings may have joined them.
 	since, err := postgres.One(ctx, tx, pgx.RowToStructByPos[checkpoint], errNoCheckpoint, `
-		SELECT least(through, sealed), event_position, keys_before, sealed < through
+		SELECT least(through, sealed), event_position, keys_before, written_before, sealed < through
 		FROM checkpoints, (SELECT max(date) FROM closed_days WHERE tenant = $1) AS last (sealed)
-		WHERE tenant = $1 AND sealed IS NOT NULL`, tenant)
+		WHERE tenant = $1 AND sealed IS NOT NULL
+			AND NOT EXISTS (SELECT FROM unverified_changes WHERE tenant = $1 AND kind = 'everything')`, tenant)
 	if err != nil {
 		return Report{}, scope{}, err
 	}
@@ -212,14 +222,22 @@ func addItems(ctx context.Context, tx pgx.Tx, byOrder, byDay scope) error {
 }
 
 // Distrust has the tenant's next close verify everything.
+// A close that is under way puts its checkpoint back, but leaves the note.
 func Distrust(ctx context.Context, tx pgx.Tx, tenant id.Tenant) error {
-	_, err := tx.Exec(ctx, `DELETE FROM checkpoints WHERE tenant = $1`, tenant)
+	_, err := tx.Exec(ctx, `WITH forgotten AS (DELETE FROM checkpoints WHERE tenant = $1)
+		INSERT INTO unverified_changes (tenant, kind, keys) VALUES ($1, 'everything', '{}')`, tenant)
 	return err
 }
 
 // ForgetChanges deletes up to limit notes that no close will read, since their tenants have no checkpoint.
 // While a close runs it may be making one, and needs the notes that are written meanwhile.
 func ForgetChanges(ctx context.Context, db *postgres.DB, limit int) (int, error) {
+	// A tenant that has stopped closing would gather notes for ever. One that closes monthly keeps its checkpoint.
+	_, err := db.Exec(ctx, `DELETE FROM checkpoints c WHERE keys_before < now() - interval '40 days'
+		AND NOT EXISTS (SELECT FROM closes WHERE tenant = c.tenant AND status = 'running')`)
+	if err != nil {
+		return 0, err
+	}
 	deleted, err := db.Exec(ctx, `
 		DELETE FROM unverified_changes WHERE ctid = ANY (ARRAY(
 			SELECT noted.ctid FROM tenants t, LATERAL (

@@ -18,8 +18,32 @@ var dayRules = []rule{
 		WHERE closed_through IS DISTINCT FROM last.date
 			AND NOT EXISTS (SELECT FROM closes WHERE tenant = name AND status = 'running' AND date = closed_through)`},
 
-	{name: "day_positions", query: `
-		SELECT tenant || '/' || ` + day("date") + `,
-			format('the balances that it carries forward in %s sum to %s', currency, sum(opening + debits - credits))
-		FROM day_positions GROUP BY tenant, date, currency HAVING sum(opening + debits - credits) <> 0`},
+	dayPositions,
 }
+
+// positionsBalance is the part of [dayPositions] that reads no account.
+var positionsBalance = rule{name: "day_positions", carried: true, query: `
+	SELECT tenant || '/' || ` + day("date") + `,
+		format('the balances that it carries forward in %s sum to %s', currency, sum(opening + debits - credits))
+	FROM day_positions GROUP BY tenant, date, currency HAVING sum(opening + debits - credits) <> 0`}
+
+// Positions of any day but the last closed one are never used. An account counts under the code that it had then.
+var dayPositions = rule{name: positionsBalance.name, query: positionsBalance.query + `
+	UNION ALL
+	SELECT tenant || '/' || ` + day("date") + `, format(
+		'what it carries forward for %s accounts in %s with the code %L is off by %s, and their debt by %s',
+		type, currency, gl_code, sum(balance), sum(owed))
+	FROM (
+		SELECT tenant, date, currency, gl_code, type, channel, role, opening + debits - credits AS balance, owed
+		FROM day_positions
+		UNION ALL
+		SELECT a.tenant, carried.date, currency, coalesce(former.gl_code, a.gl_code), type, coalesce(channel, ''),
+			coalesce(role, ''), credits - debits, -last.owed
+		FROM (SELECT DISTINCT tenant, date FROM day_positions) carried JOIN accounts a USING (tenant)
+		CROSS JOIN LATERAL (SELECT * FROM account_totals WHERE account_id = a.id ORDER BY date DESC LIMIT 1) last
+		LEFT JOIN (
+			SELECT DISTINCT ON (account_id) account_id, gl_code FROM former_gl_codes ORDER BY account_id, id
+		) former ON former.account_id = a.id
+	) sides
+	WHERE (tenant, date) IN (SELECT tenant, max(date) FROM closed_days GROUP BY 1)
+	GROUP BY tenant, date, currency, gl_code, type, channel, role HAVING sum(balance) <> 0 OR sum(owed) <> 0`}

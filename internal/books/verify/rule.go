@@ -22,6 +22,8 @@ type rule struct {
 	sums *sums
 	// looksUp marks a query that joins an any_ table, which must not be read whole for the sake of a few changes.
 	looksUp bool
+	// carried marks a query that trusts figures from an earlier close, which may themselves be what is wrong.
+	carried bool
 }
 
 // sums adds up items by tenant, object and part.

@@ -22,6 +22,9 @@ var ownRows = map[string]string{
 // Tenant is [Books] for one tenant, whom another's faults do not concern.
 func Tenant(ctx context.Context, db *postgres.DB, tenant id.Tenant) (report Report, err error) {
 	err = db.ReadAll(ctx, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, settings); err != nil {
+			return err
+		}
 		own, err := tenantScope(ctx, tx, tenant)
 		if err != nil {
 			return err

@@ -62,8 +62,10 @@ func Books(ctx context.Context, db *postgres.DB) (Report, error) {
 // A job that has run out of rules waits, in its transaction, for the others.
 const beginSnapshot = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;` + settings
 
+// The planner's settings are those that the rules were measured with, whatever the server's are.
 const settings = `SET LOCAL enable_seqscan = on; SET LOCAL statement_timeout = 0; SET LOCAL work_mem = '64MB';
-	SET LOCAL idle_in_transaction_session_timeout = 0`
+	SET LOCAL idle_in_transaction_session_timeout = 0;
+	SET LOCAL random_page_cost = 1.1; SET LOCAL enable_mergejoin = on; SET LOCAL enable_hashjoin = on`
 
 // BooksWith is [Books] with options. It reads from the database's standby, if that has one.
 func BooksWith(ctx context.Context, db *postgres.DB, options Options) (report Report, err error) {

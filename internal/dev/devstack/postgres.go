@@ -32,6 +32,7 @@ var postgresSettings = []string{
 	"shared_buffers=512MB",
 	"max_wal_size=4GB",
 	"max_connections=300",
+	"max_locks_per_transaction=512",
 	"jit=off",
 	"random_page_cost=1.1",
 	"timezone=UTC",

@@ -61,7 +61,7 @@ func (db *DB) Migrate(ctx context.Context) (int, error) {
 			return applied, fmt.Errorf("index %s: %w", table.Name, err)
 		}
 	}
-	return applied, db.ExtendPartitions(ctx)
+	return applied, db.extendSmallPartitions(ctx)
 }
 
 func (db *DB) migrate(ctx context.Context, files fs.FS) (applied int, err error) {

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -32,4 +33,26 @@ func (db *DB) AnalyzeNewPartitions(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// AnalyzePartitionedTables takes the statistics of each table as a whole, once a week.
+// Joins are planned by them, and autovacuum takes only those of partitions.
+func (db *DB) AnalyzePartitionedTables(ctx context.Context) (failures error) {
+	for _, table := range PartitionedTables {
+		var due bool
+		err := db.QueryRow(ctx, `
+			SELECT coalesce(pg_stat_get_last_analyze_time(to_regclass($1)) < now() - interval '7 days', true)
+				AND sum(pg_relation_size(to_regclass(name))) >= $2
+			FROM partitions WHERE parent = $1`, table.Name, smallPartition).Scan(&due)
+		if due {
+			err = db.withUpkeep(ctx, table, func(u upkeep) error {
+				_, err := u.Exec(ctx, `ANALYZE `+table.Name)
+				return err
+			})
+		}
+		if !errors.Is(err, ErrBusy) {
+			failures = errors.Join(failures, err)
+		}
+	}
+	return failures
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -13,13 +14,32 @@ const (
 	// A partition of up to this many bytes is read in a few milliseconds, which traffic can wait for.
 	smallPartition = 1 << 20
 	lastYear       = 9999
+	// A reader locks each partition of entries, and its two indexes.
+	locksPerPartition = 3
+)
+
+var (
+	errFenceStands = errors.New("its constraint `fence` could not be dropped, and will refuse writes in a month")
+	errFewLocks    = errors.New("a report could not lock more of them: raise max_locks_per_transaction")
+	errLarge       = errors.New("it is too large to split without a fence")
 )
 
 // ExtendPartitions makes the partitions of the coming month. Any number of processes may call it at once.
 // A table that is busy is left for the next call: no write depends on this.
-func (db *DB) ExtendPartitions(ctx context.Context) (failures error) {
+func (db *DB) ExtendPartitions(ctx context.Context) error {
+	return db.extendAll(ctx, true, ErrBusy)
+}
+
+// extendSmallPartitions is for migrating. It puts up no fence, since no worker that knows of fences may ever follow.
+func (db *DB) extendSmallPartitions(ctx context.Context) error {
+	return db.extendAll(ctx, false, ErrBusy, errLarge, errFewLocks)
+}
+
+func (db *DB) extendAll(ctx context.Context, mayFence bool, canWait ...error) (failures error) {
 	for _, table := range PartitionedTables {
-		if err := db.extend(ctx, table); !errors.Is(err, ErrBusy) {
+		err := db.extend(ctx, table, mayFence)
+		waits := slices.ContainsFunc(canWait, func(cause error) bool { return errors.Is(err, cause) })
+		if !waits || errors.Is(err, errFenceStands) {
 			failures = errors.Join(failures, err)
 		}
 	}
@@ -27,15 +47,15 @@ func (db *DB) ExtendPartitions(ctx context.Context) (failures error) {
 }
 
 // extend goes by the database's clock, so that one process with a wrong clock cannot misplace a boundary.
-func (db *DB) extend(ctx context.Context, table Partitioned) error {
+func (db *DB) extend(ctx context.Context, table Partitioned, mayFence bool) error {
 	var now time.Time
 	if err := db.QueryRow(ctx, `SELECT now()`).Scan(&now); err != nil {
 		return err
 	}
-	return db.extendAt(ctx, table, now)
+	return db.extendAt(ctx, table, now, mayFence)
 }
 
-func (db *DB) extendAt(ctx context.Context, table Partitioned, now time.Time) error {
+func (db *DB) extendAt(ctx context.Context, table Partitioned, now time.Time, mayFence bool) error {
 	_, due, err := table.dueForSplit(ctx, db, now)
 	if err != nil {
 		return err
@@ -56,7 +76,7 @@ func (db *DB) extendAt(ctx context.Context, table Partitioned, now time.Time) er
 			if !due {
 				return nil
 			}
-			if err := u.split(ctx, last, now); err != nil {
+			if err := u.split(ctx, last, now, mayFence); err != nil {
 				return err
 			}
 		}
@@ -77,18 +97,33 @@ func (t Partitioned) dueForSplit(ctx context.Context, q Querier, now time.Time) 
 }
 
 // split divides the last partition's time in two. Its rows stay where they are, so one part is empty.
-func (u upkeep) split(ctx context.Context, last Partition, now time.Time) error {
+func (u upkeep) split(ctx context.Context, last Partition, now time.Time, mayFence bool) error {
 	if err := u.removeFence(ctx, last); err != nil {
 		return err
 	}
-	var lowest, highest string
-	var size int64
-	if err := u.QueryRow(ctx, fmt.Sprintf(`
-		SELECT coalesce(min(%[1]s)::text, ''), coalesce(max(%[1]s)::text, ''), pg_relation_size('%[2]s') FROM %[2]s`,
-		u.table.key, last.Name)).Scan(&lowest, &highest, &size); err != nil {
+	var large, lockable bool
+	if err := u.QueryRow(ctx, `
+		SELECT pg_relation_size($1) > $2, (count(*) + 1) * $3 <= current_setting('max_locks_per_transaction')::int
+		FROM partitions WHERE parent = $4`,
+		last.Name, smallPartition, locksPerPartition, u.table.Name).Scan(&large, &lockable); err != nil {
 		return err
 	}
-	large := size > smallPartition
+	if !lockable {
+		return errFewLocks
+	}
+	if large && !mayFence {
+		return errLarge
+	}
+	// Finding the keys may read the whole partition, which would be in vain.
+	if err := u.checkNoLongTransaction(ctx); err != nil {
+		return err
+	}
+	var lowest, highest string
+	if err := u.QueryRow(ctx, fmt.Sprintf(`
+		SELECT coalesce(min(%[1]s)::text, ''), coalesce(max(%[1]s)::text, '') FROM %[2]s`,
+		u.table.key, last.Name)).Scan(&lowest, &highest); err != nil {
+		return err
+	}
 	if large {
 		now = now.Add(partitionsAhead) // The fence must lie beyond whatever is written while it stands.
 	}
@@ -176,7 +211,10 @@ func (u upkeep) removeFence(ctx context.Context, p Partition) error {
 	if !stands {
 		return nil
 	}
-	return u.alter(ctx, alteration{partitions: []string{p.Name}, exclusive: dropFenceSQL(p)})
+	if err := u.alter(ctx, alteration{partitions: []string{p.Name}, exclusive: dropFenceSQL(p)}); err != nil {
+		return fmt.Errorf("%s: %w: %w", p.Name, errFenceStands, err)
+	}
+	return nil
 }
 
 func dropFenceSQL(p Partition) string { return `ALTER TABLE ` + p.Name + ` DROP CONSTRAINT fence;` }

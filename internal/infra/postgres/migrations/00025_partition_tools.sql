@@ -45,9 +45,23 @@ DECLARE
     first text := parent || '_first';
     steps text[];
     step text;
+    obstacles text;
 BEGIN
     IF (SELECT relkind FROM pg_class WHERE oid = original) = 'p' THEN
         RETURN;
+    END IF;
+    -- These would follow the renamed table, and so miss the rows of later partitions.
+    SELECT string_agg(name, ', ') INTO obstacles FROM (
+        SELECT 'the materialized view ' || ev_class::regclass
+        FROM pg_depend JOIN pg_rewrite r ON r.oid = objid JOIN pg_class c ON c.oid = ev_class
+        WHERE classid = 'pg_rewrite'::regclass AND refobjid = original AND relkind = 'm'
+        UNION SELECT format('the foreign key %I of %s', conname, conrelid::regclass)
+        FROM pg_constraint WHERE confrelid = original
+        UNION SELECT format('its place in the publication %I', pubname)
+        FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE prrelid = original
+    ) AS found (name);
+    IF obstacles IS NOT NULL THEN
+        RAISE 'to partition %, drop %, migrate again, and then restore what you dropped', parent, obstacles;
     END IF;
     -- No traffic queues behind the first lock, which waits until autovacuum has made way.
     SET LOCAL lock_timeout = '10s';
@@ -69,6 +83,11 @@ BEGIN
     ) || ARRAY(
         SELECT format('DROP TRIGGER %I ON %I; %s', tgname, first, pg_get_triggerdef(oid))
         FROM pg_trigger WHERE tgrelid = original AND NOT tgisinternal AND tgtype & 1 = 1
+    ) || ARRAY(
+        SELECT DISTINCT format('CREATE OR REPLACE VIEW %s %s AS %s', ev_class::regclass,
+            'WITH (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(ev_class))
+        FROM pg_depend JOIN pg_rewrite r ON r.oid = objid JOIN pg_class c ON c.oid = ev_class
+        WHERE classid = 'pg_rewrite'::regclass AND refobjid = original AND relkind = 'v'
     );
     EXECUTE format('ALTER TABLE %I RENAME TO %I', parent, first);
     EXECUTE format('CREATE TABLE %I (LIKE %I INCLUDING ALL EXCLUDING INDEXES) PARTITION BY RANGE (%I)',

@@ -6,7 +6,8 @@ CREATE TABLE IF NOT EXISTS checkpoints (
     tenant         text COLLATE "C" PRIMARY KEY REFERENCES tenants,
     through        date NOT NULL, -- every transaction up to this day was seen
     event_position bigint NOT NULL, -- and every event up to this one
-    keys_before    timestamptz NOT NULL -- and every idempotency key that was claimed earlier
+    keys_before    timestamptz NOT NULL, -- and every idempotency key that was claimed earlier
+    written_before xid NOT NULL -- and every account as an earlier database transaction left it
 );
 
 -- What each order, day of statement lines or transaction added to a rule's sums at the checkpoint, and those sums.
@@ -117,10 +118,12 @@ CREATE OR REPLACE TRIGGER note_updated AFTER UPDATE ON accounts FOR EACH ROW
 ALTER TABLE accounts ENABLE ALWAYS TRIGGER note_updated;
 
 -- Whoever gets past append_only has changed what was verified, so the next close verifies everything.
+-- A close that is under way puts its checkpoint back, but leaves the note.
 -- +goose StatementBegin
 CREATE OR REPLACE FUNCTION forget_checkpoints() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     DELETE FROM checkpoints;
+    INSERT INTO unverified_changes (tenant, kind, keys) SELECT name, 'everything', '{}' FROM tenants;
     RETURN NULL;
 END $$;
 -- +goose StatementEnd
@@ -148,6 +151,10 @@ CREATE OR REPLACE TRIGGER reopened AFTER UPDATE OF status ON accounts FOR EACH R
 ALTER TABLE accounts ENABLE ALWAYS TRIGGER rewritten, ENABLE ALWAYS TRIGGER reopened;
 CREATE OR REPLACE TRIGGER rewritten AFTER DELETE ON holds FOR EACH STATEMENT EXECUTE FUNCTION forget_checkpoints();
 ALTER TABLE holds ENABLE ALWAYS TRIGGER rewritten;
+CREATE OR REPLACE TRIGGER rewritten AFTER DELETE ON approvals FOR EACH STATEMENT EXECUTE FUNCTION forget_checkpoints();
+CREATE OR REPLACE TRIGGER reopened AFTER UPDATE OF status ON approvals FOR EACH ROW
+    WHEN (OLD.status = 'executed' AND NEW.status <> 'executed') EXECUTE FUNCTION forget_checkpoints();
+ALTER TABLE approvals ENABLE ALWAYS TRIGGER rewritten, ENABLE ALWAYS TRIGGER reopened;
 
 -- The figures of a tenant's last sealed day, from which the next day's are worked out. An account in debt has a row
 -- of its own. The others share one for each group, where `accounts` counts those that end the day with a balance.
@@ -167,6 +174,14 @@ CREATE TABLE IF NOT EXISTS day_positions (
     accounts   bigint NOT NULL
 );
 CREATE INDEX IF NOT EXISTS day_positions_by_tenant ON day_positions (tenant, date);
+
+-- Only a close writes these figures, and it says so.
+CREATE OR REPLACE TRIGGER rewritten AFTER INSERT OR UPDATE OR DELETE ON day_positions FOR EACH STATEMENT
+    WHEN (current_setting('payloom.closing', true) IS DISTINCT FROM 'on') EXECUTE FUNCTION forget_checkpoints();
+ALTER TABLE day_positions ENABLE ALWAYS TRIGGER rewritten;
+CREATE OR REPLACE TRIGGER added AFTER INSERT ON account_totals FOR EACH STATEMENT
+    WHEN (current_setting('payloom.closing', true) IS DISTINCT FROM 'on') EXECUTE FUNCTION forget_checkpoints();
+ALTER TABLE account_totals ENABLE ALWAYS TRIGGER added;
 
 -- The latest recheck of each closed day.
 CREATE TABLE IF NOT EXISTS seal_checks (
