@@ -141,7 +141,7 @@ func checkAfresh(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, scop
 // A closed day never changes, so [Seal] rechecks those at leisure.
 var rulesForChanges = append(slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
 	return r.name == daySeal.name || r.name == accountTotals.name || r.name == dayPositions.name
-}), positionsBalance, strayEntries)
+}), positionsBalance)
 
 // checkChanges checks what has changed since the checkpoint, and brings the checkpoint's sums up to date.
 func checkChanges(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, scope, error) {
@@ -176,6 +176,12 @@ func checkChanges(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, sco
 		return lookUp("checkpoint_sums", r.sums.objects, stored+` AND object = key`)
 	}
 	report, err := changes.check(ctx, tx, rulesForChanges)
+	if err != nil {
+		return Report{}, changes, err
+	}
+	if len(report.Violations) == 0 { // Otherwise it would mostly repeat a fault that has been named.
+		report.Violations, err = strayEntries.check(ctx, tx, changes)
+	}
 	return report, changes, err
 }
 
