@@ -79,10 +79,9 @@ func (c client) expectBalance(of id.Account, balance string)    { c.api().Expect
 func (r reply) refused(status int, code string) wire.Problem { return r.api().Refused(status, code) }
 func (r reply) expectInvalid(field, given string)            { r.api().ExpectInvalid(field, given) }
 
-func decode[T any](r reply, status int) T { return apitest.Decode[T](r.api(), status) }
-func ok[T any](r reply) T                 { return apitest.OK[T](r.api()) }
-func created[T any](r reply) T            { return apitest.Created[T](r.api()) }
-func listed[T any](r reply) []T           { return apitest.Listed[T](r.api()) }
+func ok[T any](r reply) T       { return apitest.OK[T](r.api()) }
+func created[T any](r reply) T  { return apitest.Created[T](r.api()) }
+func listed[T any](r reply) []T { return apitest.Listed[T](r.api()) }
 
 func tally(replies []reply) map[int]int               { return apitest.Tally(slicex.Map(replies, reply.api)) }
 func subjectOf(c client, e wire.Event) string         { return apitest.SubjectOf(c.t, e) }

@@ -41,7 +41,8 @@ func TestASharedRunGoesOnOnlyWithTheOrdersThatAreDueAndNotForEver(t *testing.T) 
 
 	assert.Equal(t, []string{"AdvanceOrders a b c", "CallChannels b c", "CallChannels c", "CallChannels c"}, taken)
 	assert.Equal(t, []orders.Standing{
-		{Order: "a", Status: sm.Paid}, {Order: "b", Status: sm.Paid},
+		{Order: "a", Status: sm.Paid},
+		{Order: "b", Status: sm.Paid},
 		{Order: "c", Status: sm.Paying, Due: sm.SendToChannel},
 	}, left)
 }

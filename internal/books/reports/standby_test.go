@@ -69,7 +69,7 @@ func TestReadingFromAStandby(t *testing.T) {
 		passed = nil
 		b.post("2024-03-01", bank, wallet, usd(1_00))
 		posted += 1_00
-		assert.EqualValues(t, usd(posted).Decimal(), b.trialBalance("2024-03-01", "2024-03-01").Totals[0].Debits)
+		assert.Equal(t, usd(posted).Decimal(), b.trialBalance("2024-03-01", "2024-03-01").Totals[0].Debits)
 		return errors.Join(passed...)
 	}
 	// A busy machine may leave the standby behind for a while.
