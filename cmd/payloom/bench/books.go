@@ -116,7 +116,7 @@ func (l *library) withFreshBooks(ctx context.Context, work func(books) error) er
 	}
 	b := books{library: l, url: l.server.URL(name)}
 	var err error
-	if b.db, err = app.OpenDatabase(ctx, b.url, 1); err != nil {
+	if b.db, err = app.OpenDatabase(ctx, b.url, 2); err != nil {
 		return err
 	}
 	defer b.db.Close()

@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/payloom/payloom/internal/books/dayclose/dayclosetest"
 	"github.com/payloom/payloom/internal/books/verify"
 	"github.com/payloom/payloom/internal/dev/pgtest"
+	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/payments/provider"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -218,4 +220,16 @@ func TestJobsShareOneSnapshotAndReportTheirProgress(t *testing.T) {
 	}}))
 	assert.Equal(t, want, got)
 	assert.ElementsMatch(t, verify.RuleNames(), checked)
+}
+
+func TestJobsBeyondThePoolAreLeftOut(t *testing.T) {
+	t.Parallel()
+	db := must(postgres.Open(t.Context(), pgtest.URL(t), 1))
+	defer db.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+
+	_, err := verify.BooksWith(ctx, db, verify.Options{Jobs: 4})
+
+	assert.NoError(t, err)
 }

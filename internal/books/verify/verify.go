@@ -41,7 +41,7 @@ func (v Violation) String() string {
 
 // Options say how [BooksWith] works.
 type Options struct {
-	// Jobs is how many rules are checked at once. The pool must have a connection for each.
+	// Jobs is how many rules are checked at once, as far as the pool has a connection for each.
 	Jobs int
 	// Progress is told of each rule that has been checked, one at a time.
 	Progress func(Progress)
@@ -79,7 +79,7 @@ func BooksWith(ctx context.Context, db *postgres.DB, options Options) (report Re
 		work := newQueue(options.Progress)
 		jobs, ctx := errgroup.WithContext(ctx)
 		jobs.Go(func() error { return work.drain(ctx, tx) })
-		for range options.Jobs - 1 {
+		for range min(options.Jobs, int(server.Config().MaxConns)) - 1 {
 			jobs.Go(func() error {
 				return pgx.BeginTxFunc(ctx, server, shared, func(tx pgx.Tx) error { return work.drain(ctx, tx) })
 			})
