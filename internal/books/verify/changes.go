@@ -106,8 +106,9 @@ func gathering(tenant id.Tenant, since checkpoint) []string {
 			UNION SELECT id FROM accounts WHERE `+own+` AND channel IS NOT NULL`),
 		// Entries that no new transaction leads to have still moved their accounts, whatever time they claim.
 		// An index or a trigger for this would slow every posting.
-		note("account", fmt.Sprintf(`SELECT id FROM accounts WHERE %s AND age(xmin) BETWEEN 0 AND age('%d'::xid)`,
-			own, since.WrittenBefore)),
+		// After a dump and restore, the checkpoint's transaction ID may be of the future, and then says nothing.
+		note("account", fmt.Sprintf(`SELECT id FROM accounts WHERE %s
+			AND (age(xmin) BETWEEN 0 AND age('%[2]d'::xid) OR age('%[2]d'::xid) < 0)`, own, since.WrittenBefore)),
 		keep("accounts", lookUp("accounts", "account", `id = key`)),
 		keep("debts", lookUp("debts", "account", `account_id = key`)),
 		// An account's chain is taken from its first entry of an open day, and begins with the entry before that.

@@ -9,8 +9,8 @@ import (
 
 const (
 	floodPause, mostPauses = 200 * time.Millisecond, 10
-	// A refusal takes about a quarter of the CPU of the work itself, so refusals get a quarter of the whole at most.
-	refusalsPerFinished = 1.25
+	// A refusal takes about a quarter of the CPU of the work itself, so refusals get a sixth of the whole at most.
+	refusalsPerFinished = 0.75
 )
 
 // NewFloodGate returns a gate for work that can arrive faster than it can even be refused. Room goes to

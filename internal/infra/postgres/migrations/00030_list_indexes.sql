@@ -3,8 +3,11 @@
 
 -- id_lag is how many seconds after the time in its ID a row was made. The first ten letters of an ID's suffix are
 -- that time in milliseconds, in base 32.
+-- Every posting pays for this, so a letter's value is looked up by its ASCII code.
 CREATE OR REPLACE FUNCTION id_letter(id text, place integer) RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN strpos('123456789abcdefghjkmnpqrstvwxyz', substr(id, 4 + place, 1));
+    RETURN get_byte('\x000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000'::bytea
+        || '\x000102030405060708090000000000000000000000000000000000000000000000000000000000000000000000000000'::bytea
+        || '\x000a0b0c0d0e0f101100121300141500161718191a001b1c1d1e1f0000000000'::bytea, ascii(right(id, -3 - place)) & 127);
 CREATE OR REPLACE FUNCTION id_lag(id text, created_at timestamptz) RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN date_part('epoch', created_at - timestamptz 'epoch') - (
         id_letter(id, 1) * 32 ^ 9 + id_letter(id, 2) * 32 ^ 8 + id_letter(id, 3) * 32 ^ 7 + id_letter(id, 4) * 32 ^ 6
