@@ -44,7 +44,7 @@ func TestUpkeepReadsNothingWhileALongTransactionRuns(t *testing.T) {
 	worker := reconnect(t, db, func(config *pgx.ConnConfig) { config.Tracer = &sent })
 
 	assert.ErrorIs(t, worker.ExtendAt(t.Context(), postgres.Entries, month(30)), postgres.ErrBusy)
-	assert.False(t, strings.Contains(sent.String(), "max(created_at)"))
+	assert.NotContains(t, sent.String(), "max(created_at)")
 }
 
 func TestUpkeepMakesNoMorePartitionsThanCanBeLocked(t *testing.T) {
