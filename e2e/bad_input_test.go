@@ -253,10 +253,11 @@ func (s *system) forms() []form {
 	}
 }
 
-// census counts the rows of every table.
+// census counts the rows of every table, but for those that a worker's chores empty at any time.
 func (s *system) census() (rows string) {
 	tables, err := postgres.All(s.t.Context(), s.DB, pgx.RowTo[string],
-		`SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1`)
+		`SELECT tablename FROM pg_tables
+		WHERE schemaname = 'public' AND tablename NOT IN ('unverified_changes', 'limit_reports') ORDER BY 1`)
 	require.NoError(s.t, err)
 	counts := slicex.Map(tables, func(table string) string {
 		return fmt.Sprintf(`(SELECT '%[1]s ' || count(*) FROM %[1]s)`, table)

@@ -23,7 +23,7 @@ func TestBenchReportsEachScenarioBesideItsBaseline(t *testing.T) {
 	for suite, names := range map[string][]string{
 		"ledger":    {"uniform", "hot", "guarded", "counted", "overload", "grown"},
 		"orders":    {"payment", "transfer", "payment_burst", "transfer_burst", "at_once", "recovery", "checkouts"},
-		"reconcile": {"million", "tenth"},
+		"reconcile": {"million", "tenth", "close_grown"},
 
 		"notifications": {"fast", "history", "distant", "steady"},
 	} {

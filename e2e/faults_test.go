@@ -170,7 +170,7 @@ func TestOrdersThatTemporalRefusesDoNotHoldUpTheSweep(t *testing.T) {
 	// No request can give so long a reference, which Temporal refuses as a label.
 	makeDue := func() {
 		_, err := s.DB.Exec(t.Context(), `
-			UPDATE orders SET due_at = created_at, reference = CASE kind WHEN 'payment' THEN id || repeat('x', 3000) END
+			UPDATE orders SET due_at = created_at, reference = CASE kind WHEN 'payment' THEN id || repeat('x', 9000) END
 				WHERE status = 'created'`)
 		require.NoError(t, err)
 	}
