@@ -70,5 +70,5 @@ func TestLinksAreEscaped(t *testing.T) {
 	links, order := wire.Links{TemporalUI: "https://ui.example/", Namespace: "a/b"}, id.Order("pay_1")
 	const workflows = "https://ui.example/namespaces/a%2Fb/workflows"
 	assert.Equal(t, workflows+"/pay_1", links.Workflow(order))
-	assert.Equal(t, workflows+"?query=WorkflowId%3D%22pay_1%22", links.Runs(order))
+	assert.Equal(t, workflows+"?query=WorkflowId%3D%22pay_1%22+OR+PayloomOrders%3D%22pay_1%22", links.Runs(order))
 }

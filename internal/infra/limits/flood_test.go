@@ -49,6 +49,6 @@ func TestAFloodGateRefusesAtThePaceOfItsWork(t *testing.T) {
 			assert.False(t, <-entered)
 			refusedAfter[time.Since(opened)]++
 		}
-		assert.Equal(t, map[time.Duration]int{floodPause: 5, mostPauses * floodPause: 5}, refusedAfter)
+		assert.Equal(t, map[time.Duration]int{floodPause: 3, mostPauses * floodPause: 7}, refusedAfter)
 	})
 }

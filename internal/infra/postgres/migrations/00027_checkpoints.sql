@@ -102,7 +102,7 @@ CREATE TABLE IF NOT EXISTS former_gl_codes (
     PRIMARY KEY (tenant, id)
 );
 
--- What a posting writes needs no note: a close finds those accounts by their rows' transaction IDs.
+-- A posting needs no note, since its entries name its accounts.
 -- +goose StatementBegin
 CREATE OR REPLACE FUNCTION note_account() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -113,8 +113,8 @@ BEGIN
     RETURN NULL;
 END $$;
 -- +goose StatementEnd
-CREATE OR REPLACE TRIGGER note_updated AFTER UPDATE OF status, overdraft_limit, gl_code, version ON accounts
-    FOR EACH ROW EXECUTE FUNCTION note_account();
+CREATE OR REPLACE TRIGGER note_updated AFTER UPDATE ON accounts FOR EACH ROW
+    WHEN (NEW.sequence <= OLD.sequence OR NEW.posted_at = OLD.posted_at) EXECUTE FUNCTION note_account();
 ALTER TABLE accounts ENABLE ALWAYS TRIGGER note_updated;
 
 -- Whoever gets past append_only has changed what was verified, so the next close verifies everything.
