@@ -25,6 +25,8 @@ func Options() worker.Options {
 	return worker.Options{
 		// A run that this code cannot replay would hang. Once it has failed, the sweeper starts another.
 		WorkflowPanicPolicy: worker.FailWorkflow,
+		// On a machine that is overloaded, a sound workflow can go without the CPU for the default of one second.
+		DeadlockDetectionTimeout: 8 * time.Second,
 
 		WorkerStopTimeout:                       stopTimeout,
 		MaxConcurrentWorkflowTaskExecutionSize:  200,
