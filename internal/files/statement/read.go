@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/money"
 )
 
@@ -19,6 +20,11 @@ type Statement struct {
 	Account          string
 	Currency         money.Currency
 	Opening, Closing *money.Money
+	// From and Through are the first and the last booking day that a bank's statement stands for. Opening is the
+	// balance before its first entry, and Closing the one after its last. They are empty if the file tells no day.
+	From, Through calendar.Date
+	// Interim marks a report from within a day, or a notice of some entries, to which the bank may yet add.
+	Interim bool
 	// Checked is whether the file has totals or balances to compare its lines with.
 	Checked bool
 	// Imbalance is the first of them that disagrees with the lines.

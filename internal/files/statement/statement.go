@@ -77,6 +77,8 @@ type Line struct {
 	Fee        money.Money // a cost if positive, in the currency of settlement
 	Time       time.Time
 	Text       string // a bank's remittance text, or a provider's description
+
+	Bank *BankDetails // nil if the line is not a bank's, or the bank tells no more
 }
 
 // AsSettled returns the amount in the currency of settlement.
