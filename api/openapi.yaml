@@ -865,7 +865,7 @@ paths:
     post:
       operationId: uploadStatement
       tags: [Reconciliation]
-      summary: Upload a channel's statement of one day
+      summary: Upload a channel's statement
       description: |
         The body is the file, of at most 4 GiB and 10,000,000 lines. It is read to its end and kept as it came. A faulty, cut or
         unbalanced file is a 400 that names the row, the column and the cause. Nothing is booked until a reconciliation names the statement.
@@ -874,7 +874,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/OptionalKey"
         - {name: channel, in: query, required: true, schema: {type: string}}
-        - {name: date, in: query, required: true, description: "A day in the channel's time zone.", schema: {type: string, example: "2026-03-31"}}
+        - {name: date, in: query, description: "A day in the channel's time zone. Only a bank's file may do without, and then has its last day.", schema: {type: string, example: "2026-03-31"}}
         - {name: format, in: query, description: "By default the channel's configuration or the file tells.", schema: {$ref: "#/components/schemas/StatementFormat"}}
       requestBody: {required: true, content: {"*/*": {schema: {type: string, format: binary}}}}
       responses:
@@ -2778,6 +2778,8 @@ components:
         id: {type: string, x-go-type: id.Statement}
         channel: {type: string}
         date: {type: string}
+        from: {type: string, description: "The first day of a bank's file."}
+        through: {type: string, description: "The last day of a bank's file."}
         source: {$ref: "#/components/schemas/StatementSource"}
         files: {type: array, items: {$ref: "#/components/schemas/StatementFile"}, description: "An upload has one. A download may have several, or none."}
         lines: {type: integer}
@@ -2840,11 +2842,11 @@ components:
     NewReconciliation:
       type: object
       additionalProperties: false
-      required: [channel, date]
+      required: [channel]
       properties:
         channel: {type: string}
-        date: {type: string, description: "A day in the channel's time zone, today at the latest.", example: "2026-03-31"}
-        statement: {type: string, x-go-type: id.Statement, description: "A stored statement of that channel and day. By default it is downloaded."}
+        date: {type: string, description: "A day in the channel's time zone, today at the latest. It may be left out with a bank's `statement`, whose lines are booked to their own days.", example: "2026-03-31"}
+        statement: {type: string, x-go-type: id.Statement, description: "A stored statement of that channel and day, or of any days if the channel is a bank. By default it is downloaded."}
         confirm_replacement: {type: boolean, description: "Without it, a run ends `failed` and books nothing if it would take back most of the day's booked lines, or if its download would take back any line of an upload."}
         description: {$ref: "#/components/schemas/Description"}
         metadata: {$ref: "#/components/schemas/Pairs"}
@@ -2855,12 +2857,14 @@ components:
         id: {type: string, x-go-type: id.Reconciliation}
         channel: {type: string}
         date: {type: string}
+        from: {type: string, description: "The first day of a bank's file."}
+        through: {type: string, description: "The last day of a bank's file."}
         status: {$ref: "#/components/schemas/ReconciliationStatus"}
         statement: {type: string, x-go-type: id.Statement}
         progress: {allOf: [{$ref: "#/components/schemas/ReconciliationProgress"}], x-go-type-skip-optional-pointer: false}
         lines: {type: integer, description: Lines on the statement.}
-        matched: {type: integer, description: "The day's lines that are booked, by this run or an earlier one."}
-        breaks: {type: integer, description: The day's open breaks.}
+        matched: {type: integer, description: "The lines of the day, or of a bank's file, that are booked, by this run or an earlier one."}
+        breaks: {type: integer, description: "The open breaks of the day, or of all days of a bank's file."}
         actor: {type: string, description: "Who asked for it: the ID of an operator or a key, `command-line`, or `system` for the schedule."}
         confirm_replacement: {type: boolean}
         effect: {allOf: [{$ref: "#/components/schemas/ReconciliationEffect"}], description: "Of a run that is `proposed`, or that books an approved one.", x-go-type-skip-optional-pointer: false}
@@ -2873,7 +2877,7 @@ components:
         finished_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
     BreakKind:
       type: string
-      enum: [missing_in_statement, missing_in_platform, amount_mismatch, fee_mismatch, status_mismatch, duplicate_line, ledger_mismatch, negative_suspense, broken_seal]
+      enum: [missing_in_statement, missing_in_platform, amount_mismatch, fee_mismatch, status_mismatch, duplicate_line, ledger_mismatch, balance_mismatch, negative_suspense, broken_seal]
     BreakStatus: {type: string, enum: [open, resolved]}
     Break:
       type: object
@@ -3233,6 +3237,7 @@ components:
         currency: {$ref: "#/components/schemas/Currency"}
         customer_balances: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Wallets above zero, with what they have on hold."}
         bank: {$ref: "#/components/schemas/Amount"}
+        bank_confirmed_through: {type: string, description: "The last day, up to the report's, whose closing balance every bank in this currency has stated and the books agree with. Absent if there is none.", example: "2026-03-31"}
         in_transit: {$ref: "#/components/schemas/Amount"}
         at_channels: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Channels' other asset accounts."}
         own_assets: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Asset accounts that belong to no channel, less the unpaid advances that they made."}

@@ -2356,7 +2356,7 @@ func (c *Client) ListChannelStatementsPage(ctx context.Context, params ListChann
 // UploadStatementParams is the query of [Client.UploadStatement]. A zero field is left out.
 type UploadStatementParams struct {
 	Channel string
-	// A day in the channel's time zone.
+	// A day in the channel's time zone. Only a bank's file may do without, and then has its last day.
 	Date string
 	// By default the channel's configuration or the file tells.
 	Format StatementFormat
@@ -2370,7 +2370,7 @@ func (p UploadStatementParams) query() url.Values {
 	return query
 }
 
-// UploadStatement calls POST /v1/statements. Upload a channel's statement of one day.
+// UploadStatement calls POST /v1/statements. Upload a channel's statement.
 //
 // The body is the file, of at most 4 GiB and 10,000,000 lines. It is read to its end and kept as it came. A faulty, cut or
 // unbalanced file is a 400 that names the row, the column and the cause. Nothing is booked until a reconciliation names the statement.

@@ -85,6 +85,7 @@ const (
 // Defines values for BreakKind.
 const (
 	BreakKindAmountMismatch     BreakKind = "amount_mismatch"
+	BreakKindBalanceMismatch    BreakKind = "balance_mismatch"
 	BreakKindBrokenSeal         BreakKind = "broken_seal"
 	BreakKindDuplicateLine      BreakKind = "duplicate_line"
 	BreakKindFeeMismatch        BreakKind = "fee_mismatch"
@@ -694,10 +695,16 @@ type ChannelStatement struct {
 	Fault string `json:"fault,omitzero"`
 
 	// Files An upload has one. A download may have several, or none.
-	Files  []StatementFile `json:"files"`
+	Files []StatementFile `json:"files"`
+
+	// From The first day of a bank's file.
+	From   string          `json:"from,omitzero"`
 	ID     string          `json:"id"`
 	Lines  int             `json:"lines"`
 	Source StatementSource `json:"source"`
+
+	// Through The last day of a bank's file.
+	Through string `json:"through,omitzero"`
 }
 
 // ClosedDay defines model for ClosedDay.
@@ -737,6 +744,11 @@ type Coverage struct {
 
 	// Bank Major units, with the currency's own number of decimals.
 	Bank Amount `json:"bank"`
+
+	// BankConfirmedThrough The last day, up to the report's, whose closing balance every bank in this currency has stated and the books agree with. Absent if there is none.
+	//
+	// Example: 2026-03-31
+	BankConfirmedThrough string `json:"bank_confirmed_through,omitzero"`
 
 	// ChannelLiabilities Channels' liability accounts, such as payable and suspense. Suspense below zero counts as zero.
 	ChannelLiabilities Amount `json:"channel_liabilities"`
@@ -1373,16 +1385,16 @@ type NewReconciliation struct {
 	// ConfirmReplacement Without it, a run ends `failed` and books nothing if it would take back most of the day's booked lines, or if its download would take back any line of an upload.
 	ConfirmReplacement bool `json:"confirm_replacement,omitzero"`
 
-	// Date A day in the channel's time zone, today at the latest.
+	// Date A day in the channel's time zone, today at the latest. It may be left out with a bank's `statement`, whose lines are booked to their own days.
 	//
 	// Example: 2026-03-31
-	Date        string      `json:"date"`
+	Date        string      `json:"date,omitzero"`
 	Description Description `json:"description,omitzero"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata,omitzero"`
 
-	// Statement A stored statement of that channel and day. By default it is downloaded.
+	// Statement A stored statement of that channel and day, or of any days if the channel is a bank. By default it is downloaded.
 	Statement string `json:"statement,omitzero"`
 }
 
@@ -1836,7 +1848,7 @@ type Reconciliation struct {
 	// Approval The proposal that it has made or carries out.
 	Approval string `json:"approval,omitzero"`
 
-	// Breaks The day's open breaks.
+	// Breaks The open breaks of the day, or of all days of a bank's file.
 	Breaks             int         `json:"breaks"`
 	Channel            string      `json:"channel"`
 	ConfirmReplacement bool        `json:"confirm_replacement,omitzero"`
@@ -1848,12 +1860,15 @@ type Reconciliation struct {
 	Effect        *ReconciliationEffect `json:"effect,omitzero"`
 	FailureDetail string                `json:"failure_detail,omitzero"`
 	FinishedAt    *time.Time            `json:"finished_at,omitzero"`
-	ID            string                `json:"id"`
+
+	// From The first day of a bank's file.
+	From string `json:"from,omitzero"`
+	ID   string `json:"id"`
 
 	// Lines Lines on the statement.
 	Lines int `json:"lines"`
 
-	// Matched The day's lines that are booked, by this run or an earlier one.
+	// Matched The lines of the day, or of a bank's file, that are booked, by this run or an earlier one.
 	Matched int `json:"matched"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
@@ -1862,8 +1877,11 @@ type Reconciliation struct {
 	Statement string                  `json:"statement,omitzero"`
 
 	// Status Only an operator's run ends `proposed`. It has booked nothing, and its `approval` is before a second person.
-	Status      ReconciliationStatus `json:"status"`
-	WorkflowURL string               `json:"workflow_url"`
+	Status ReconciliationStatus `json:"status"`
+
+	// Through The last day of a bank's file.
+	Through     string `json:"through,omitzero"`
+	WorkflowURL string `json:"workflow_url"`
 }
 
 // ReconciliationEffect What a run would do, found by doing it and undoing it. Each list has at most 1,000 items.

@@ -218,6 +218,7 @@ func (e AttemptOutcome) Valid() bool {
 // Defines values for BreakKind.
 const (
 	BreakKindAmountMismatch     BreakKind = "amount_mismatch"
+	BreakKindBalanceMismatch    BreakKind = "balance_mismatch"
 	BreakKindBrokenSeal         BreakKind = "broken_seal"
 	BreakKindDuplicateLine      BreakKind = "duplicate_line"
 	BreakKindFeeMismatch        BreakKind = "fee_mismatch"
@@ -232,6 +233,8 @@ const (
 func (e BreakKind) Valid() bool {
 	switch e {
 	case BreakKindAmountMismatch:
+		return true
+	case BreakKindBalanceMismatch:
 		return true
 	case BreakKindBrokenSeal:
 		return true
@@ -1184,10 +1187,16 @@ type ChannelStatement struct {
 	Fault string `json:"fault,omitempty"`
 
 	// Files An upload has one. A download may have several, or none.
-	Files  []StatementFile `json:"files"`
+	Files []StatementFile `json:"files"`
+
+	// From The first day of a bank's file.
+	From   string          `json:"from,omitempty"`
 	ID     id.Statement    `json:"id"`
 	Lines  int             `json:"lines"`
 	Source StatementSource `json:"source"`
+
+	// Through The last day of a bank's file.
+	Through string `json:"through,omitempty"`
 }
 
 // ClosedDay defines model for ClosedDay.
@@ -1227,6 +1236,11 @@ type Coverage struct {
 
 	// Bank Major units, with the currency's own number of decimals.
 	Bank Amount `json:"bank"`
+
+	// BankConfirmedThrough The last day, up to the report's, whose closing balance every bank in this currency has stated and the books agree with. Absent if there is none.
+	//
+	// Example: 2026-03-31
+	BankConfirmedThrough string `json:"bank_confirmed_through,omitempty"`
 
 	// ChannelLiabilities Channels' liability accounts, such as payable and suspense. Suspense below zero counts as zero.
 	ChannelLiabilities Amount `json:"channel_liabilities"`
@@ -1860,16 +1874,16 @@ type NewReconciliation struct {
 	// ConfirmReplacement Without it, a run ends `failed` and books nothing if it would take back most of the day's booked lines, or if its download would take back any line of an upload.
 	ConfirmReplacement bool `json:"confirm_replacement,omitempty"`
 
-	// Date A day in the channel's time zone, today at the latest.
+	// Date A day in the channel's time zone, today at the latest. It may be left out with a bank's `statement`, whose lines are booked to their own days.
 	//
 	// Example: 2026-03-31
-	Date        string      `json:"date"`
+	Date        string      `json:"date,omitempty"`
 	Description Description `json:"description,omitempty"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata,omitempty"`
 
-	// Statement A stored statement of that channel and day. By default it is downloaded.
+	// Statement A stored statement of that channel and day, or of any days if the channel is a bank. By default it is downloaded.
 	Statement id.Statement `json:"statement,omitempty"`
 }
 
@@ -2305,7 +2319,7 @@ type Reconciliation struct {
 	// Approval The proposal that it has made or carries out.
 	Approval id.Approval `json:"approval,omitempty"`
 
-	// Breaks The day's open breaks.
+	// Breaks The open breaks of the day, or of all days of a bank's file.
 	Breaks             int         `json:"breaks"`
 	Channel            string      `json:"channel"`
 	ConfirmReplacement bool        `json:"confirm_replacement,omitempty"`
@@ -2317,12 +2331,15 @@ type Reconciliation struct {
 	Effect        *ReconciliationEffect `json:"effect,omitempty"`
 	FailureDetail string                `json:"failure_detail,omitempty"`
 	FinishedAt    *time.Time            `json:"finished_at,omitempty"`
-	ID            id.Reconciliation     `json:"id"`
+
+	// From The first day of a bank's file.
+	From string            `json:"from,omitempty"`
+	ID   id.Reconciliation `json:"id"`
 
 	// Lines Lines on the statement.
 	Lines int `json:"lines"`
 
-	// Matched The day's lines that are booked, by this run or an earlier one.
+	// Matched The lines of the day, or of a bank's file, that are booked, by this run or an earlier one.
 	Matched int `json:"matched"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
@@ -2331,8 +2348,11 @@ type Reconciliation struct {
 	Statement id.Statement            `json:"statement,omitempty"`
 
 	// Status Only an operator's run ends `proposed`. It has booked nothing, and its `approval` is before a second person.
-	Status      ReconciliationStatus `json:"status"`
-	WorkflowURL string               `json:"workflow_url"`
+	Status ReconciliationStatus `json:"status"`
+
+	// Through The last day of a bank's file.
+	Through     string `json:"through,omitempty"`
+	WorkflowURL string `json:"workflow_url"`
 }
 
 // ReconciliationEffect What a run would do, found by doing it and undoing it. Each list has at most 1,000 items.
