@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/config"
 )
@@ -16,6 +17,8 @@ type Bank interface {
 	Lines() *statement.Bank
 	// TransitDays is how long another channel's withdrawal may take to arrive.
 	TransitDays() int
+	// Paying says how the bank is told to pay. The zone is not the adapter's to know, and is left out.
+	Paying() payfile.Bank
 }
 
 func (c *Configured) senders() []string {
@@ -52,4 +55,19 @@ func (c *Configured) CheckSenders(all []config.Channel) error {
 func (r *Registry) IsBank(tenant id.Tenant, name string) bool {
 	channel, err := r.Find(name)
 	return err == nil && channel.Tenant == tenant && channel.Layout.Bank != nil
+}
+
+// PayingBank returns how a tenant's bank channel is told to pay, if it has one of that name.
+func (r *Registry) PayingBank(tenant id.Tenant, name string) (payfile.Bank, bool) {
+	channel, err := r.Find(name)
+	if err != nil {
+		return payfile.Bank{}, false
+	}
+	bank, isBank := channel.Channel.(Bank)
+	if !isBank || channel.Tenant != tenant {
+		return payfile.Bank{}, false
+	}
+	paying := bank.Paying()
+	paying.Zone = channel.Zone
+	return paying, true
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/payments/provider"
-	"github.com/payloom/payloom/internal/payments/remittance"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -41,6 +41,8 @@ func (c channel) Lines() *statement.Bank {
 
 func (c channel) TransitDays() int { return c.OverdueDays }
 
+func (c channel) Paying() payfile.Bank { return c.paying }
+
 func (c channel) Check(order channels.Order) error {
 	switch {
 	case order.Kind == sm.Refund:
@@ -50,8 +52,7 @@ func (c channel) Check(order channels.Order) error {
 	case !c.holds(order.Amount.Currency):
 		return problem.Invalid("currency", "the bank account holds only %v", c.Currencies)
 	case order.Kind == sm.Payout:
-		_, err := remittance.ReadAccount("destination", order.Destination)
-		return err
+		return c.paying.CheckTransfer("destination", order.Destination, order.Amount)
 	case order.Method != method && (order.Method != "" || order.Channel == ""):
 		// A buyer who did not ask for a bank transfer is not routed here.
 		return problem.Invalid("method", "a bank takes only %s", method)
@@ -65,7 +66,7 @@ func (c channel) Check(order channels.Order) error {
 func (c channel) Send(_ context.Context, order channels.Order) (channels.Outcome, error) {
 	switch order.Kind {
 	case sm.Payment:
-		params := c.account.Pairs()
+		params := c.paying.Account.Pairs()
 		params["reference"] = string(order.OrderNo)
 		return channels.Outcome{
 			State: provider.Pending, NextAction: &wire.NextAction{Type: sm.ActionBankTransfer, Params: params},

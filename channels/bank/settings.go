@@ -11,9 +11,9 @@ import (
 
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/config"
-	"github.com/payloom/payloom/internal/payments/remittance"
 )
 
 const (
@@ -31,8 +31,9 @@ type settings struct {
 	WithdrawalsFrom  map[string][]string `yaml:"withdrawals_from"`
 	Charges          []string            `yaml:"charges"`
 	OverdueDays      int                 `yaml:"overdue_days"`
+	Files            fileSettings        `yaml:",inline"`
 
-	account remittance.Payee
+	paying payfile.Bank
 }
 
 func readSettings(given config.Settings) (settings, error) {
@@ -40,10 +41,10 @@ func readSettings(given config.Settings) (settings, error) {
 	if err != nil {
 		return s, err
 	}
-	if s.account, err = remittance.ReadAccount("account", s.Account); err != nil {
+	if s.paying, err = s.Files.read(s.Account); err != nil {
 		return s, fmt.Errorf("settings: %w", err)
 	}
-	s.StatementAccount, s.OverdueDays = cmp.Or(strings.TrimSpace(s.StatementAccount), s.account.Account),
+	s.StatementAccount, s.OverdueDays = cmp.Or(strings.TrimSpace(s.StatementAccount), s.paying.Account.Account),
 		cmp.Or(s.OverdueDays, defaultOverdueDays)
 	if s.OverdueDays < 1 || s.OverdueDays > maxOverdueDays {
 		return s, fmt.Errorf("overdue_days must be from 1 to %d", maxOverdueDays)
@@ -55,6 +56,9 @@ func readSettings(given config.Settings) (settings, error) {
 		if s.Currencies[n], err = money.ParseCurrency(string(code)); err != nil {
 			return s, fmt.Errorf("currencies: %w", err)
 		}
+	}
+	if only := s.paying.Format.Currency(); only != "" && !s.holds(only) {
+		return s, fmt.Errorf("currencies must have %s, as %s pays in nothing else", only, s.paying.Format)
 	}
 	return s, cmp.Or(checkWords("charges", s.Charges), s.checkSenders())
 }

@@ -2,12 +2,14 @@
 package payfile
 
 import (
+	"strings"
 	"time"
 
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/files/tabular"
 )
 
 // Format is a layout of payment files.
@@ -23,6 +25,48 @@ const (
 
 // Formats lists every format.
 var Formats = []Format{CSV, Pain03, Pain09, NACHA}
+
+// Extension returns the end of a file's name, without the dot.
+func (f Format) Extension() string {
+	switch f {
+	case Pain03, Pain09:
+		return "xml"
+	case NACHA:
+		return "ach"
+	default:
+		return "csv"
+	}
+}
+
+// ContentType returns the media type of a file.
+func (f Format) ContentType() string {
+	switch f {
+	case Pain03, Pain09:
+		return "application/xml"
+	case NACHA:
+		return "text/plain; charset=us-ascii"
+	default:
+		return tabular.CSV.ContentType()
+	}
+}
+
+// IsSEPA reports whether the format is a version of pain.001.
+func (f Format) IsSEPA() bool { return f == Pain03 || f == Pain09 }
+
+// Currency returns the one currency that the format carries, or none if it carries any.
+func (f Format) Currency() money.Currency {
+	switch f {
+	case Pain03, Pain09:
+		return "EUR"
+	case NACHA:
+		return "USD"
+	default:
+		return ""
+	}
+}
+
+// MessageID is what a bank knows a file by, and refuses a second copy by.
+func MessageID(file id.Remittance) string { return strings.Replace(string(file), "_", "", 1) }
 
 // File is one payment file. Writing the same File gives the same bytes.
 type File struct {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
-	"unicode"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,15 +12,11 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/files/statement"
-	"github.com/payloom/payloom/internal/files/tabular"
+	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/infra/audit"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/secrets"
 )
-
-// maxText is the room that a transfer has for its remittance text.
-const maxText = 140
 
 type payout struct {
 	ID          id.Order
@@ -68,39 +62,15 @@ func (s *Service) write(ctx context.Context, tx pgx.Tx, of id.Remittance, w io.W
 	if err != nil {
 		return err
 	}
-	return tabular.Write(w, tabular.CSV, tabular.Table{
-		Columns: []string{"reference", "name", "account", "bank_code", "amount", "currency", "text"},
-		Rows: func(yield func(tabular.Row, error) bool) {
-			for _, p := range payouts {
-				if !yield(s.row(p)) {
-					return
-				}
-			}
-		},
-	})
-}
-
-func (s *Service) row(p payout) (tabular.Row, error) {
-	details, err := s.orders.Payee(p.ID, p.Destination)
-	if err != nil {
-		return nil, fmt.Errorf("read the payee of %s: %w", p.ID, err)
+	file := payfile.File{ID: of}
+	for _, p := range payouts {
+		details, err := s.orders.Payee(p.ID, p.Destination)
+		if err != nil {
+			return fmt.Errorf("read the payee of %s: %w", p.ID, err)
+		}
+		file.Transfers = append(file.Transfers, payfile.Transfer{
+			Order: p.ID, Amount: p.Currency.Of(p.Minor), Destination: details, Description: p.Description,
+		})
 	}
-	payee := payeeOf(details)
-	// The statement's line is matched by the number. So it comes first, where no bank cuts it off, and is the only one.
-	number := id.NumberOf(p.ID)
-	text := strings.TrimSpace(fmt.Sprintf("%.*s", maxText, string(number)+" "+oneLine(p.Description)))
-	if statement.OrderIn(text) != number {
-		text = string(number)
-	}
-	return tabular.Row{
-		tabular.Text(number), tabular.Text(payee.Name), tabular.Text(payee.Account), tabular.Text(payee.BankCode),
-		tabular.Number(p.Currency.Of(p.Minor).Decimal()), tabular.Text(p.Currency), tabular.Text(text),
-	}, nil
-}
-
-// oneLine keeps a user's text from making a row of its own in a bank's reader.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r)
-	}), " ")
+	return payfile.Bank{Format: payfile.CSV}.Write(w, file)
 }

@@ -1,4 +1,4 @@
-package remittance_test
+package payfile_test
 
 import (
 	"strings"
@@ -10,7 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/payments/remittance"
+	"github.com/payloom/payloom/internal/files/payfile"
 )
 
 const iban = "DE89370400440532013000"
@@ -31,7 +31,7 @@ func TestAPayeeIsWrittenAsABankWantsIt(t *testing.T) {
 			wire.Pairs{"name": "商店", "number": "0012345", "bank_code": "20-00-00"},
 		},
 	} {
-		payee, err := remittance.ReadAccount("to", each.given)
+		payee, err := payfile.CSV.ReadAccount("to", each.given)
 		require.NoError(t, err)
 		assert.Equal(t, each.want, payee.Pairs())
 	}
@@ -55,7 +55,7 @@ func TestABadPayeeIsRefusedWithoutBeingQuoted(t *testing.T) {
 		{wire.Pairs{"name": "Shop", "number": "12345"}, "to: needs an iban"},
 		{wire.Pairs{"name": "Shop", "number": "-12345", "bank_code": "2000"}, "to: needs an iban"},
 	} {
-		_, err := remittance.ReadAccount("to", each.given)
+		_, err := payfile.CSV.ReadAccount("to", each.given)
 		require.ErrorContains(t, err, each.want, each.given)
 		assert.True(t, problem.Is(err, problem.InvalidRequest))
 		for _, detail := range each.given {
@@ -69,7 +69,7 @@ func TestEveryMistypedDigitOfAnIBANIsCaught(t *testing.T) {
 	for n := len("DE"); n < len(iban); n++ {
 		for _, digit := range "0123456789" {
 			typed := iban[:n] + string(digit) + iban[n+1:]
-			_, err := remittance.ReadAccount("to", wire.Pairs{"name": "Shop", "iban": typed})
+			_, err := payfile.CSV.ReadAccount("to", wire.Pairs{"name": "Shop", "iban": typed})
 			assert.Equal(t, typed == iban, err == nil, typed)
 		}
 	}

@@ -1,4 +1,4 @@
-package remittance
+package payfile
 
 import (
 	"maps"
@@ -11,7 +11,6 @@ import (
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/files/statement"
-	"github.com/payloom/payloom/internal/files/tabular"
 )
 
 const maxNameLength = 140
@@ -26,31 +25,43 @@ var (
 type Payee struct {
 	Name, Account, BankCode string
 	isIBAN                  bool
+	// Only NACHA tells these apart.
+	isSavings, isCompany bool
 }
 
-// ReadAccount reads a name with an iban and perhaps a bic, or with a number and a bank_code. Its problems quote no
-// detail.
-func ReadAccount(field string, details wire.Pairs) (Payee, error) {
+// ReadAccount reads an account that a file of this format can name. Its problems quote no detail.
+func (f Format) ReadAccount(field string, details wire.Pairs) (Payee, error) {
 	var in validate.Checker
 	p := payeeOf(details)
-	account, bankCode := p.keys()
-	for _, key := range slices.Sorted(maps.Keys(details)) {
-		if key != "name" && key != account && key != bankCode {
-			in.Fail(field, "takes name with iban and perhaps bic, or name with number and bank_code")
-		}
-	}
-	in.Required(field+".name", p.Name, maxNameLength)
-	// A file would have to change such a name to keep it from being a formula.
-	if tabular.AsText(p.Name) != p.Name {
-		in.Fail(field+".name", "must not begin with =, +, - or @")
+	switch f {
+	case Pain03, Pain09:
+		f.checkSEPAAccount(&in, field, details)
+	case NACHA:
+		checkACHAccount(&in, field, details)
+	default:
+		checkCSVAccount(&in, field, details)
 	}
 	// A bank's line quotes the payee, and one with two numbers confirms neither.
 	pairs := p.Pairs()
-	for _, key := range []string{"name", account, bankCode} {
-		if statement.NamesAnOrder(pairs[key]) {
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		if statement.NamesAnOrder(pairs[key]) || statement.NamesAnOrder(f.spell(pairs[key])) {
 			in.Fail(field+"."+key, "must not contain an order's number")
 		}
 	}
+	p.checkShape(&in, field)
+	return p, in.Err()
+}
+
+func hasOnly(details wire.Pairs, keys ...string) bool {
+	for key := range details {
+		if !slices.Contains(keys, key) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p Payee) checkShape(in *validate.Checker, field string) {
 	switch {
 	case p.isIBAN && !isIBAN(p.Account):
 		in.Fail(field+".iban", "is not an IBAN, or has a typing error")
@@ -59,7 +70,6 @@ func ReadAccount(field string, details wire.Pairs) (Payee, error) {
 	case !p.isIBAN && (!numberShape.MatchString(p.Account) || !numberShape.MatchString(p.BankCode)):
 		in.Fail(field, "needs an iban, or a number and a bank_code of up to 34 letters and digits each")
 	}
-	return p, in.Err()
 }
 
 // payeeOf returns the details as a bank wants them.
@@ -68,6 +78,7 @@ func payeeOf(details wire.Pairs) (p Payee) {
 	account, bankCode := p.keys()
 	compact := func(key string) string { return strings.ToUpper(strings.Join(strings.Fields(details[key]), "")) }
 	p.Name, p.Account, p.BankCode = oneLine(details["name"]), compact(account), compact(bankCode)
+	p.isSavings, p.isCompany = details[accountTypeKey] == savings, details[holderTypeKey] == company
 	return p
 }
 
