@@ -2658,6 +2658,8 @@ components:
         challenge: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}
         decide_by: {type: string, format: date-time, description: When a pending review or challenge runs out., x-go-type-skip-optional-pointer: false}
         next_action: {allOf: [{$ref: "#/components/schemas/NextAction"}], nullable: true, x-go-type-skip-optional-pointer: false}
+        bank_reason: {type: string, description: "The code with which a bank rejected or returned it, such as `AC04` or `R02`. `failure_detail` has it in words."}
+        amount_returned: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a refund or payout that has come back, what came. Banks may have kept a part of a payout."}
         amount_refunded: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what has gone back to the payer."}
         amount_disputed: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what its open and lost disputes have taken."}
         attention: {allOf: [{$ref: "#/components/schemas/Attention"}], nullable: true, x-go-type-skip-optional-pointer: false}
@@ -2719,7 +2721,7 @@ components:
         data: {type: array, maxItems: 5000, items: {$ref: "#/components/schemas/TimelineItem"}}
         has_more: {type: boolean, description: Whether the oldest items were left out to keep to the limit.}
 
-    StatementFormat: {type: string, enum: [csv, xlsx, camt053, mt940, stripe, alipay, wechatpay]}
+    StatementFormat: {type: string, enum: [csv, xlsx, camt053, mt940, pain002, nacha, stripe, alipay, wechatpay]}
     StatementSource: {type: string, enum: [upload, download]}
     StatementFile:
       type: object

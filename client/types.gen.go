@@ -283,6 +283,8 @@ const (
 	StatementFormatCamt053   StatementFormat = "camt053"
 	StatementFormatCsv       StatementFormat = "csv"
 	StatementFormatMt940     StatementFormat = "mt940"
+	StatementFormatNacha     StatementFormat = "nacha"
+	StatementFormatPain002   StatementFormat = "pain002"
 	StatementFormatStripe    StatementFormat = "stripe"
 	StatementFormatWechatpay StatementFormat = "wechatpay"
 	StatementFormatXlsx      StatementFormat = "xlsx"
@@ -1623,8 +1625,14 @@ type Order struct {
 	AmountDisputed Amount `json:"amount_disputed,omitzero"`
 
 	// AmountRefunded On a payment, what has gone back to the payer.
-	AmountRefunded Amount     `json:"amount_refunded,omitzero"`
+	AmountRefunded Amount `json:"amount_refunded,omitzero"`
+
+	// AmountReturned On a refund or payout that has come back, what came. Banks may have kept a part of a payout.
+	AmountReturned Amount     `json:"amount_returned,omitzero"`
 	Attention      *Attention `json:"attention"`
+
+	// BankReason The code with which a bank rejected or returned it, such as `AC04` or `R02`. `failure_detail` has it in words.
+	BankReason string `json:"bank_reason,omitzero"`
 
 	// BusinessLine The label of the key that made it.
 	BusinessLine string  `json:"business_line,omitzero"`

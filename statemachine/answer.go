@@ -29,8 +29,7 @@ func (in CalledBack) applyTo(d *decision) error {
 
 func (in BankConfirmed) applyTo(d *decision) error {
 	out := in.Outcome
-	// The bank's charge for a payout may quote its number too.
-	if d.Route == nil || out.Amount.Minor <= 0 || d.Outgoing() && out.Amount != d.Amount {
+	if d.Route == nil || out.Amount.Minor <= 0 || d.Outgoing() && !in.fits(d.State) {
 		return nil
 	}
 	if d.Route.Quarantined {
@@ -39,11 +38,11 @@ func (in BankConfirmed) applyTo(d *decision) error {
 		d.followWith(DecideNext{Input: in})
 		return err
 	}
-	isNews := d.BookedAt == nil
 	if d.Outgoing() && out.State == PhaseReturned {
-		isNews = d.BookedAt != nil && d.ReturnedAt == nil
+		d.returnByBank(in)
+		return nil
 	}
-	if d.Status == Created || !isNews {
+	if d.Status == Created || d.BookedAt != nil {
 		return nil
 	}
 	return d.applyOutcome(out, source{name: in.Source, current: true})
@@ -276,7 +275,7 @@ func (d *decision) applyReturn(by source) {
 		return
 	}
 	d.Route.Phase, d.ReturnedAt = PhaseReturned, new(d.now)
-	d.emit(Book{Entry: EntryReturn, Amount: d.Amount})
+	d.emit(Book{Entry: EntryReturn, Amount: d.CameBack()})
 	if d.Kind == Refund {
 		d.emit(CountRefund{Minor: -d.Amount.Minor})
 		d.emit(LiftClaims{})

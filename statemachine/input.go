@@ -85,6 +85,9 @@ type (
 	BankConfirmed struct {
 		Outcome Outcome
 		Source  string
+		// Vouched means that the bank or two operators call a credit a return, and Reason says why it came back.
+		Vouched bool
+		Reason  BankReason
 	}
 	// LineMatched is the statement line that settles the order.
 	LineMatched struct{ Cause string }

@@ -27,6 +27,7 @@ type State struct {
 	CancelRequested bool
 	FailureCode     FailureCode
 	FailureDetail   string
+	BankReason      string // the code with which a bank rejected or returned it
 	Attention       *Attention
 
 	// Moved is what really changed hands, whatever the status says.
@@ -34,6 +35,8 @@ type State struct {
 	BookedAt   *time.Time
 	ReturnedAt *time.Time
 	SettledAt  *time.Time
+	// ReturnedShort is what banks on the way kept of a payout that came back.
+	ReturnedShort int64
 
 	// Route is nil if the order only moves money between our own accounts.
 	Route *Route

@@ -677,6 +677,8 @@ const (
 	StatementFormatCamt053   StatementFormat = "camt053"
 	StatementFormatCsv       StatementFormat = "csv"
 	StatementFormatMt940     StatementFormat = "mt940"
+	StatementFormatNacha     StatementFormat = "nacha"
+	StatementFormatPain002   StatementFormat = "pain002"
 	StatementFormatStripe    StatementFormat = "stripe"
 	StatementFormatWechatpay StatementFormat = "wechatpay"
 	StatementFormatXlsx      StatementFormat = "xlsx"
@@ -692,6 +694,10 @@ func (e StatementFormat) Valid() bool {
 	case StatementFormatCsv:
 		return true
 	case StatementFormatMt940:
+		return true
+	case StatementFormatNacha:
+		return true
+	case StatementFormatPain002:
 		return true
 	case StatementFormatStripe:
 		return true
@@ -2100,8 +2106,14 @@ type Order struct {
 	AmountDisputed Amount `json:"amount_disputed,omitempty"`
 
 	// AmountRefunded On a payment, what has gone back to the payer.
-	AmountRefunded Amount     `json:"amount_refunded,omitempty"`
+	AmountRefunded Amount `json:"amount_refunded,omitempty"`
+
+	// AmountReturned On a refund or payout that has come back, what came. Banks may have kept a part of a payout.
+	AmountReturned Amount     `json:"amount_returned,omitempty"`
 	Attention      *Attention `json:"attention"`
+
+	// BankReason The code with which a bank rejected or returned it, such as `AC04` or `R02`. `failure_detail` has it in words.
+	BankReason string `json:"bank_reason,omitempty"`
 
 	// BusinessLine The label of the key that made it.
 	BusinessLine string  `json:"business_line,omitempty"`

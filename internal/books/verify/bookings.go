@@ -30,6 +30,8 @@ const orderSteps = `
 var bookingRules = []rule{
 	{name: "order_booked", query: `
 		SELECT o.id, CASE
+			WHEN returned_short <> 0 AND (kind <> 'payout' OR returned_at IS NULL OR returned_short NOT BETWEEN 1 AND moved - 1)
+				THEN format('it is %s short, which only a part of a returned payout can be', returned_short)
 			WHEN booked_at IS NULL THEN CASE
 				WHEN status IN ('paid', 'settled', 'refunded', 'returned')
 					THEN format('it is %s, but not booked', status)
@@ -66,7 +68,7 @@ var bookingRules = []rule{
 				min(id) FILTER (WHERE role = 'suspense') AS suspense
 			FROM accounts WHERE channel IS NOT NULL GROUP BY 1, 2, 3
 		), booked AS (
-			SELECT o.id, o.step, o.shares, o.moved, t.id AS transaction_id, channel.suspense, CASE
+			SELECT o.id, o.step, o.shares, o.moved, o.returned_short, t.id AS transaction_id, channel.suspense, CASE
 				WHEN o.step = 'payment' AND o.id IN ` + acceptedPayments + ` THEN channel.suspense
 				WHEN ` +
 		throughChannel + ` THEN CASE o.kind WHEN 'payment' THEN channel.receivable ELSE channel.payable END
@@ -80,7 +82,8 @@ var bookingRules = []rule{
 			SELECT id, transaction_id, suspense, share.n,
 				CASE WHEN step IN ('refund', 'payout') THEN share.account ELSE coalesce(fee_to, other_side) END,
 				CASE WHEN step IN ('refund', 'payout') THEN coalesce(fee_to, other_side)
-					ELSE share.account END, share.minor
+					ELSE share.account END,
+				share.minor - CASE WHEN step = 'return' AND fee_to IS NULL THEN returned_short ELSE 0 END
 			FROM booked o ` + eachShare + ` WHERE step <> 'unexpected'
 			UNION ALL
 			SELECT id, transaction_id, suspense, 0, other_side, suspense, moved FROM booked WHERE step = 'unexpected'

@@ -75,7 +75,8 @@ var channelRules = []rule{
 			WHEN CASE l.type WHEN 'return' THEN o.returned_at WHEN o.kind THEN o.booked_at END IS NULL
 				THEN format('it is booked, but %s has booked no %s', o.id, l.type)
 			WHEN (l.amount::numeric * CASE WHEN l.type IN ('refund', 'payout') THEN -1
-				ELSE 1 END, l.currency) <> (o.moved, o.moved_currency)
+				ELSE 1 END + CASE l.type WHEN 'return' THEN o.returned_short ELSE 0 END, l.currency)
+				<> (o.moved, o.moved_currency)
 				THEN format('it is booked with %s %s, but %s moved %s %s', l.amount, l.currency, o.id, o.moved,
 					o.moved_currency)
 		END
@@ -122,7 +123,7 @@ var channelRules = []rule{
 		SELECT tenant, id, channel, moved_currency, moved FROM orders o
 		WHERE kind IN ('refund', 'payout') AND booked_at IS NOT NULL AND `+throughChannel+` AND `+awaitsLine("o.kind")+`
 		UNION ALL
-		SELECT tenant, id, channel, moved_currency, -moved::numeric FROM orders o
+		SELECT tenant, id, channel, moved_currency, returned_short - moved::numeric FROM orders o
 		WHERE returned_at IS NOT NULL AND `+awaitsLine("'return'")+`
 		UNION ALL
 		SELECT tenant, payment_id, channel, currency, -due.amount FROM `+disputeLines+`

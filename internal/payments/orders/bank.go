@@ -18,6 +18,8 @@ type BankLine struct {
 	Ref      string
 	Amount   money.Money // without its sign
 	Returned bool        // a payout came back
+	Vouched  bool        // the bank or two operators call it a return
+	Reason   sm.BankReason
 }
 
 // ConfirmByBank books what the line says has moved, unless the order has booked it or the line cannot be its own.
@@ -42,7 +44,7 @@ func (l BankLine) confirm(ctx context.Context, source string) func(*unitOfWork, 
 		if o.Tenant != l.Tenant || o.Channel() != l.Channel {
 			return nil
 		}
-		return u.decide(ctx, o, sm.BankConfirmed{Outcome: out, Source: source})
+		return u.decide(ctx, o, sm.BankConfirmed{Outcome: out, Source: source, Vouched: l.Vouched, Reason: l.Reason})
 	}
 }
 

@@ -147,6 +147,17 @@ func (o *Order) capture(destination id.Account) (ledger.Change, payeeChanges) {
 	return change, debits(o.Shares)
 }
 
+// returnedShares returns what a return gives back. A payout's platform fee never left, so it is never short.
+func (o *Order) returnedShares() []sm.Share {
+	shares := slices.Clone(o.Shares)
+	for n, share := range shares {
+		if share.FeeTo == "" {
+			shares[n].Minor -= o.ReturnedShort
+		}
+	}
+	return shares
+}
+
 // book posts what a channel has done with an order.
 func (u *unitOfWork) book(ctx context.Context, o *Order, e sm.Book) error {
 	currency := e.Amount.Currency
@@ -166,8 +177,8 @@ func (u *unitOfWork) book(ctx context.Context, o *Order, e sm.Book) error {
 	case sm.EntryOutflow:
 		change, toPayees = o.capture(accounts.Payable)
 	default:
-		change = o.change(wire.TransactionTypeReturn, into(o.Shares, accounts.Payable, currency))
-		toPayees = credits(o.Shares)
+		change = o.change(wire.TransactionTypeReturn, into(o.returnedShares(), accounts.Payable, currency))
+		toPayees = credits(o.returnedShares())
 		if change.Post.Reverses, err = u.transactionOf(ctx, o, wire.TransactionType(o.Kind)); err != nil {
 			return err
 		}

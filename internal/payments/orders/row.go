@@ -25,7 +25,7 @@ const (
 		moved_currency text, in_suspense bigint, amount_refunded bigint, amount_disputed bigint, fee bigint,
 		fee_currency text, booked_at timestamptz, returned_at timestamptz, settled_at timestamptz, checks int,
 		check_at timestamptz, check_until timestamptz, answer_by timestamptz, inquiries jsonb, own_run boolean,
-		wake_at timestamptz`
+		wake_at timestamptz, bank_reason text, returned_short bigint`
 )
 
 var selectOrders = `SELECT ` + askedColumns.Names("") + `, ` + stateColumns.Names("") +
@@ -61,7 +61,7 @@ func (r *row) stateFields() []any {
 		&r.Moved.Minor, &r.Moved.Currency, &r.InSuspense, &r.paymentDetails.Refunded, &r.paymentDetails.Disputed,
 		&r.Fee, &r.FeeCurrency,
 		&r.BookedAt, &r.ReturnedAt, &r.SettledAt, &r.route.Polls, &r.dueAt, &r.route.GiveUpAt, &r.route.AnswerBy,
-		&r.route.Inquiries, &r.ownRun, &r.wakeAt,
+		&r.route.Inquiries, &r.ownRun, &r.wakeAt, &r.BankReason, &r.ReturnedShort,
 	}
 }
 

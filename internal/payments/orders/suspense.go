@@ -26,6 +26,9 @@ type Remedied struct {
 
 // remediesFor returns what staff can do about an order's break, besides dismissing it.
 func remediesFor(o *Order, reason sm.BreakReason) (remedies []wire.Remedy) {
+	if reason == sm.ShortReturn {
+		return []wire.Remedy{wire.RemedyAccept, wire.RemedyWriteOff}
+	}
 	accept, refund := o.ofPayment().HasRemedies(reason)
 	if accept {
 		remedies = append(remedies, wire.RemedyAccept)

@@ -48,6 +48,9 @@ func (v view) Wire() wire.Order {
 		reply.AmountRefunded = o.Moved.Currency.Of(payment.Refunded).Decimal()
 		reply.AmountDisputed = o.Moved.Currency.Of(payment.Disputed).Decimal()
 	}
+	if reply.BankReason = o.BankReason; o.ReturnedAt != nil {
+		reply.AmountReturned = o.CameBack().Decimal()
+	}
 	if o.Awaiting() != "" {
 		reply.DecideBy = new(o.DueAt)
 	}
