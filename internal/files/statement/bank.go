@@ -3,14 +3,14 @@ package statement
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
+	"encoding/binary"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 )
@@ -52,12 +52,16 @@ func bankType(outgoing bool) Type {
 	return Credit
 }
 
-// bankEntry is a movement on a bank account, in either format.
+// bankEntry is a movement on a bank account, in any format.
 type bankEntry struct {
 	row     int
 	amount  money.Money
 	booked  time.Time
 	bankRef string
+	// refDay is the day that goes into the line's reference, where that is not the booking day. Stored lines are known
+	// by their reference, so it is always the entry's own date.
+	refDay  calendar.Date
+	details BankDetails
 	// references are those of the parties, and text their words.
 	references, text []string
 	// several is whether the entry sums transactions, so that it is no one order's.
@@ -71,18 +75,30 @@ type bankFile struct {
 	statement Statement
 	sum       money.Money
 	entries   int
+	period    period
 
-	repeats tally
-	earlier map[[sha256.Size]byte]bool
+	// repeats numbers the lines that are alike, and batches the entries whose transactions are listed.
+	repeats, batches tally
+	// sightings counts a reference within each statement, once the file has had an interim one.
+	sightings  tally
+	hadInterim bool
+	earlier    map[[sha256.Size]byte]bool
 }
 
 func newBankFile(r *reading) *bankFile {
 	return &bankFile{reading: r, earlier: map[[sha256.Size]byte]bool{}}
 }
 
-func (b *bankFile) close() { b.repeats.close() }
+func (b *bankFile) close() {
+	b.repeats.close()
+	b.batches.close()
+	b.sightings.close()
+}
 
 func (b *bankFile) add(entry bankEntry) (err error) {
+	if b.passesOver(entry.row, b.statement.Account) {
+		return nil
+	}
 	if b.statement.Currency == "" {
 		b.statement.Currency = entry.amount.Currency
 	}
@@ -93,43 +109,48 @@ func (b *bankFile) add(entry bankEntry) (err error) {
 		return &Error{Row: entry.row, Cause: err}
 	}
 	b.entries++
-	references := slices.DeleteFunc(entry.references, isNoReference)
+	b.period.include(dayOf(entry.booked))
+	entry.references = slices.DeleteFunc(entry.references, isNoReference)
 	line := Line{
 		Type: bankType(entry.amount.Minor < 0), Amount: entry.amount, Fee: entry.amount.Currency.Of(0),
-		Time: entry.booked.UTC(),
-		Text: freeText(slices.Concat(entry.text, references)...),
+		Time: entry.booked.UTC(), Text: entry.words(), Bank: entry.details.tidied(b.statement.Account),
 	}
 	if !entry.several {
-		line.OrderNo = cmp.Or(OrderIn(strings.Join(references, "|")), OrderIn(strings.Join(entry.text, " ")))
+		line.OrderNo = cmp.Or(OrderIn(strings.Join(entry.references, "|")), OrderIn(strings.Join(entry.text, " ")))
 	}
-	if line.ChannelRef, err = b.referenceOf(entry, line.Text); err != nil {
+	ref := entry.reference(b.statement.Account, line.Text)
+	if line.ChannelRef, err = ref.numbered(&b.repeats); err != nil {
+		return err
+	}
+	if err := b.checkOverlap(entry.row, ref, line.ChannelRef); err != nil {
 		return err
 	}
 	return b.emit(entry.row, line)
 }
 
-func isNoReference(text string) bool {
-	return slices.Contains(noReference, strings.ToUpper(strings.TrimSpace(text)))
+func (e bankEntry) words() string {
+	return freeText(slices.Concat(e.text, slices.DeleteFunc(slices.Clone(e.references), isNoReference))...)
 }
 
-// referenceOf is the same for an entry in any file that has its day. Banks leave their reference out, and use one again
-// on another day or account, so it is joined to a digest of those. Entries that are still alike are numbered.
-func (b *bankFile) referenceOf(entry bankEntry, text string) (string, error) {
-	prefix := ""
-	if !isNoReference(entry.bankRef) {
-		prefix, text = fmt.Sprintf("%.50s/", freeText(entry.bankRef)), entry.bankRef
+// checkOverlap refuses an entry that an interim report in the same file has too, as it would pass for a second one.
+func (b *bankFile) checkOverlap(row int, ref bankReference, numbered string) error {
+	if b.hadInterim = b.hadInterim || b.statement.Interim; !b.hadInterim || ref.prefix == "" {
+		return nil
 	}
-	facts := []string{
-		squeezed(b.statement.Account), entry.booked.Format(time.DateOnly), entry.amount.String(), squeezed(text),
+	var here [8]byte
+	binary.BigEndian.PutUint64(here[:], binary.BigEndian.Uint64(ref.digest[:])+uint64(b.statements))
+	count, err := b.sightings.add(here)
+	if err != nil {
+		return err
 	}
-	sum := sha256.Sum256([]byte(strings.Join(facts, "\n")))
-	digest := [8]byte(sum[:8])
-	ref := prefix + hex.EncodeToString(digest[:])
-	count, err := b.repeats.add(digest)
-	if count > 1 {
-		ref += "/" + strconv.Itoa(int(count))
+	if count == 1 && numbered != ref.String() {
+		return faultAt(row, "an earlier report in the file has this entry too; bring the reports as separate files")
 	}
-	return ref, err
+	return nil
+}
+
+func isNoReference(text string) bool {
+	return slices.Contains(noReference, strings.ToUpper(strings.TrimSpace(text)))
 }
 
 // checkBalance compares a balance with the opening one and the entries so far.
@@ -139,6 +160,13 @@ func (b *bankFile) checkBalance(row int, field string, stated money.Money) {
 	if due := b.statement.Currency.Of(opening.Minor + b.sum.Minor); stated != due || opening.Currency != due.Currency {
 		b.statement.disagree(row, field, "the balance is %s, but the opening balance of %s and the entries come to %s",
 			stated, opening, due)
+	}
+}
+
+// deriveOpening works back from the closing balance, where the bank gives no other.
+func (b *bankFile) deriveOpening() {
+	if s := &b.statement; s.Opening == nil && s.Closing != nil {
+		s.Opening = new(s.Currency.Of(s.Closing.Minor - b.sum.Minor))
 	}
 }
 
@@ -152,6 +180,7 @@ func (b *bankFile) endStatement(row int, identity string) error {
 	}
 	b.earlier[digest] = true
 	ended := b.statement
-	b.statement, b.sum, b.entries = Statement{}, money.Money{}, 0
+	b.period.describe(&ended)
+	b.statement, b.sum, b.entries, b.period = Statement{}, money.Money{}, 0, period{}
 	return b.end(row, ended)
 }

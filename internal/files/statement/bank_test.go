@@ -85,7 +85,7 @@ func TestMT940IsReadAcrossItsPages(t *testing.T) {
 		all[0].Lines = nil
 		assert.Equal(t, statement.Statement{
 			Account: "DE02100100100006820101", Currency: euro, Opening: new(euro.Of(-10_00)),
-			Closing: new(euro.Of(100_00)), Checked: true,
+			Closing: new(euro.Of(100_00)), From: "2023-12-30", Through: "2024-01-03", Checked: true,
 		}, all[0])
 	}
 }

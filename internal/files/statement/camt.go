@@ -7,16 +7,30 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/money"
 )
+
+// camtKind is one of the messages that list an account's entries. Each of its statements is an element.
+type camtKind struct {
+	format  Format
+	element string
+}
+
+var camtMessages = map[string]camtKind{
+	"BkToCstmrAcctRpt": {Camt052, "Rpt"}, "BkToCstmrStmt": {Camt053, "Stmt"},
+	"BkToCstmrDbtCdtNtfctn": {Camt054, "Ntfctn"},
+}
 
 type camtReader struct {
 	*bankFile
 	tokens *xmlTokens
-	// inMessage is whether the document is known to be a camt.053, and paged whether it is part of a longer one.
-	inMessage, paged bool
-	current          *camtStatement
+	// message is the document's kind once that is known, and paged whether it is part of a longer one.
+	message camtKind
+	paged   bool
+	current *camtStatement
 }
 
 // camtStatement is what a Stmt has said so far.
@@ -27,22 +41,15 @@ type camtStatement struct {
 	// balances has the first of each code. The last interim one is under camtLastInterim.
 	balances map[string]money.Money
 	date     string // of the last booked balance, for entries that have none
-	summary  camtSummary
+	// days has the day of each of the balances, and stated the period that the statement names.
+	days    map[string]calendar.Date
+	stated  period
+	summary camtSummary
 	// Banks differ on whether a summary counts entries that are not booked.
 	booked, listed camtTally
 }
 
 const camtLastInterim = "last ITBD"
-
-type camtTally struct{ credits, debits, creditSum, debitSum int64 }
-
-func (t *camtTally) add(amount money.Money, direction string) {
-	if strings.TrimSpace(direction) == "DBIT" {
-		t.debits, t.debitSum = t.debits+1, min(t.debitSum-amount.Minor, money.MaxTotal)
-	} else {
-		t.credits, t.creditSum = t.credits+1, min(t.creditSum+amount.Minor, money.MaxTotal)
-	}
-}
 
 func readCamt(r *reading, file *io.SectionReader) error {
 	c := camtReader{bankFile: newBankFile(r), tokens: newXML(file)}
@@ -65,7 +72,7 @@ func readCamt(r *reading, file *io.SectionReader) error {
 		case errors.Is(err, io.EOF) && c.statements > 0:
 			return nil
 		case errors.Is(err, io.EOF):
-			return faultAt(1, "the file has no camt.053 statement, which is a Stmt in a BkToCstmrStmt")
+			return faultAt(1, "the file has no camt.053 statement, camt.052 report or camt.054 notification")
 		case located || errors.Is(err, errUnwanted):
 			return err
 		case malformed:
@@ -78,14 +85,17 @@ func readCamt(r *reading, file *io.SectionReader) error {
 
 func (c *camtReader) start(row int, start xml.StartElement) error {
 	switch name := start.Name.Local; {
-	case name == "BkToCstmrStmt":
-		c.inMessage, c.paged = true, false
+	case camtMessages[name] != camtKind{}:
+		c.message, c.paged = camtMessages[name], false
 	case name == "MsgPgntn":
 		page, err := decodeElement[camtPage](c.tokens, start)
 		c.paged = !page.whole()
 		return err
-	case c.current == nil && c.inMessage && name == "Stmt":
-		c.current = &camtStatement{depth: c.tokens.depth, paged: c.paged, balances: map[string]money.Money{}}
+	case c.current == nil && name == c.message.element:
+		c.current = &camtStatement{
+			depth: c.tokens.depth, paged: c.paged, balances: map[string]money.Money{}, days: map[string]calendar.Date{},
+		}
+		c.statement.Interim = c.message.format != Camt053
 	case c.current != nil && c.tokens.depth == c.current.depth+1:
 		return c.readPart(row, start)
 	}
@@ -96,12 +106,14 @@ func (c *camtReader) readPart(row int, start xml.StartElement) (err error) {
 	switch start.Name.Local {
 	case "Id":
 		c.current.identity, err = decodeElement[string](c.tokens, start)
-	case "StmtPgntn":
+	case "StmtPgntn", "RptPgntn", "NtfctnPgntn":
 		var page camtPage
 		page, err = decodeElement[camtPage](c.tokens, start)
 		c.current.paged = c.current.paged || !page.whole()
 	case "TxsSummry":
 		c.current.summary, err = decodeElement[camtSummary](c.tokens, start)
+	case "FrToDt":
+		return withElement(c.tokens, start, c.readPeriod)
 	case "Acct":
 		return withElement(c.tokens, start, c.readAccount)
 	case "Bal":
@@ -120,7 +132,35 @@ func withElement[T any](tokens *xmlTokens, start xml.StartElement, use func(T) e
 	return use(element)
 }
 
+// booked reads a date or a time, and puts it on the bank's day in the channel's zone.
+func (c *camtReader) booked(text string) (time.Time, error) {
+	moment, err := (&dates{zone: c.Zone}).parse(text)
+	if written, unzoned := time.Parse(time.RFC3339, text); unzoned == nil {
+		return onBooksOf(written, c.Zone), err
+	}
+	return moment.In(c.Zone), err
+}
+
+// readPeriod passes over a time that cannot be read, since the balances and the entries tell the days too.
+func (c *camtReader) readPeriod(stated camtPeriod) error {
+	// Midnight on the bank's clocks parts two of its days, whatever the channel's zone.
+	moment := func(text string) (time.Time, error) {
+		day, _, _ := strings.Cut(strings.TrimSpace(text), "T00:00:00")
+		return c.booked(day)
+	}
+	if from, err := moment(stated.From); err == nil {
+		c.current.stated.start = startingAt(from)
+	}
+	if to, err := moment(stated.To); err == nil {
+		c.current.stated.end = endingAt(to)
+	}
+	return nil
+}
+
 func (c *camtReader) readAccount(account camtAccount) (err error) {
+	if c.Bank != nil && c.current.booked != (camtTally{}) {
+		return errors.New("the account must come before its entries")
+	}
 	if code := strings.TrimSpace(account.Currency); code != "" {
 		if c.statement.Currency, err = money.ParseCurrency(code); err != nil {
 			return err
@@ -141,6 +181,9 @@ func (c *camtReader) readBalance(balance camtBalance) error {
 		code = camtLastInterim
 	}
 	c.current.balances[code], c.current.date = amount, balance.Date.text()
+	if day, err := calendar.ParseDate(fmt.Sprintf("%.10s", c.current.date)); err == nil {
+		c.current.days[code] = day
+	}
 	c.statement.Currency = cmp.Or(c.statement.Currency, amount.Currency)
 	return err
 }
@@ -160,15 +203,38 @@ func (c *camtReader) readEntry(row int, entry camtEntry) error {
 		return fmt.Errorf("Sts: %.20q is not BOOK, PDNG, INFO or FUTR", status)
 	}
 	text := cmp.Or(entry.Booked.text(), entry.Value.text(), c.current.date)
-	booked, err := (&dates{zone: c.Zone}).parse(text)
+	booked, err := c.booked(text)
 	if err != nil {
 		return fmt.Errorf("BookgDt: %w", err)
 	}
-	whole := bankEntry{row: row, amount: amount, booked: booked.In(c.Zone), bankRef: entry.BankRef}
+	whole := bankEntry{row: row, amount: amount, booked: booked, bankRef: entry.BankRef}
+	if written, err := time.Parse(time.RFC3339, text); err == nil {
+		whole.refDay = calendar.DateOf(written, c.Zone)
+	}
 	if isNoReference(whole.bankRef) {
 		whole.bankRef = entry.Reference
 	}
-	for _, part := range entry.split(whole) {
+	if c.message.format == Camt054 && !c.current.paged && len(entry.Details) > 0 {
+		c.statement.Checked = true
+		if err := entry.checkDetails(whole); err != nil {
+			c.statement.disagree(row, "NtryDtls", "%w", err)
+		}
+	}
+	return c.addParts(entry.described(whole), entry.split(whole, c.statement.Account))
+}
+
+// addParts adds an entry's lines. If there are several, each names the line that the bare entry would have been.
+func (c *camtReader) addParts(bare bankEntry, parts []bankEntry) error {
+	var of *Entry
+	if len(parts) > 1 && !c.passesOver(bare.row, c.statement.Account) {
+		ref, err := bare.reference(c.statement.Account, bare.words()).numbered(&c.batches)
+		if err != nil {
+			return err
+		}
+		of = &Entry{Ref: ref, Amount: bare.amount}
+	}
+	for _, part := range parts {
+		part.details.Entry = of
 		if err := c.add(part); err != nil {
 			return err
 		}
@@ -179,18 +245,23 @@ func (c *camtReader) readEntry(row int, entry camtEntry) error {
 func (c *camtReader) finish(row int) error {
 	current := c.current
 	c.current = nil
-	// take returns the first of the balances that is there, and uses it up.
-	take := func(codes ...string) *money.Money {
+	_, closed := current.balances["CLBD"]
+	// take returns the first of the balances that is there, with its day, and uses it up.
+	take := func(codes ...string) (*money.Money, calendar.Date) {
 		for _, code := range codes {
 			if balance, found := current.balances[code]; found {
 				delete(current.balances, code)
-				return &balance
+				return &balance, current.days[code]
 			}
 		}
-		return nil
+		return nil, ""
 	}
-	c.statement.Opening = take("OPBD", "PRCD", "ITBD")
-	c.statement.Closing = take("CLBD", camtLastInterim, "ITBD")
+	var openedOn, closedOn calendar.Date
+	c.statement.Opening, openedOn = take("OPBD", "PRCD", "ITBD")
+	c.statement.Closing, closedOn = take("CLBD", camtLastInterim, "ITBD")
+	c.period.start = cmp.Or(current.stated.start, after(openedOn))
+	c.period.end = cmp.Or(exactly(closedOn), current.stated.end)
+	c.statement.Interim = c.statement.Interim || current.paged || (c.statement.Closing != nil && !closed)
 	if c.statement.Opening != nil && c.statement.Closing != nil {
 		c.checkBalance(row, "Bal", *c.statement.Closing)
 	}
@@ -203,25 +274,4 @@ func (c *camtReader) finish(row int) error {
 		}
 	}
 	return c.endStatement(row, current.identity)
-}
-
-func (s camtSummary) check(tally camtTally, currency money.Currency) error {
-	return cmp.Or(
-		s.All.check("entries", tally.credits+tally.debits, currency.Of(tally.creditSum+tally.debitSum)),
-		s.Credits.check("credits", tally.credits, currency.Of(tally.creditSum)),
-		s.Debits.check("debits", tally.debits, currency.Of(tally.debitSum)))
-}
-
-func (t camtTotal) check(what string, count int64, sum money.Money) error {
-	if stated := strings.TrimSpace(t.Count); stated != "" && int64(integer(stated)) != count {
-		return fmt.Errorf("it counts %.20s %s, but the statement has %d", stated, what, count)
-	}
-	if t.Sum == "" {
-		return nil
-	}
-	stated, err := camtDecimal(t.Sum, sum.Currency)
-	if agrees := err == nil && stated == sum; !agrees {
-		return fmt.Errorf("it sums the %s to %.40s, but they come to %s", what, t.Sum, sum.Decimal())
-	}
-	return nil
 }

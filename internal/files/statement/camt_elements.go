@@ -9,7 +9,7 @@ import (
 	"github.com/payloom/payloom/internal/base/money"
 )
 
-// The elements of camt.053 are matched by their local names, so that one set of types serves every version.
+// The elements of camt.052, 053 and 054 are matched by their local names, so that one set of types serves every version.
 
 type camtAccount struct {
 	IBAN     string `xml:"Id>IBAN"`
@@ -28,7 +28,7 @@ func (a camtAmount) signed(direction string) (money.Money, error) {
 	if err != nil {
 		return money.Money{}, fmt.Errorf("Amt: %w", err)
 	}
-	amount, err := camtDecimal(a.Value, currency)
+	amount, err := isoDecimal(a.Value, currency)
 	if err != nil {
 		return amount, fmt.Errorf("Amt: %w", err)
 	}
@@ -41,8 +41,8 @@ func (a camtAmount) signed(direction string) (money.Money, error) {
 	return amount, fmt.Errorf("CdtDbtInd: %.20q is neither CRDT nor DBIT", direction)
 }
 
-// camtDecimal reads an XML decimal, which may be written +5, 5. or .5.
-func camtDecimal(text string, currency money.Currency) (money.Money, error) {
+// isoDecimal reads an XML decimal, which may be written +5, 5. or .5.
+func isoDecimal(text string, currency money.Currency) (money.Money, error) {
 	text = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(text), "+"), ".")
 	if strings.HasPrefix(text, ".") {
 		text = "0" + text
@@ -58,6 +58,11 @@ type camtDate struct {
 // text leaves out the offset that an XML date may have, so that the day stays the bank's.
 func (d camtDate) text() string {
 	return cmp.Or(strings.TrimSpace(d.Time), fmt.Sprintf("%.10s", strings.TrimSpace(d.Date)))
+}
+
+type camtPeriod struct {
+	From string `xml:"FrDtTm"`
+	To   string `xml:"ToDtTm"`
 }
 
 type camtBalance struct {
@@ -99,9 +104,14 @@ type camtEntry struct {
 	} `xml:"Sts"`
 	Booked  camtDate     `xml:"BookgDt"`
 	Value   camtDate     `xml:"ValDt"`
-	Batches []string     `xml:"NtryDtls>Btch>PmtInfId"`
+	Batches []camtBatch  `xml:"NtryDtls>Btch"`
 	Details []camtDetail `xml:"NtryDtls>TxDtls"`
 	Text    string       `xml:"AddtlNtryInf"`
+
+	Reversal   string    `xml:"RvslInd"`
+	Kind       string    `xml:"BkTxCd>Domn>Fmly>SubFmlyCd"`
+	DetailedIn string    `xml:"AddtlInfInd>MsgId"`
+	Charges    *struct{} `xml:"Chrgs"`
 }
 
 type camtDetail struct {
@@ -116,6 +126,24 @@ type camtDetail struct {
 	Remittance  []string    `xml:"RmtInf>Ustrd"`
 	Further     []string    `xml:"RmtInf>Strd>AddtlRmtInf"`
 	Text        string      `xml:"AddtlTxInf"`
+
+	MessageID     string      `xml:"Refs>MsgId"`
+	PaymentInfoID string      `xml:"Refs>PmtInfId"`
+	Kind          string      `xml:"BkTxCd>Domn>Fmly>SubFmlyCd"`
+	Return        *camtReturn `xml:"RtrInf"`
+	Charges       *struct{}   `xml:"Chrgs"`
+
+	Debtor        camtParty   `xml:"RltdPties>Dbtr"`
+	DebtorAccount camtAccount `xml:"RltdPties>DbtrAcct"`
+	DebtorAgent   camtAgent   `xml:"RltdAgts>DbtrAgt"`
+	Payee         camtParty   `xml:"RltdPties>Cdtr"`
+	PayeeAccount  camtAccount `xml:"RltdPties>CdtrAcct"`
+	PayeeAgent    camtAgent   `xml:"RltdAgts>CdtrAgt"`
+}
+
+// signed returns the transaction's amount. With no direction of its own, it has its entry's.
+func (d camtDetail) signed(direction string) (money.Money, error) {
+	return cmp.Or(d.Amount, d.OlderAmount, &camtAmount{}).signed(cmp.Or(d.Direction, direction))
 }
 
 func (d camtDetail) describe(entry *bankEntry) {
@@ -124,8 +152,8 @@ func (d camtDetail) describe(entry *bankEntry) {
 }
 
 // split returns a batch's transactions if they add up to the entry, and else the entry alone. Never both.
-func (e camtEntry) split(whole bankEntry) []bankEntry {
-	if parts := e.transactions(whole); len(parts) > 1 {
+func (e camtEntry) split(whole bankEntry, account string) []bankEntry {
+	if parts := e.transactions(whole, account); len(parts) > 1 {
 		return parts
 	}
 	for _, detail := range e.Details {
@@ -134,15 +162,23 @@ func (e camtEntry) split(whole bankEntry) []bankEntry {
 	if whole.several = len(e.Details) > 1; len(e.Details) == 1 && isNoReference(whole.bankRef) {
 		whole.bankRef = e.Details[0].BankRef
 	}
-	whole.references, whole.text = append(whole.references, e.Batches...), append(whole.text, e.Text)
-	return []bankEntry{whole}
+	whole.details = e.wholeDetails(account)
+	return []bankEntry{e.described(whole)}
 }
 
-func (e camtEntry) transactions(whole bankEntry) (parts []bankEntry) {
+// described adds what the entry says of itself, apart from its transactions.
+func (e camtEntry) described(whole bankEntry) bankEntry {
+	for _, batch := range e.Batches {
+		whole.references = append(whole.references, batch.PaymentInfoID)
+	}
+	whole.text = append(whole.text, e.Text)
+	return whole
+}
+
+func (e camtEntry) transactions(whole bankEntry, account string) (parts []bankEntry) {
 	sum := whole.amount.Currency.Of(0)
 	for _, detail := range e.Details {
-		amount, err := cmp.Or(detail.Amount, detail.OlderAmount, &camtAmount{}).signed(cmp.Or(detail.Direction,
-			e.Direction))
+		amount, err := detail.signed(e.Direction)
 		if err == nil {
 			sum, err = sum.Add(amount)
 		}
@@ -151,6 +187,7 @@ func (e camtEntry) transactions(whole bankEntry) (parts []bankEntry) {
 		}
 		part := bankEntry{
 			row: whole.row, amount: amount, booked: whole.booked, bankRef: cmp.Or(detail.BankRef, whole.bankRef),
+			refDay: whole.refDay, details: e.detailsOf(detail, account),
 		}
 		detail.describe(&part)
 		parts = append(parts, part)

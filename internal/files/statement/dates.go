@@ -45,6 +45,12 @@ type dates struct {
 	order, seen dateOrder
 	// serials is whether a number counts days, as in a workbook.
 	serials, from1904 bool
+
+	// A date that leaves its order open is settled by a survey of its column, or else by the statement's day.
+	survey  func(column int) dateSurvey
+	column  int
+	day     calendar.Date
+	settled dateOrder
 }
 
 func (d *dates) parse(text string) (time.Time, error) {
@@ -54,13 +60,15 @@ func (d *dates) parse(text string) (time.Time, error) {
 		moment = calendar.OnClocks(moment, d.zone)
 	}
 	if err != nil {
-		moment, err = d.parseSpelled(strings.ToUpper(typography.Replace(width.Fold.String(text))))
+		moment, err = d.parseSpelled(spelled(text))
 	}
 	if err == nil && (moment.Year() < firstYear || moment.Year() > lastYear) {
 		err = fmt.Errorf("%.40q is not a time such as 2026-03-31 09:30:00", text)
 	}
 	return moment.UTC(), err
 }
+
+func spelled(text string) string { return strings.ToUpper(typography.Replace(width.Fold.String(text))) }
 
 // parseSpelled returns the zero time for what is no time at all.
 func (d *dates) parseSpelled(text string) (time.Time, error) {
@@ -90,6 +98,11 @@ func (d *dates) parseSpelled(text string) (time.Time, error) {
 	}
 	fields := [3]string{parts[1], parts[3], parts[4]}
 	order, err := d.orderOf(fields, parts[2])
+	if errors.Is(err, errYearUnclear) || errors.Is(err, errOrderUnclear) {
+		if order = d.settle(fields, parts[2]); order != "" {
+			err = nil
+		}
+	}
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%.40q %w; set date_layout", text, err)
 	}
@@ -141,6 +154,8 @@ func (d *dates) assemble(order dateOrder, fields [3]string, clock string) time.T
 	year, month, day := integer(field("Y")), monthOf(field("M")), integer(field("D"))
 	if len(field("Y")) == len("YY") {
 		year += 2000
+	} else if len(field("Y")) != len("YYYY") {
+		return time.Time{}
 	}
 	parts := clockTime.FindStringSubmatch(cmp.Or(clock, "0:00"))
 	if parts == nil || month < time.January || month > time.December || day < 1 || day > daysIn(year, month) {

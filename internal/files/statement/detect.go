@@ -2,6 +2,7 @@ package statement
 
 import (
 	"archive/zip"
+	"cmp"
 	"io"
 	"regexp"
 	"slices"
@@ -12,8 +13,11 @@ import (
 )
 
 var (
-	camtStart  = regexp.MustCompile(`(?s)^\s*<.*(BkToCstmr|camt\.05)`)
-	mt940Start = regexp.MustCompile(`(?s)[\r\n]:25P?:.*[\r\n]:(28C?|60[FM]):`)
+	camtStart   = regexp.MustCompile(`(?s)^\s*<.*(BkToCstmr|camt\.05)`)
+	camtMessage = regexp.MustCompile(`BkToCstmr\w+`)
+	bai2Start   = regexp.MustCompile(`^\s*01,[^,\n]*,[^,\n]*,[0-9]{6},[0-9]{0,4},.*(?:[\r\n]|/ *(?:02|88),|$)`)
+	ofxStart    = regexp.MustCompile(`(?is)^\s*(?:OFXHEADER\s*:|<OFX>|<.*<(?:\?OFX\s|OFX>))`)
+	mt940Start  = regexp.MustCompile(`(?s)[\r\n]:25P?:.*[\r\n]:(28C?|60[FM]):`)
 )
 
 // Detect tells a file's format from its content. Text of no other format is [CSV].
@@ -46,7 +50,7 @@ func detectText(head string) Format {
 	text, _ := io.ReadAll(decoded(strings.NewReader(head), unicode.UTF8))
 	chinese, _ := io.ReadAll(decoded(strings.NewReader(head), simplifiedchinese.GB18030))
 	if camtStart.Match(text) {
-		return Camt053
+		return cmp.Or(camtMessages[string(camtMessage.Find(text))].format, Camt053)
 	}
 	// A provider's own file may share a few names with a bill, so it takes those that only the bill has.
 	has := func(names ...string) bool {
@@ -62,6 +66,10 @@ func detectText(head string) Format {
 		return Alipay
 	case has(stripeID, stripeCategory), has(stripeID, stripeGross):
 		return Stripe
+	case bai2Start.Match(text):
+		return BAI2
+	case ofxStart.Match(text):
+		return OFX
 	case mt940Start.Match(text):
 		return MT940
 	}

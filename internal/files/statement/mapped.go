@@ -19,6 +19,7 @@ type mappedTable struct {
 	*table
 	mapping *Mapping
 	totals  *totals
+	ofBank  bool
 	// names has the file's names for our columns.
 	names struct {
 		kind, orderNo, ref, amount, fee, currency, time, settled, settledIn, credit, debit, net, timeOfDay, text string
@@ -28,15 +29,18 @@ type mappedTable struct {
 	// lastAbove is the last cell of the row above, if a time or an amount stands there.
 	lastAbove     string
 	endsInAFigure bool
+	// endsInASide is whether that is the credit or the debit, which many rows leave empty.
+	endsInASide bool
 }
 
 func readMapped(r *reading, file *io.SectionReader) error {
 	if r.Format == XLSX && !startsWith(file, zipMagic) && !startsWith(file, compoundMagic) {
 		return faultAt(1, "the file is not an XLSX workbook")
 	}
+	ofBank := r.OfBank || r.Bank != nil
 	var needed, optional []string
 	for _, column := range slices.Concat(csvColumns, conversionColumns, extraColumns) {
-		if name := r.Mapping.name(column); r.Mapping.needs(column) {
+		if name := r.Mapping.name(column); r.Mapping.needs(column, ofBank) {
 			if name == "" {
 				return faultAt(1, "the mapping gives the name %s to another column, and none to this one", column)
 			}
@@ -45,14 +49,19 @@ func readMapped(r *reading, file *io.SectionReader) error {
 			optional = append(optional, name)
 		}
 	}
+	needed = append(needed, r.Mapping.MoreText...)
 	d := dialect{
 		names: slices.Concat(needed, optional), encoding: r.Mapping.encoding(), sheet: r.Mapping.Sheet, zone: r.Zone,
+		day: r.Day, numbered: r.Mapping.numbered(),
 	}
 	return readTable(file, d, func(t *table) error {
 		if err := t.findColumns(needed, optional); err != nil {
 			return err
 		}
 		m := newMappedTable(t, r.Mapping)
+		if m.ofBank = ofBank; ofBank {
+			return readBankTable(r, m)
+		}
 		return m.totals.readLines(r, t, m.names.time, m.names.currency, m.line)
 	})
 }
@@ -77,10 +86,10 @@ func newMappedTable(t *table, mapping *Mapping) *mappedTable {
 		m.types[foldWord(word)] = ""
 	}
 	m.totals = newTotals(n.amount, n.fee, n.credit, n.debit, n.net)
-	m.endsInAFigure = slices.ContainsFunc([]string{n.amount, n.fee, n.time, n.settled, n.timeOfDay},
-		func(name string) bool {
-			return t.has(name) && t.columns[name] == t.named-1
-		})
+	figures := []string{n.amount, n.fee, n.time, n.settled, n.timeOfDay, mapping.name(columnBalance)}
+	isLast := func(name string) bool { return t.has(name) && t.columns[name] == t.named-1 }
+	m.endsInASide = isLast(n.credit) || isLast(n.debit)
+	m.endsInAFigure = m.endsInASide || slices.ContainsFunc(figures, isLast)
 	t.spellAs(mapping)
 	t.numbers.minorUnits = mapping.MinorUnits
 	return m
@@ -97,14 +106,19 @@ func (m *mappedTable) line() (line Line, wanted bool) {
 	currency, err := money.ParseCurrency(cmp.Or(r.text(n.currency), m.mapping.Currency))
 	r.blame(n.currency, err)
 	line = Line{
-		Type:       cmp.Or(kind, Type(word), m.mapping.DefaultType),
-		OrderNo:    id.OrderNo(cell(r, n.orderNo, intact)),
-		ChannelRef: cell(r, n.ref, reference),
+		Type:    cmp.Or(kind, m.typeNamed(word), m.mapping.DefaultType),
+		OrderNo: id.OrderNo(cell(r, n.orderNo, intact)),
+	}
+	if r.text(n.ref) != "" || !m.ofBank {
+		line.ChannelRef = cell(r, n.ref, reference)
 	}
 	switch {
 	case n.credit != "":
 		line.Amount = m.creditLessDebit(currency)
 		line.Type = cmp.Or(line.Type, bankType(line.Amount.Minor < 0))
+	case line.Type == "" && m.ofBank && m.mapping.Sign != ByType:
+		line.Amount = m.directed(line.Type, m.totals.amount(r, n.amount, currency))
+		line.Type = bankType(line.Amount.Minor < 0)
 	case line.Type == "":
 		r.blame(n.kind, errors.New("is empty"))
 	default:
@@ -116,7 +130,7 @@ func (m *mappedTable) line() (line Line, wanted bool) {
 			line.Settled, currency = m.directed(line.Type, r.amount(n.settled, settledIn)), settledIn
 		}
 	}
-	if line.Fee = currency.Of(0); r.text(n.fee) != "" || len(m.mapping.Columns) == 0 {
+	if line.Fee = currency.Of(0); r.text(n.fee) != "" || (len(m.mapping.Columns) == 0 && r.has(n.fee)) {
 		line.Fee = m.totals.amount(r, n.fee, currency)
 	}
 	if m.mapping.FeeSign == Reversed {
@@ -124,11 +138,25 @@ func (m *mappedTable) line() (line Line, wanted bool) {
 	}
 	m.checkNet(line)
 	if n.text != "" {
-		if line.Text = freeText(r.text(n.text)); !r.has(n.orderNo) {
-			line.OrderNo = OrderIn(r.text(n.text))
+		text := r.text(n.text)
+		for _, column := range m.mapping.MoreText {
+			text += " " + r.text(column)
+		}
+		if line.Text = freeText(text); !r.has(n.orderNo) {
+			line.OrderNo = OrderIn(text)
 		}
 	}
 	return line, true
+}
+
+// typeNamed returns the type that a word stands for by itself. A bank's own words, such as ATM, leave it to the sign.
+// So does a "Payment" or a "Fee" in an export that has no references, and is thus not written in our terms.
+func (m *mappedTable) typeNamed(word string) Type {
+	kind := Type(word)
+	if m.ofBank && m.mapping.Sign != ByType && (directions[kind] == 0 || !m.has(m.names.ref)) {
+		return ""
+	}
+	return kind
 }
 
 // directed gives an amount our sign.
@@ -192,6 +220,7 @@ func (m *mappedTable) moment() time.Time {
 	if clock != "" {
 		text += " " + clock
 	}
+	m.dates.column = m.columns[m.names.time]
 	moment, err := m.dates.parse(text)
 	m.blame(m.names.time, err)
 	return moment
@@ -203,6 +232,9 @@ func (m *mappedTable) checkEnd() {
 		return
 	}
 	last := m.cells[m.named-1]
+	if last == "" && m.endsInASide {
+		return
+	}
 	if m.unended() && len(m.cells) == m.named {
 		if here, above := shapeOf(last), shapeOf(m.lastAbove); here != above && strings.HasPrefix(above, here) {
 			m.blame(m.nameAt(m.named-1), fmt.Errorf("the file stops at %.40q, so it may be cut short; if it is whole, "+

@@ -18,8 +18,10 @@ import (
 type Mapping struct {
 	// Format is that of the channel's files. Left out, each file tells its own.
 	Format Format `yaml:"format"`
-	// Columns gives the file's name for each of ours. One that is left out is looked for under our own name.
+	// Columns gives the file's name or number for each of ours. One that is left out is looked for under our name.
 	Columns map[string]string `yaml:"columns"`
+	// MoreText has further columns of text, over which a bank spreads a payer's words.
+	MoreText []string `yaml:"more_text" json:",omitempty"`
 	// Types gives our type for each word in the type column, in any case. Other words are passed on.
 	Types map[string]Type `yaml:"types"`
 	// Skip lists the words in the type column whose rows move no money.
@@ -85,6 +87,12 @@ const (
 	columnNet             = "net"
 	columnTimeOfDay       = "time_of_day"
 	columnText            = "text"
+	columnAccount         = "account"
+	columnBalance         = "balance"
+	columnPartyName       = "party_name"
+	columnPartyAccount    = "party_account"
+	columnPartyBank       = "party_bank"
+	columnReturnReason    = "return_reason"
 )
 
 var (
@@ -93,7 +101,10 @@ var (
 	}
 	conversionColumns = []string{columnSettledAmount, columnSettledCurrency}
 	// extraColumns are read only where they are mapped, as their names are common.
-	extraColumns = []string{columnCredit, columnDebit, columnNet, columnTimeOfDay, columnText}
+	extraColumns = []string{
+		columnCredit, columnDebit, columnNet, columnTimeOfDay, columnText,
+		columnAccount, columnBalance, columnPartyName, columnPartyAccount, columnPartyBank, columnReturnReason,
+	}
 
 	// directions has every type that a mapping can give, with the sign of its amounts.
 	directions = map[Type]int64{
@@ -134,6 +145,12 @@ func (m *Mapping) validateColumns() error {
 		if foldName(m.Columns[column]) == "" {
 			return fmt.Errorf("columns: %s has no name", column)
 		}
+		if name := m.Columns[column]; allDigits(name) && integer(name) == 0 {
+			return fmt.Errorf("columns: %s is %.20s, but columns are numbered from 1", column, name)
+		}
+	}
+	if len(m.MoreText) > 0 && (!m.maps(columnText) || slices.Contains(m.MoreText, "")) {
+		return errors.New("more_text lists the columns that follow that of text, which must be mapped too")
 	}
 	if m.maps(columnCredit) != m.maps(columnDebit) ||
 		(m.maps(columnCredit) && (m.maps(columnAmount) || cmp.Or(m.Sign, Signed) != Signed)) {
@@ -177,24 +194,44 @@ func (m *Mapping) name(column string) string {
 	return column
 }
 
-// needs reports whether a file must have a column.
-func (m *Mapping) needs(column string) bool {
+// needs reports whether a file must have a column. A bank's needs no type and no reference.
+func (m *Mapping) needs(column string, ofBank bool) bool {
 	if m.maps(column) {
 		return true
 	}
 	switch column {
-	case columnChannelRef, columnTime:
+	case columnTime:
 		return true
+	case columnChannelRef:
+		return !ofBank
 	case columnType:
-		return m.DefaultType == "" && !m.maps(columnCredit)
+		return m.DefaultType == "" && !m.maps(columnCredit) && (!ofBank || m.Sign == ByType)
 	case columnCurrency:
 		return m.Currency == ""
 	case columnAmount:
 		return !m.maps(columnCredit)
 	case columnOrderNo, columnFee:
-		return len(m.Columns) == 0
+		return len(m.Columns) == 0 && !ofBank
 	}
 	return false
+}
+
+// numbered returns nil unless every column is given by its number.
+func (m *Mapping) numbered() *numberedColumns {
+	n := &numberedColumns{time: columnNumber(m.Columns[columnTime]) - 1}
+	for _, name := range slices.AppendSeq(slices.Clone(m.MoreText), maps.Values(m.Columns)) {
+		if columnNumber(name) == 0 {
+			return nil
+		}
+		n.width = max(n.width, columnNumber(name))
+	}
+	if n.time < 0 {
+		return nil
+	}
+	for _, column := range []string{columnAmount, columnCredit, columnDebit} {
+		n.amounts = append(n.amounts, columnNumber(m.Columns[column])-1)
+	}
+	return n
 }
 
 func (m *Mapping) encoding() encoding.Encoding {

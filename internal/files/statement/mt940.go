@@ -7,7 +7,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -21,10 +20,12 @@ const mt940LineLength = 65
 var (
 	// Only known tags begin a field, as wrapped text may begin with the minutes of a time.
 	mt940Tag     = regexp.MustCompile(`^(?:.*\{4:)?:(2[01]|25P?|28C?|6[02][FM]|6[145]|86|13D?|34F|90[CD]|NS):`)
-	mt940Balance = regexp.MustCompile(`^([CD])([0-9]{6})([A-Z]{3})([0-9]+(?:,[0-9]*)?)(?:-?\}.*|-)?$`)
+	mt940Balance = regexp.MustCompile(
+		`^([CD]) ?([0-9]{6}) ?([A-Z]{3})? *([0-9]+(?:[,.][0-9]*)?|[,.][0-9]+) *(?:-?\}.*|-)?$`,
+	)
 	// The value date, the entry date, the mark, the funds code, the amount, the kind and the references.
 	mt940Entry = regexp.MustCompile(
-		`^([0-9]{6})([0-9]{4}| {4})?(R?[CD])[A-Z]?([0-9]+(?:,[0-9]*)?)[A-Z][A-Z0-9 ]{0,3}(.*)$`,
+		`^([0-9]{6})([0-9]{4}| {4})?(R?[CD])[A-Z ]? *([0-9]+(?:[,.][0-9]*)?|[,.][0-9]+) *([A-Z][A-Z0-9 ]{0,3})(.*)$`,
 	)
 	// As in 805?00FEE?20first part?21second part.
 	mt940Structured = regexp.MustCompile(`^[0-9]{3}([?>~<])[0-9]{2}`)
@@ -46,7 +47,8 @@ type mt940Reader struct {
 	account       string
 	identity      string
 	// entry waits for the text that may follow it.
-	entry *bankEntry
+	entry    *bankEntry
+	closings closingDays
 }
 
 func readMT940(r *reading, file *io.SectionReader) error {
@@ -54,7 +56,12 @@ func readMT940(r *reading, file *io.SectionReader) error {
 	if err != nil {
 		return err
 	}
-	m, lines := mt940Reader{bankFile: newBankFile(r)}, newLines(text, 0)
+	ahead, _, err := textOf(io.NewSectionReader(file, 0, file.Size()), r.Mapping.encoding())
+	if err != nil {
+		return err
+	}
+	m := mt940Reader{bankFile: newBankFile(r), closings: closingDays{lines: newLines(ahead, 0)}}
+	lines := newLines(text, 0)
 	defer m.close()
 	var field mt940Field
 	for {
@@ -64,7 +71,7 @@ func readMT940(r *reading, file *io.SectionReader) error {
 		} else if err != nil {
 			return err
 		}
-		line = strings.TrimFunc(line, func(r rune) bool { return unicode.IsControl(r) || r == '\uFEFF' })
+		line = trimControls(line)
 		if tag := mt940Tag.FindStringSubmatch(line); tag != nil {
 			if err := m.take(field); err != nil {
 				return err
@@ -77,6 +84,10 @@ func readMT940(r *reading, file *io.SectionReader) error {
 			return faultAt(field.row, "a field may have at most %d bytes", maxRowSize)
 		}
 	}
+}
+
+func trimControls(line string) string {
+	return strings.TrimFunc(line, func(r rune) bool { return unicode.IsControl(r) || r == '\uFEFF' })
 }
 
 func (m *mt940Reader) finish(last mt940Field, row int) error {
@@ -127,7 +138,14 @@ func (m *mt940Reader) read(field mt940Field, value string) (err error) {
 			return m.readEntry(field, value)
 		}
 		return m.closePage(field, value)
+	case "34F":
+		if m.begun && !m.inPage {
+			return notRead(field.row, mt942)
+		}
 	case "86":
+		if m.entry != nil && len(m.entry.text) == 0 {
+			m.entry.details = mt940Details(field.lines, m.entry.details.Returned)
+		}
 		if m.entry != nil && len(m.entry.text) < maxTextLength { // Elsewhere it speaks of the whole statement.
 			m.entry.text = append(m.entry.text, mt940Text(field.lines))
 		}
@@ -136,7 +154,7 @@ func (m *mt940Reader) read(field mt940Field, value string) (err error) {
 }
 
 func (m *mt940Reader) openPage(field mt940Field, value string) error {
-	balance, err := parseMT940Balance(value)
+	balance, day, err := parseMT940Balance(value, m.statement.Currency)
 	switch continues := m.statement.Opening != nil; {
 	case err != nil:
 		return err
@@ -148,6 +166,7 @@ func (m *mt940Reader) openPage(field mt940Field, value string) error {
 		m.checkBalance(field.row, field.tag, balance)
 	default:
 		m.statement = Statement{Account: m.account, Currency: balance.Currency, Opening: &balance}
+		m.period.start = after(day)
 		if field.tag == "60M" {
 			m.statement.disagree(field.row, field.tag, "the statement lacks its first page")
 		}
@@ -157,7 +176,7 @@ func (m *mt940Reader) openPage(field mt940Field, value string) error {
 }
 
 func (m *mt940Reader) closePage(field mt940Field, value string) error {
-	balance, err := parseMT940Balance(value)
+	balance, day, err := parseMT940Balance(value, m.statement.Currency)
 	if err != nil {
 		return err
 	}
@@ -166,6 +185,7 @@ func (m *mt940Reader) closePage(field mt940Field, value string) error {
 		return nil
 	}
 	identity := m.identity
+	m.period.end = exactly(day)
 	m.statement.Closing, m.begun, m.identity = &balance, false, ""
 	return m.endStatement(field.row, identity)
 }
@@ -180,55 +200,44 @@ func (m *mt940Reader) readEntry(field mt940Field, value string) error {
 	if err != nil {
 		return err
 	}
-	booked, err := mt940Date(parts[1], strings.TrimSpace(parts[2]), m.Zone)
-	ours, theirs, _ := strings.Cut(parts[5], "//")
-	m.entry = &bankEntry{
-		row: field.row, amount: amount, booked: booked, bankRef: theirs,
-		references: append([]string{ours}, field.lines[1:]...),
+	entryDate := strings.TrimSpace(strings.TrimPrefix(parts[2], "0000"))
+	dated, err := mt940Date(parts[1], entryDate, m.Zone)
+	if err != nil {
+		return err
 	}
-	return err
+	booked := dated
+	if entryDate == "" {
+		booked = bookingDay(dayOf(dated), m.period.start.outer, m.closings.after(field.row)).Start(m.Zone)
+	}
+	ours, theirs, _ := strings.Cut(parts[6], "//")
+	m.entry = &bankEntry{
+		row: field.row, amount: amount, booked: booked, refDay: dayOf(dated), bankRef: theirs,
+		references: append([]string{ours}, field.lines[1:]...),
+		details:    BankDetails{Returned: parts[3][0] == 'R' || parts[5][1:] == "RTI"},
+	}
+	return nil
 }
 
-func parseMT940Balance(value string) (money.Money, error) {
+// parseMT940Balance takes the statement's currency for a balance that names none.
+func parseMT940Balance(value string, currency money.Currency) (money.Money, calendar.Date, error) {
 	parts := mt940Balance.FindStringSubmatch(value)
-	if parts == nil {
-		return money.Money{}, fmt.Errorf("%.40q is not a balance such as C260331EUR12,50", value)
+	if parts == nil || (parts[3] == "" && currency == "") {
+		return money.Money{}, "", fmt.Errorf("%.40q is not a balance such as C260331EUR12,50", value)
 	}
-	currency, err := money.ParseCurrency(parts[3])
+	currency, err := money.ParseCurrency(cmp.Or(parts[3], string(currency)))
 	if err != nil {
-		return money.Money{}, err
+		return money.Money{}, "", err
 	}
-	return mt940Amount(parts[4], currency, parts[1] == "D")
+	balance, err := mt940Amount(parts[4], currency, parts[1] == "D")
+	return balance, mt940Day(parts[2]), err
 }
 
 func mt940Amount(text string, currency money.Currency, negative bool) (money.Money, error) {
-	amount, err := money.Parse(strings.Replace(strings.TrimSuffix(text, ","), ",", ".", 1), currency)
+	amount, err := isoDecimal(strings.Replace(text, ",", ".", 1), currency)
 	if negative {
 		amount = amount.Neg()
 	}
 	return amount, err
-}
-
-// mt940Date returns the entry date, in the year that puts it nearest the value date, or else the value date.
-func mt940Date(value, entry string, zone *time.Location) (time.Time, error) {
-	year, valueMonth := 2000+integer(value[:2]), integer(value[2:4])
-	monthAndDay := cmp.Or(entry, value[2:])
-	month, day := integer(monthAndDay[:2]), integer(monthAndDay[2:])
-	if min(valueMonth, month, day) < 1 || max(valueMonth, month) > 12 || day > 31 {
-		return time.Time{}, fmt.Errorf("%q is not a date such as 260331, or 2603310401 with its entry date",
-			value+entry)
-	}
-	if year >= 2080 {
-		year -= 100
-	}
-	if month-valueMonth > 6 {
-		year--
-	} else if valueMonth-month > 6 {
-		year++
-	}
-	// Banks that count 30 days to a month write 30 February.
-	day = min(day, daysIn(year, time.Month(month)))
-	return calendar.OnClocks(time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC), zone), nil
 }
 
 // mt940Text joins wrapped lines, and the numbered subfields over which some banks spread one text.

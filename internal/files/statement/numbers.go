@@ -27,6 +27,8 @@ var (
 	storedFloat = regexp.MustCompile(`^-?[0-9]+(\.[0-9]*[1-9]|(\.[0-9]+)?[Ee][-+]?[0-9]{1,2})$`)
 	// eitherMark is a number whose one mark may part thousands or decimals.
 	eitherMark = regexp.MustCompile(`^[1-9][0-9]{0,2}[.,][0-9]{3}$`)
+	// withExponent has the first digit, the others and the exponent.
+	withExponent = regexp.MustCompile(`^([0-9])(?:[.,]([0-9]+))?[Ee]([-+]?[0-9]{1,2})$`)
 	// wholePart allows groups of two, as in 1,00,000.
 	wholePart = regexp.MustCompile(`^([0-9]*|[1-9][0-9]{0,2}([., '][0-9]{2,3})*[., '][0-9]{3})$`)
 
@@ -106,6 +108,10 @@ func (n *numbers) plainDecimal(text string, currency money.Currency) (string, er
 		return rounded.Round(floatDecimals).String(), err
 	}
 	sign, digits := cutSign(typography.Replace(width.Fold.String(text)), currency)
+	if parts := withExponent.FindStringSubmatch(digits); parts != nil {
+		plain, err := n.expand(parts, currency)
+		return sign + plain, err
+	}
 	mark, err := n.markOf(digits, currency)
 	if err != nil {
 		return "", err
@@ -119,6 +125,26 @@ func (n *numbers) plainDecimal(text string, currency money.Currency) (string, er
 		plain += "." + fraction
 	}
 	return plain, nil
+}
+
+// expand writes out a number that has an exponent. If its digits stop short of the minor unit, it is refused where they
+// are as many as a spreadsheet rounds to: three in its scientific format, and six or more in its general one, which
+// also rounds any number of twelve digits.
+func (n *numbers) expand(parts []string, currency money.Currency) (string, error) {
+	const scientific, general, tooWide = 3, 6, 11
+	digits, exponent := parts[1]+parts[2], integer(parts[3])
+	decimals, due := len(digits)-1-exponent, int(currency.Decimals())
+	if n.minorUnits {
+		due = 0
+	}
+	rounded := exponent >= tooWide || (len(digits) >= general && decimals < 0) ||
+		(len(digits) == scientific && !strings.HasSuffix(digits, "0") && len(parts[3]) == len("+00"))
+	if decimals < due && rounded {
+		return "", fmt.Errorf("a spreadsheet has rounded this amount to %s, and may have lost digits; use the file as "+
+			"it was downloaded", parts[0])
+	}
+	number, err := decimal.NewFromString(digits)
+	return number.Shift(int32(-decimals)).String(), err
 }
 
 // markOf returns a number's decimal mark, or the one that it would have.
@@ -140,7 +166,7 @@ func (n *numbers) markOf(digits string, currency money.Currency) (byte, error) {
 	return n.seen, nil
 }
 
-// cutSign takes off the sign, which may be brackets or come last, and the currency's own code or symbol.
+// cutSign takes off the sign, which may be brackets, DR or CR, or come last, and the currency's own code or symbol.
 func cutSign(text string, currency money.Currency) (sign, digits string) {
 	bare := func(text string) string {
 		for _, unit := range []string{string(currency), symbols[currency]} {
@@ -155,6 +181,10 @@ func cutSign(text string, currency money.Currency) (sign, digits string) {
 		return "-", bare(text[1:])
 	case strings.HasSuffix(text, "-"):
 		return "-", bare(text[:len(text)-1])
+	case strings.HasSuffix(text, "DR"):
+		return "-", bare(strings.TrimSuffix(text, "DR"))
+	case strings.HasSuffix(text, "CR"):
+		return "", bare(strings.TrimSuffix(text, "CR"))
 	}
 	return "", strings.TrimPrefix(text, "+")
 }

@@ -70,6 +70,13 @@ func sectionsOf(part Part) (all []section, err error) {
 		position++
 		return true
 	}, func(ended Statement) error {
+		if ended.interleaved {
+			n := slices.IndexFunc(byCurrency, func(s section) bool { return s.Currency == ended.Currency })
+			ended.interleaved = false
+			byCurrency[n].Statement = ended
+			all, byCurrency, start = append(all, byCurrency[n]), slices.Delete(byCurrency, n, n+1), position
+			return nil
+		}
 		if ended.Currency != "" || position == start {
 			byCurrency = []section{{Page: Page{Statement: ended, Total: position - start}, start: start}}
 		}

@@ -22,14 +22,20 @@ type Statement struct {
 	Opening, Closing *money.Money
 	// From and Through are the first and the last booking day that a bank's statement stands for. Opening is the
 	// balance before its first entry, and Closing the one after its last. They are empty if the file tells no day.
+	// A line that the bank has dated back or ahead may lie outside them.
 	From, Through calendar.Date
 	// Interim marks a report from within a day, or a notice of some entries, to which the bank may yet add.
 	Interim bool
+	// Export marks a download for which a person chose the days, so that its first and last may be cut.
+	Export bool
 	// Checked is whether the file has totals or balances to compare its lines with.
 	Checked bool
 	// Imbalance is the first of them that disagrees with the lines.
 	Imbalance *Error
 	Lines     []Line
+
+	// interleaved marks a table's statement, whose lines may stand between those in other currencies.
+	interleaved bool
 }
 
 func (s *Statement) disagree(row int, column, format string, args ...any) {
@@ -42,7 +48,8 @@ var (
 	errUnwanted = errors.New("no more lines are wanted")
 
 	readers = map[Format]func(*reading, *io.SectionReader) error{
-		CSV: readMapped, XLSX: readMapped, Camt053: readCamt, MT940: readMT940,
+		CSV: readMapped, XLSX: readMapped, Camt052: readCamt, Camt053: readCamt, Camt054: readCamt,
+		MT940: readMT940, BAI2: readBAI2, OFX: readOFX,
 		Stripe: readStripe, Alipay: readAlipay, WeChatPay: readWeChatPay,
 	}
 )
@@ -76,6 +83,7 @@ type reading struct {
 	use               func(Line) bool
 	ended             func(Statement) error
 	lines, statements int
+	accounts          accounts
 }
 
 func (r *reading) emit(row int, line Line) error {
@@ -104,10 +112,13 @@ func (r *reading) end(row int, statement Statement) error {
 	if r.statements++; r.statements > maxStatements {
 		return faultAt(row, "a file may have at most %d statements", maxStatements)
 	}
-	if err := r.Bank.checkAccount(row, statement.Account); err != nil {
-		return err
+	if r.passesOver(row, statement.Account) {
+		return nil
 	}
 	statement.Account, statement.Currency = clone(statement.Account), clone(statement.Currency)
+	if err := r.noteOwn(row, statement); err != nil {
+		return err
+	}
 	return r.ended(statement)
 }
 
@@ -126,7 +137,12 @@ func (p Part) read(use func(Line) bool, ended func(Statement) error) (err error)
 		return faultAt(1, "%.40q is not a statement format", p.Format)
 	}
 	return examine(p.Content, func(file *io.SectionReader) error {
-		return read(&reading{Layout: p.Layout, use: use, ended: ended}, file)
+		r := &reading{Layout: p.Layout, use: use, ended: ended}
+		err := read(r, file)
+		if _, faulty := errors.AsType[*Error](err); faulty && r.lines == 0 && p.Format != Alipay && p.Format != XLSX {
+			return cmp.Or(refuseByName(file), err)
+		}
+		return cmp.Or(err, r.accounts.missing())
 	})
 }
 

@@ -1,19 +1,20 @@
 package statement_test
 
 import (
+	"bytes"
 	"context"
 	"iter"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 
-	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/files/statement"
 )
 
@@ -54,8 +55,20 @@ func TestAnUnbalancedBillStillGivesItsLines(t *testing.T) {
 	}
 }
 
-// notYetRead matches the samples whose formats have no reader.
-var notYetRead = regexp.MustCompile(`^(camt05[24]|bai2|ofx|bank-csv)/|decimal-point`)
+// sampleLayout reads the mapping that lies beside a sample, if one does.
+func sampleLayout(t *testing.T, path string) statement.Layout {
+	t.Helper()
+	text, err := os.ReadFile(path + ".yaml")
+	if os.IsNotExist(err) {
+		return statement.Layout{}
+	}
+	require.NoError(t, err)
+	var config struct {
+		Channels []struct{ Statement *statement.Mapping }
+	}
+	require.NoError(t, yaml.Unmarshal(text, &config))
+	return statement.Layout{Mapping: config.Channels[0].Statement, OfBank: true}
+}
 
 func TestOutsideSamplesReadAsExpected(t *testing.T) {
 	t.Parallel()
@@ -69,23 +82,25 @@ func TestOutsideSamplesReadAsExpected(t *testing.T) {
 		want := strings.Fields(sample)
 		file, err := os.ReadFile(folder + want[0])
 		require.NoError(t, err)
-		if notYetRead.MatchString(want[0]) {
-			_, err := readWith(string(file), statement.Layout{})
-			assert.Error(t, err, "%s must be refused, and not misread", want[0])
+		layout := sampleLayout(t, folder+want[0])
+		all, err := statement.ReadAll(statement.Part{Layout: layout, Content: bytes.NewReader(file)})
+		if !assert.NoError(t, err, want[0]) {
 			continue
 		}
-		var sum money.Money
-		count, balanced := 0, true
-		for _, each := range readAll(t, string(file)) {
-			count, balanced, sum.Currency = count+len(each.Lines), balanced && each.Checked &&
-				each.Imbalance == nil, each.Currency
+		count, sum, currency, balanced := 0, decimal.Zero, string(all[0].Currency), true
+		for _, each := range all {
+			count, balanced = count+len(each.Lines), balanced && each.Imbalance == nil
+			if each.Currency != all[0].Currency {
+				currency = "several"
+			}
 			for _, line := range each.Lines {
-				sum.Minor += line.Amount.Minor
+				sum = sum.Add(decimal.RequireFromString(line.Amount.Decimal()))
 			}
 		}
-		got := []string{strconv.Itoa(count), sum.Decimal(), string(sum.Currency), strconv.FormatBool(balanced)}
-		assert.Equal(t, want[1:], got, want[0])
-		_, err = readWith(string(file), statement.Layout{})
+		want[2] = decimal.RequireFromString(want[2]).String()
+		assert.Equal(t, want[1:], []string{strconv.Itoa(count), sum.String(), currency, strconv.FormatBool(balanced)},
+			want[0])
+		_, err = readWith(string(file), layout)
 		assert.Equal(t, balanced, err == nil, want[0])
 	}
 }

@@ -78,7 +78,10 @@ func (r *row) amount(column string, currency money.Currency) money.Money {
 	return amount
 }
 
-func (r *row) time(column string) time.Time { return cell(r, column, r.dates.parse) }
+func (r *row) time(column string) time.Time {
+	r.dates.column = r.columns[column]
+	return cell(r, column, r.dates.parse)
+}
 
 func magnitude(amount money.Money) money.Money {
 	return amount.Currency.Of(max(amount.Minor, -amount.Minor))

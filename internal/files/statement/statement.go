@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 )
@@ -30,6 +31,14 @@ const (
 	XLSX Format = "xlsx"
 	// Camt053 is an ISO 20022 bank statement, of any version.
 	Camt053 Format = "camt053"
+	// Camt052 is an ISO 20022 report from within a day.
+	Camt052 Format = "camt052"
+	// Camt054 is an ISO 20022 notification of some entries, most often with the transactions of a batch.
+	Camt054 Format = "camt054"
+	// BAI2 is the statement of banks in North America.
+	BAI2 Format = "bai2"
+	// OFX is a download of a bank or card account, in version 1 or 2. QFX and QBO files are the same.
+	OFX Format = "ofx"
 	// MT940 is a SWIFT bank statement.
 	MT940 Format = "mt940"
 	// Stripe is an itemised report of balance transactions.
@@ -41,7 +50,7 @@ const (
 )
 
 // Formats lists every format.
-var Formats = []Format{CSV, XLSX, Camt053, MT940, Stripe, Alipay, WeChatPay}
+var Formats = []Format{CSV, XLSX, Camt052, Camt053, Camt054, MT940, BAI2, OFX, Stripe, Alipay, WeChatPay}
 
 // Type is what a line is for.
 type Type string
@@ -102,6 +111,10 @@ type Layout struct {
 	Mapping *Mapping
 	// Bank is set for a statement of our own bank account.
 	Bank *Bank
+	// OfBank reads a table as a bank's, as Bank does, where it is not known what the lines are for.
+	OfBank bool
+	// Day is the day that the file was brought for, if any. It settles dates such as 12/5/2026.
+	Day calendar.Date
 }
 
 // Part is one file of a statement.

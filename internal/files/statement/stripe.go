@@ -57,7 +57,7 @@ var (
 func StripeType(category string) Type { return cmp.Or(stripeTypes[category], Type(category)) }
 
 func readStripe(r *reading, file *io.SectionReader) error {
-	d := dialect{names: stripeRequired, encoding: unicode.UTF8, zone: r.Zone, point: true}
+	d := dialect{names: stripeRequired, encoding: unicode.UTF8, zone: r.Zone, day: r.Day, point: true}
 	return readTable(file, d, func(t *table) error {
 		created := stripeCreated
 		if t.place(stripeCreatedUTC) >= 0 || t.place(stripeCreated) < 0 {

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/width"
+
+	"github.com/payloom/payloom/internal/base/calendar"
 )
 
 const (
@@ -27,6 +29,9 @@ type dialect struct {
 	quoting  quoting
 	sheet    string
 	zone     *time.Location
+	day      calendar.Date // of the statement, if it is known
+	// numbered is set if the columns are given by their numbers, so that the table may have no header.
+	numbered *numberedColumns
 	// point is whether the provider writes a decimal point, so that only a spreadsheet changes it.
 	point bool
 }
@@ -48,13 +53,24 @@ type table struct {
 	firstWidth int
 	// ragged is whether a row leaves out its last cells if they are empty.
 	ragged bool
+	// again is whether the current row is also the next, as it was no header.
+	again bool
 }
 
 // readTable opens a file's table at its header, and closes it after use.
 func readTable(file *io.SectionReader, d dialect, use func(*table) error) error {
+	begin := func(t *table) error {
+		t.dates.day, t.dates.survey = d.day, func(column int) dateSurvey { return surveyDates(file, d, column) }
+		if d.numbered != nil {
+			if err := t.numberColumns(d.numbered); err != nil {
+				return err
+			}
+		}
+		return use(t)
+	}
 	switch {
 	case startsWith(file, zipMagic):
-		return readWorkbook(file, d, use)
+		return readWorkbook(file, d, begin)
 	case startsWith(file, compoundMagic):
 		return faultAt(1, "this is an .xls file or has a password; save it as .xlsx with none, or as CSV")
 	}
@@ -62,7 +78,7 @@ func readTable(file *io.SectionReader, d dialect, use func(*table) error) error 
 	if err != nil {
 		return err
 	}
-	return use(t)
+	return begin(t)
 }
 
 // readHeader takes the next row as the header.
@@ -86,6 +102,10 @@ func (t *table) takeHeader() {
 
 // next passes over empty rows and rulers, and returns false at the table's end.
 func (t *table) next() (more bool, err error) {
+	if t.again {
+		t.again = false
+		return true, nil
+	}
 	for {
 		cells, number, err := t.rows.next()
 		if errors.Is(err, io.EOF) {
@@ -141,7 +161,9 @@ func (t *table) findColumns(required, optional []string) error {
 	t.columns = map[string]int{}
 	for _, name := range slices.Concat(required, optional) {
 		at := t.place(name)
-		switch {
+		switch number := columnNumber(name); {
+		case at < 0 && number > 0 && number <= len(t.header):
+			t.columns[name], t.named = number-1, max(t.named, number)
 		case at >= 0 && slices.ContainsFunc(t.header[at+1:], isNamed(name)):
 			return &Error{Row: t.number, Column: name, Cause: errors.New("the header has it twice")}
 		case at >= 0:

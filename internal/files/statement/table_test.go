@@ -85,7 +85,7 @@ func TestAmountsAsPeopleWriteThem(t *testing.T) {
 		assert.Equal(t, cents, lines[0].Amount.Minor, text)
 	}
 	for _, text := range []string{
-		"1,2,3", "12,34.50", "1.5e3", "--5", "-", "(5", "12 USD", "$12", "N/A", "1.2.50", "1,234", "1.000", "-(5)",
+		"1,2,3", "12,34.50", "1.5e", "--5", "-", "(5", "12 USD", "$12", "N/A", "1.2.50", "1,234", "1.000", "-(5)",
 	} {
 		_, err := readText(tabbed([3]string{text, "EUR", "2024-03-14"}))
 		assert.ErrorContains(t, err, "row 2, column amount: ", text)

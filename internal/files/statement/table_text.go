@@ -58,7 +58,12 @@ type headerPlace struct {
 
 // findHeader picks the first line, and the separator, that give the most of the names.
 func findHeader(head string, names []string) headerPlace {
-	best, here, count := headerPlace{separator: ','}, headerPlace{}, knownNames(names)
+	return findBest(head, separators, knownNames(names))
+}
+
+// findBest picks the first line, and the one of the separators, whose cells count for most.
+func findBest(head, separators string, count func(cells []string) int) headerPlace {
+	best, here := headerPlace{separator: ','}, headerPlace{}
 	for line := range strings.Lines(head) {
 		for _, here.separator = range separators {
 			// A line that cannot be parsed as a row is not the header.
@@ -87,6 +92,9 @@ func openText(content io.Reader, d dialect) (*table, error) {
 		return nil, err
 	}
 	place := findHeader(head, d.names)
+	if d.numbered != nil {
+		place = d.numbered.firstEntry(head)
+	}
 	if _, err := io.CopyN(io.Discard, text, int64(place.offset)); err != nil {
 		return nil, err
 	}

@@ -50,8 +50,12 @@ func (w *workbook) findSheet(d dialect) (best sheetPlace, err error) {
 		return best, faultAt(1, "the ZIP file is no workbook, or has no sheet")
 	}
 	best, rival := sheetPlace{sheet: sheets[0]}, ""
+	count := knownNames(d.names)
+	if d.numbered != nil {
+		count = d.numbered.isEntry
+	}
 	for _, sheet := range sheets {
-		place, err := w.findHeader(sheet, d.names)
+		place, err := w.findHeader(sheet, count)
 		switch {
 		case err != nil:
 			return best, err
@@ -68,8 +72,7 @@ func (w *workbook) findSheet(d dialect) (best sheetPlace, err error) {
 	return best, nil
 }
 
-func (w *workbook) findHeader(s sheet, names []string) (best sheetPlace, err error) {
-	count := knownNames(names)
+func (w *workbook) findHeader(s sheet, count func(cells []string) int) (best sheetPlace, err error) {
 	err = w.readSheet(s, func(rows *sheetRows) error {
 		for {
 			cells, number, err := rows.next()

@@ -53,25 +53,34 @@ func (s *totals) checkNet(r *row, column string, gross, fee money.Money) {
 }
 
 // readLines emits a line for each row of a table that has one, and ends the statement.
-// A row of totals is known by its label, and by having no time.
 func (s *totals) readLines(
 	r *reading, t *table, timeColumn, currencyColumn string, read func() (line Line, wanted bool),
 ) error {
-	for {
-		more, err := t.next()
-		if err != nil {
+	err := s.eachRow(t, timeColumn, currencyColumn, func() error {
+		if err := t.fit(); err != nil {
 			return err
-		} else if !more {
-			return r.end(t.number, s.statement)
+		}
+		if line, wanted := read(); wanted && t.fault == nil {
+			return r.emit(t.number, line)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return r.end(t.number, s.statement)
+}
+
+// eachRow reads every row but those of totals, which are known by their label and by having no time.
+func (s *totals) eachRow(t *table, timeColumn, currencyColumn string, read func() error) error {
+	for {
+		if more, err := t.next(); !more {
+			return err
 		}
 		if when := t.text(timeColumn); (when == "" || when == t.first()) && totalLabel.MatchString(t.first()) {
 			s.check(&t.row, currencyColumn)
-		} else if err := t.fit(); err != nil {
+		} else if err := read(); err != nil {
 			return err
-		} else if line, wanted := read(); wanted && t.fault == nil {
-			if err := r.emit(t.number, line); err != nil {
-				return err
-			}
 		}
 		if t.fault != nil {
 			return t.fault

@@ -27,7 +27,7 @@ type wechatBill struct {
 
 func readWeChatPay(r *reading, file *io.SectionReader) error {
 	names := slices.Concat(wechatTradeBill.required, wechatFundFlowBill.required)
-	d := dialect{names: names, encoding: unicode.UTF8, quoting: backticks, zone: chinaZone, point: true}
+	d := dialect{names: names, encoding: unicode.UTF8, quoting: backticks, zone: chinaZone, day: r.Day, point: true}
 	return readTable(file, d, func(t *table) error {
 		switch {
 		case t.place(wechatBookedAt) >= 0:
