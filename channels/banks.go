@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/config"
@@ -17,6 +18,8 @@ type Bank interface {
 	Lines() *statement.Bank
 	// TransitDays is how long another channel's withdrawal may take to arrive.
 	TransitDays() int
+	// HeldCurrencies are those that the account holds.
+	HeldCurrencies() []money.Currency
 	// Paying says how the bank is told to pay. The zone is not the adapter's to know, and is left out.
 	Paying() payfile.Bank
 }

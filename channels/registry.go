@@ -107,6 +107,7 @@ func configure(given config.Channel, adapters map[string]Adapter, publicURL stri
 	_, c.EarlyPayments = c.Channel.(EarlyPayer)
 	if bank, isBank := c.Channel.(Bank); isBank {
 		c.Layout.Bank, c.TransitDays, c.CallbackURL = bank.Lines(), bank.TransitDays(), ""
+		c.Currencies, c.BusinessDays = bank.HeldCurrencies(), bank.Paying().Days
 	}
 	return c, err
 }

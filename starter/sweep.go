@@ -57,6 +57,7 @@ func (s *Starter) Sweep(ctx context.Context) error {
 		sweep(ctx, s.Approvals.ClaimDue, sweeper.tellApproval),
 		sweep(ctx, s.Reconcile.ClaimDue, sweeper.tellReconciliation),
 		s.Reconcile.WatchSuspense(ctx),
+		s.Reconcile.WatchBalances(ctx),
 	)
 }
 

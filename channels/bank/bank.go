@@ -11,6 +11,7 @@ import (
 
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/files/payfile"
@@ -38,6 +39,8 @@ func New(given config.Settings, _ string) (channels.Channel, error) {
 func (c channel) Lines() *statement.Bank {
 	return &statement.Bank{Account: c.StatementAccount, Senders: c.WithdrawalsFrom, Charges: c.Charges}
 }
+
+func (c channel) HeldCurrencies() []money.Currency { return c.Currencies }
 
 func (c channel) TransitDays() int { return c.OverdueDays }
 

@@ -102,13 +102,13 @@ func TestLinesThatCannotBeAnOrdersOwnConfirmNothing(t *testing.T) {
 		entry{ref: "b4", in: "100.00", text: quoting(elsewhere)},
 		entry{ref: "b5", in: "7.00", text: quoting(id.NewOrder("pay"))},
 		entry{ref: "b6", out: "60.00", text: "account fee " + quoting(payout) + " " + quoting(id.NewOrder("out"))}))
-	assert.Zero(t, d.run(ordertest.Channel, 2, d.bankFile(9, entry{ref: "b7", in: "100.00", text: quoting(payment)})))
+	assert.Zero(t, d.run(ordertest.Channel, 2, d.bankFile(39, entry{ref: "b7", in: "100.00", text: quoting(payment)})))
 	assert.Equal(t, []string{
 		"amount_mismatch: -30.00 USD / -2.50 USD", "status_mismatch: paying / returned",
 		"missing_in_platform: none / -100.00 USD",
 		"missing_in_platform: none / 100.00 USD", "missing_in_platform: none / 7.00 USD",
 		"missing_in_platform: none / -60.00 USD",
-		fmt.Sprintf("status_mismatch: %s / %s", d.day(2), d.day(9)),
+		fmt.Sprintf("status_mismatch: %s / %s", d.day(2), d.day(39)),
 	}, d.OpenBreaks())
 	for _, order := range []id.Order{payout, payment, elsewhere} {
 		assert.Equal(t, sm.Paying, d.Get(order).Status)

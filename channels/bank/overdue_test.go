@@ -15,23 +15,17 @@ import (
 func TestAnOverdueBreakClosesWithTheResolutionThatBooksItsMoney(t *testing.T) {
 	for name, c := range map[string]struct {
 		arrives   entry
-		dated     int
 		remedy    wire.Remedy
 		inTransit bool
 	}{
-		"less a fee":               {entry{ref: "b1", in: "485.00", text: "Card Co"}, 9, wire.RemedyWriteOff, false},
-		"under another date":       {fromCards, 12, wire.RemedyAccept, false},
-		"without a channel's word": {entry{ref: "b1", in: "500.00", text: "transfer"}, 9, wire.RemedyAccept, true},
+		"less a fee":               {entry{ref: "b1", in: "485.00", text: "Card Co"}, wire.RemedyWriteOff, false},
+		"without a channel's word": {entry{ref: "b1", in: "500.00", text: "transfer"}, wire.RemedyAccept, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := openDesk(t)
 			d.withdraw("cards", 1, "w1 -500.00")
 			d.run(ordertest.Channel, 7, "")
-			file := d.bankFile(c.dated, c.arrives)
-			if c.dated != 9 {
-				file += string(d.day(9)) + ",,1.00,account fee,f1\n" + string(d.day(9)) + ",,1.00,account fee,f2\n"
-			}
-			d.run(ordertest.Channel, 9, file)
+			d.atBank(9, c.arrives)
 			require.Len(t, d.OpenBreaks(), 2)
 
 			request := wire.BreakResolution{

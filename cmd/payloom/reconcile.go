@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ const progressEvery = 2 * time.Second
 type reconcileCommand struct {
 	File               string        `arg:"" optional:"" type:"existingfile" help:"The statement. By default it is downloaded from the channel."`
 	Channel            string        `required:"" placeholder:"NAME" help:"The channel."`
-	Date               string        `required:"" placeholder:"YYYY-MM-DD" help:"The day, in the channel's time zone."`
+	Date               string        `placeholder:"YYYY-MM-DD" help:"The day, in the channel's time zone. A bank's file needs none."`
 	Format             string        `placeholder:"FORMAT" help:"The file's format, if neither it nor the channel's configuration tells."`
 	ConfirmReplacement bool          `help:"Book the statement even if that takes back most of the day, or a download undoes an upload."`
 	JSON               bool          `name:"json" help:"Print the finished run as JSON. Progress goes to standard error."`
@@ -46,6 +47,8 @@ func (c *reconcileCommand) Run(ctx context.Context) (err error) {
 		if request.Statement, err = c.upload(ctx, api); err != nil {
 			return err
 		}
+	} else if c.Date == "" {
+		return errors.New("--date is needed to download a statement: give the day, or name a bank's file")
 	} else if c.Format != "" {
 		return errors.New("--format needs a file: name one, or leave --format out")
 	}
@@ -112,7 +115,11 @@ func (c *reconcileCommand) report(run client.Reconciliation) error {
 			return err
 		}
 	} else if run.Status == client.ReconciliationStatusCompleted {
-		fmt.Printf("%s for %s: %d lines, %d matched, %d open breaks.\n", run.Channel, run.Date, run.Lines,
+		days := cmp.Or(run.From, run.Date)
+		if run.Through != run.From {
+			days += " to " + run.Through
+		}
+		fmt.Printf("%s for %s: %d lines, %d matched, %d open breaks.\n", run.Channel, days, run.Lines,
 			run.Matched, run.Breaks)
 	}
 	switch {

@@ -40,6 +40,14 @@ func (s *Service) dayOf(actor access.Actor, channel, day string) (Terms, calenda
 	return terms, date, err
 }
 
+// dayOfFile is [Service.dayOf] for a file that is brought. A bank's tells its own days, so its day may be empty.
+func (s *Service) dayOfFile(actor access.Actor, channel, day string) (Terms, calendar.Date, error) {
+	if terms, _ := s.channels.Terms(channel); day == "" && terms.isBank() && terms.Tenant == actor.Tenant {
+		return terms, "", nil
+	}
+	return s.dayOf(actor, channel, day)
+}
+
 // Accept stores a run for a channel's day.
 func (s *Service) Accept(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, request wire.NewReconciliation,
@@ -54,7 +62,11 @@ func (s *Service) Accept(
 	}
 	fresh := id.New[id.Reconciliation]()
 	accepted, err := idempotency.Do(ctx, s.db, once, fresh, func(tx pgx.Tx) error {
-		terms, date, err := s.dayOf(actor, request.Channel, request.Date)
+		dayOf := s.dayOf
+		if request.Statement != "" {
+			dayOf = s.dayOfFile
+		}
+		terms, date, err := dayOf(actor, request.Channel, request.Date)
 		if err != nil {
 			return err
 		}
@@ -64,7 +76,7 @@ func (s *Service) Accept(
 		}
 		run.ConfirmReplacement = request.ConfirmReplacement
 		if request.Statement != "" {
-			kept, err := run.useStatement(ctx, tx, request.Statement)
+			kept, err := run.useStatement(ctx, tx, terms, request.Statement)
 			if err != nil {
 				return err
 			}
@@ -81,19 +93,20 @@ func (s *Service) Accept(
 }
 
 // useStatement gives a new run a statement that is stored already.
-func (r *Run) useStatement(ctx context.Context, tx pgx.Tx, named id.Statement) (keptStatement, error) {
+func (r *Run) useStatement(ctx context.Context, tx pgx.Tx, terms Terms, named id.Statement) (keptStatement, error) {
 	kept, err := findStatement(ctx, tx, r.Tenant, named)
 	switch {
 	case problem.Is(err, problem.NotFound):
 		return kept, problem.Invalid("statement", "there is no statement %s", named)
 	case err != nil:
 		return kept, err
-	case kept.Channel != r.Channel || kept.Date != r.Date:
+	case kept.Channel != r.Channel, kept.Date != r.Date && !terms.isBank():
 		return kept, problem.Invalid("statement", "is that of %s for %s", kept.Channel, kept.Date)
 	case kept.Fault != "":
 		return kept, problem.Invalid("statement", "cannot be read: %s", kept.Fault)
 	}
 	r.Statement, r.AsOf = kept.ID, &kept.CreatedAt
+	r.Date, r.From, r.Through = cmp.Or(r.Date, kept.Date), kept.From, kept.Through
 	return kept, nil
 }
 
@@ -106,10 +119,12 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, actor access.Actor, r R
 	}
 	stored, err := postgres.One(ctx, tx, scanRun, pgx.ErrNoRows, `
 		INSERT INTO reconciliations (id, tenant, channel, date, status, description, metadata, scheduled,
-			statement_id, as_of, created_at, due_at, actor, confirm_replacement, effect, approval_id)
-		VALUES ($1, $2, $3, $4, 'running', $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) RETURNING `+runColumns,
+			statement_id, as_of, created_at, due_at, actor, confirm_replacement, effect, approval_id, first_day,
+			last_day)
+		VALUES ($1, $2, $3, $4, 'running', $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+		RETURNING `+runColumns,
 		r.ID, r.Tenant, r.Channel, r.Date, r.Description, r.Metadata, r.Scheduled, r.Statement, r.AsOf,
-		now, due, actor.Name, r.ConfirmReplacement, r.Effect, r.Approval)
+		now, due, actor.Name, r.ConfirmReplacement, r.Effect, r.Approval, r.From, r.Through)
 	if err != nil {
 		return err
 	}
@@ -165,14 +180,15 @@ func (s *Service) AcceptScheduled(ctx context.Context, channel string, firedAt t
 }
 
 // schedule stores a run that nobody asked for. Its download must not undo a person's upload of the whole day.
+// A bank's upload is not read again, since a later file may have corrected one of its other days.
 func (s *Service) schedule(ctx context.Context, tx pgx.Tx, r Run, terms Terms) error {
 	uploaded, err := postgres.One(ctx, tx, pgx.RowTo[id.Statement], nil, `
 		SELECT s.id FROM (SELECT statement_id FROM reconciliations WHERE channel = $1 AND date = $2 AND has_day
 			ORDER BY id DESC LIMIT 1) latest
 		JOIN statements s ON s.id = statement_id AND source = 'upload' AND created_at >= $3`, r.Channel, r.Date,
 		r.Date.AddDays(1).Start(terms.Zone))
-	if err == nil && uploaded != "" {
-		_, err = r.useStatement(ctx, tx, uploaded)
+	if err == nil && uploaded != "" && !terms.isBank() {
+		_, err = r.useStatement(ctx, tx, terms, uploaded)
 	}
 	if err != nil {
 		return err

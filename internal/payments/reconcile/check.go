@@ -37,6 +37,12 @@ func (c *chunk) check(l line, order *orders.Order) (found finding, wrong bool) {
 	if l.needsOrder() && c.met[l.awaited()] {
 		return secondLine(l), true
 	}
+	if c.day(l.date).ahead && !c.anyDate {
+		return finding{
+			kind: wire.BreakKindStatusMismatch, expected: breaks.Word(c.run.Date), actual: breaks.Word(l.date),
+			detail: fmt.Sprintf("the line is dated %s, which has not begun: the first run after that books it", l.date),
+		}, true
+	}
 	if !l.near(c.day(l.date)) && !c.anyDate {
 		return finding{
 			kind: wire.BreakKindStatusMismatch, expected: breaks.Word(l.date),

@@ -49,9 +49,9 @@ func (im importer) compare(ctx context.Context, tx pgx.Tx, lines []line) error {
 			l.order = was.order // It may have been matched by hand.
 		}
 		switch {
-		case was.statement == l.statement && was.position == l.position:
+		case was.statement == l.statement && was.position == l.position && was.date == l.date:
 			continue
-		case was.statement == l.statement:
+		case was.statement == l.statement && was.position != l.position:
 			repeats = append(repeats, run.breakForRepeat(l, "the statement has this line more than once"))
 			continue
 		case was.date != l.date && !im.misfiled(was, l):
@@ -79,7 +79,11 @@ func (im importer) compare(ctx context.Context, tx pgx.Tx, lines []line) error {
 }
 
 // misfiled reports whether a line came in under the wrong day before, as when a file is uploaded with the wrong date.
+// A bank's line also moves if its file stands for both days.
 func (im importer) misfiled(was, now line) bool {
+	if im.agreed.isBank() {
+		return im.dayOfLine(was.Line) == now.date || im.replaces(was)
+	}
 	return !was.booked() && !was.near(im.agreed.span(was.date)) && now.near(im.day)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/slicex"
@@ -82,8 +83,15 @@ func (s *Service) FindMissing(ctx context.Context, run Run, progress func()) err
 			}
 		}
 	}
+	if run.Through != "" {
+		// What is overdue goes by the bank's file, whichever date it was given.
+		run.Date = min(run.Through, calendar.DateOf(run.CreatedAt, terms.Zone))
+	}
 	if err := s.followToBanks(ctx, run, terms); err != nil {
 		return err
+	}
+	if terms.isBank() {
+		return s.proveBalances(ctx, run, terms)
 	}
 	return s.resolveRepeats(ctx, run)
 }
@@ -147,6 +155,19 @@ func (r Run) breakForMissing(a awaited) breaks.Break {
 	}
 }
 
+// countOpenBreaks counts those of the run's days, and the differences of balance that its file has brought to light
+// on other days.
+func (r Run) countOpenBreaks(ctx context.Context, tx pgx.Tx) (open int, err error) {
+	if r.From == "" {
+		return breaks.CountOpen(ctx, tx, r.Channel, r.Date)
+	}
+	err = tx.QueryRow(ctx, `
+		SELECT count(*) FROM breaks WHERE channel = $1 AND status = 'open'
+			AND (date BETWEEN $2 AND $3 OR kind = 'balance_mismatch' AND created_at >= $4)`,
+		r.Channel, r.From, r.Through, r.CreatedAt).Scan(&open)
+	return open, err
+}
+
 // Finish ends a run: completed, or failed if there is a failure to tell. A run ends only once.
 func (s *Service) Finish(ctx context.Context, runID id.Reconciliation, failure string) (Run, error) {
 	status := wire.ReconciliationStatusCompleted
@@ -161,7 +182,7 @@ func (s *Service) Finish(ctx context.Context, runID id.Reconciliation, failure s
 		if err := allowWholeDay(ctx, tx); err != nil {
 			return err
 		}
-		open, err := breaks.CountOpen(ctx, tx, run.Channel, run.Date)
+		open, err := run.countOpenBreaks(ctx, tx)
 		if err != nil {
 			return err
 		}
@@ -171,7 +192,8 @@ func (s *Service) Finish(ctx context.Context, runID id.Reconciliation, failure s
 		ended, err := postgres.All(ctx, tx, scanRun, `
 			UPDATE reconciliations r SET status = $2, failure_detail = $3, breaks = $4, finished_at = $5, due_at = NULL,
 				matched = (SELECT count(transaction_id) FROM statement_lines l WHERE l.channel = r.channel
-					AND l.date = r.date)
+					AND l.date BETWEEN coalesce(first_day, r.date) AND coalesce(last_day, r.date)
+					AND (first_day IS NULL OR l.statement_id = r.statement_id))
 			WHERE id = $1 AND status = 'running' RETURNING `+runColumns, run.ID, status, validate.Clip(failure), open,
 			postgres.Now())
 		if err != nil {

@@ -31,9 +31,10 @@ func sameOrder(was, now line) bool {
 // would search by the channel alone.
 const planAnew = pgx.QueryExecModeDescribeExec
 
-// timeToKeep takes a later file's time only where the stored one is outside its day and keeps the line unbooked.
+// timeToKeep takes a later file's time only where the line moves to another day, or the stored one is outside its day
+// and keeps it unbooked.
 func (im importer) timeToKeep(was, now line) time.Time {
-	if was.booked() || was.near(im.agreed.span(was.date)) {
+	if was.date == now.date && (was.booked() || was.near(im.agreed.span(was.date))) {
 		return was.Time
 	}
 	return now.Time
@@ -44,11 +45,12 @@ func (im importer) relist(ctx context.Context, tx pgx.Tx, lines, misfiled []line
 	var batch pgx.Batch
 	batch.Queue(`
 		UPDATE statement_lines l
-		SET statement_id = $1, date = $2, position = listed.position, order_no = listed.order_no,
+		SET statement_id = $1, date = listed.date, position = listed.position, order_no = listed.order_no,
 			occurred_at = listed.at
-		FROM unnest($3::bigint[], $4::int[], $5::text[], $6::timestamptz[]) AS listed (id, position, order_no, at)
+		FROM unnest($2::text[]::date[], $3::bigint[], $4::int[], $5::text[], $6::timestamptz[])
+			AS listed (date, id, position, order_no, at)
 		WHERE l.id = listed.id`,
-		im.run.Statement, im.run.Date, lineIDs(lines),
+		im.run.Statement, lineDates(lines), lineIDs(lines),
 		slicex.Map(lines, func(l line) int { return l.position }),
 		slicex.Map(lines, func(l line) string { return string(l.OrderNo) }),
 		slicex.Map(lines, func(l line) time.Time { return l.Time }))
@@ -58,8 +60,10 @@ func (im importer) relist(ctx context.Context, tx pgx.Tx, lines, misfiled []line
 	if len(misfiled) == 0 {
 		return nil
 	}
-	_, err := tx.Exec(ctx, `UPDATE breaks SET date = $2 WHERE channel = $1 AND subject = ANY($3) AND status = 'open'`,
-		planAnew, im.run.Channel, im.run.Date,
+	_, err := tx.Exec(ctx, `
+		UPDATE breaks SET date = ($2::text[])[array_position($3::text[], subject)]::date
+		WHERE channel = $1 AND subject = ANY($3::text[]) AND status = 'open'`,
+		planAnew, im.run.Channel, lineDates(misfiled),
 		slicex.Map(misfiled, func(l line) string { return string(lineSubject(l.Line)) }))
 	return err
 }
@@ -97,7 +101,8 @@ func (im importer) keepLeadingZeros(ctx context.Context, lines []line) error {
 		SELECT `+lineColumns+` FROM statement_lines l
 		WHERE channel_ref ~ '^([^:]+:)?0*[0-9]{1,15}$'
 			AND regexp_replace(channel_ref, '(^|:)0+(?=[0-9]+$)', '\1') = ANY($3)
-			AND channel = $1 AND (date = $2) IS TRUE`, planAnew, im.run.Channel, im.run.Date, numbers)
+			AND channel = $1 AND (date = ANY($2::text[]::date[])) IS TRUE`,
+		planAnew, im.run.Channel, slices.Compact(lineDates(lines)), numbers)
 	if err != nil {
 		return err
 	}
@@ -120,7 +125,7 @@ func storedRef(l line, alike []line) string {
 	for _, was := range alike {
 		neighbour := was.statement == l.statement && was.position != l.position
 		sameType := was.Type == l.Type || l.Type == statement.Credit || l.Type == statement.Debit
-		if !neighbour && sameType && !differ(was, l) {
+		if !neighbour && sameType && was.date == l.date && !differ(was, l) {
 			return was.ChannelRef
 		}
 	}

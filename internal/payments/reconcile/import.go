@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/payments/bankdays"
 )
 
 // ErrDayTaken means that another run is working on the same day's lines. Try again when it has ended.
@@ -49,7 +50,7 @@ func (s *Service) Import(
 func (s *Service) importLines(
 	ctx context.Context, run Run, terms Terms, progress func(lines int),
 ) (lines int, err error) {
-	run, kept, err := s.takeDay(ctx, run)
+	run, kept, err := s.takeDay(ctx, run, terms)
 	if err != nil {
 		return run.Lines, err
 	}
@@ -62,6 +63,11 @@ func (s *Service) importLines(
 		return 0, err
 	}
 	im := importer{Service: s, run: run, agreed: terms, day: terms.span(run.Date)}
+	if terms.isBank() {
+		if err := im.planDays(ctx, kept, files.Parts()); err != nil {
+			return 0, err
+		}
+	}
 	// A bank's line must confirm its order first, and a rehearsal counts the new lines before it books any.
 	if !terms.isBank() && s.rehearsal == nil {
 		if im.failedDebits, im.booksAtOnce, err = failedDebitsOf(ctx, s.db, kept.ID); err != nil {
@@ -81,7 +87,7 @@ func (s *Service) importLines(
 }
 
 // takeDay gives the run the day's lines until it ends, so that two statements never replace each other by halves.
-func (s *Service) takeDay(ctx context.Context, of Run) (run Run, kept keptStatement, err error) {
+func (s *Service) takeDay(ctx context.Context, of Run, terms Terms) (run Run, kept keptStatement, err error) {
 	err = s.inTurn(ctx, of, func(tx pgx.Tx) (err error) {
 		if run, err = postgres.One(ctx, tx, scanRun, pgx.ErrNoRows, selectRuns+` WHERE id = $1`, of.ID); err != nil {
 			return err
@@ -98,6 +104,9 @@ func (s *Service) takeDay(ctx context.Context, of Run) (run Run, kept keptStatem
 			if err := run.awaitUploads(ctx, tx); err != nil {
 				return err
 			}
+		}
+		if terms.isBank() {
+			return run.takeBankDays(ctx, tx, kept)
 		}
 		other, err := postgres.One(ctx, tx, scanRun, nil,
 			selectRuns+` WHERE channel = $1 AND date = $2 AND has_day AND id <> $3 ORDER BY status = 'running' DESC,
@@ -132,6 +141,9 @@ type importer struct {
 
 	booksAtOnce  bool              // whether a line may be booked as it is stored
 	failedDebits map[id.Order]bool // whose payment lines a later line of the file may cancel out
+
+	file     bankdays.File // a bank's, with what it takes the place of on each day
+	replaced map[bankdays.Key]bankdays.Replacement
 }
 
 // storeAll reads the next lines of the file while those before them are stored.
@@ -146,7 +158,8 @@ func (im importer) storeAll(ctx context.Context, parts []statement.Part, progres
 			continue
 		}
 		l := line{
-			Line: read, order: read.OrderNo.Order(), date: im.run.Date, statement: im.run.Statement, position: position,
+			Line: read, order: read.OrderNo.Order(), date: im.dayOfLine(read), statement: im.run.Statement,
+			position: position,
 		}
 		if im.concernsUs(l) {
 			batch = append(batch, l)
@@ -218,18 +231,14 @@ func (im importer) step(ctx context.Context, stored int, work func(pgx.Tx) error
 
 // dropTheRest takes back the day's lines that only an earlier statement has, which ends the import.
 func (im importer) dropTheRest(ctx context.Context) error {
-	const ofTheDay = `SELECT ` + lineColumns +
-		` FROM statement_lines l WHERE channel = $1 AND date = $2 AND statement_id `
 	for more := true; more; {
 		err := im.step(ctx, im.run.Lines, func(tx pgx.Tx) error {
-			gone, err := postgres.All(ctx, tx, scanLine, ofTheDay+`< $3 UNION ALL `+ofTheDay+`> $3 LIMIT $4`,
-				im.run.Channel, im.run.Date, im.run.Statement, im.chunkSize)
+			gone, err := im.unlisted(ctx, tx)
 			if err != nil {
 				return err
 			}
 			if more = len(gone) == im.chunkSize; !more {
-				if _, err := tx.Exec(ctx, `UPDATE reconciliations SET imported = true WHERE id = $1`,
-					im.run.ID); err != nil {
+				if err := im.end(ctx, tx); err != nil {
 					return err
 				}
 			}
@@ -241,4 +250,27 @@ func (im importer) dropTheRest(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// unlisted returns a chunk of the stored lines that the statement replaces, and does not have.
+func (im importer) unlisted(ctx context.Context, tx pgx.Tx) ([]line, error) {
+	if im.agreed.isBank() {
+		return postgres.All(ctx, tx, scanLine,
+			`SELECT `+lineColumns+replacedLines+` WHERE l.statement_id <> $5 ORDER BY l.id LIMIT $6`,
+			im.replacedArguments(im.run.Statement, im.chunkSize)...)
+	}
+	const ofTheDay = `SELECT ` + lineColumns +
+		` FROM statement_lines l WHERE channel = $1 AND date = $2 AND statement_id `
+	return postgres.All(ctx, tx, scanLine, ofTheDay+`< $3 UNION ALL `+ofTheDay+`> $3 LIMIT $4`,
+		im.run.Channel, im.run.Date, im.run.Statement, im.chunkSize)
+}
+
+func (im importer) end(ctx context.Context, tx pgx.Tx) error {
+	if im.agreed.isBank() {
+		if err := im.endBankFile(ctx, tx); err != nil {
+			return err
+		}
+	}
+	_, err := tx.Exec(ctx, `UPDATE reconciliations SET imported = true WHERE id = $1`, im.run.ID)
+	return err
 }

@@ -69,6 +69,10 @@ func withFileArrays(lines []line, others ...any) []any {
 
 func lineIDs(lines []line) []int64 { return slicex.Map(lines, func(l line) int64 { return l.id }) }
 
+func lineDates(lines []line) []string {
+	return slicex.Map(lines, func(l line) string { return string(l.date) })
+}
+
 // ownAccounts has, for each type of line that needs no order, the account on the other side of the channel's balance.
 var ownAccounts = map[statement.Type]wire.AccountRole{
 	statement.Fee: wire.AccountRoleFees, statement.Withdrawal: wire.AccountRoleInTransit,
@@ -80,18 +84,23 @@ func (l line) needsOrder() bool { return ownAccounts[l.Type] == "" }
 func (l line) booked() bool { return l.transaction != "" }
 
 // near reports whether the line's time is in the day, or close enough for the channel to have listed it there.
+// No line is near a day that has not begun.
 func (l line) near(day span) bool {
-	return !l.Time.Before(day.start.Add(-cutOffMargin)) && l.Time.Before(day.end.Add(cutOffMargin))
+	return !day.ahead && !l.Time.Before(day.start.Add(-cutOffMargin)) && l.Time.Before(day.end.Add(cutOffMargin))
 }
 
 // A channel's clock and ours may put what happens this near to midnight on different days.
 const cutOffMargin = 10 * time.Minute
 
 // span is a day in a channel's zone.
-type span struct{ start, end time.Time }
+type span struct {
+	start, end time.Time
+	ahead      bool // a bank may list an entry before its booking day
+}
 
 func (t Terms) span(date calendar.Date) span {
-	return span{date.Start(t.Zone), date.AddDays(1).Start(t.Zone)}
+	start := date.Start(t.Zone)
+	return span{start, date.AddDays(1).Start(t.Zone), t.isBank() && start.After(time.Now())}
 }
 
 func ofDispute(lineType statement.Type) bool {

@@ -41,6 +41,7 @@ type Pass struct {
 
 // MatchChunk takes a pass one chunk further in each lane. Lines left from other days are booked if they now
 // match, but only their own day's run raises breaks for them, unless it has carried them over or their order waits.
+// A bank's file has many days, so each of its runs judges them all.
 func (s *Service) MatchChunk(ctx context.Context, pass Pass) (Pass, error) {
 	run, err := s.Load(ctx, pass.Run)
 	if err != nil {
@@ -196,7 +197,7 @@ func (c *chunk) judge(onDoubt Doubt) {
 			c.retract(lineSubject(l.Line), "") // It was decided on while the order had no money to clear.
 		}
 		switch {
-		case l.date != c.run.Date && !l.carried && !waits:
+		case l.date != c.run.Date && !l.carried && !waits && !c.terms.isBank():
 		case l.carried && inFlight:
 		case found.unconfirmed && onDoubt != Raise:
 			c.doubted = append(c.doubted, order)

@@ -31,8 +31,8 @@ func (k keptStatement) mayRun(ctx context.Context, tx pgx.Tx, actor access.Actor
 		"an operator uploaded this statement and it has not been booked, so only an operator can run it",
 	).At("statement")
 	_, err := postgres.One(ctx, tx, pgx.RowTo[bool], refusal, `
-		SELECT true FROM reconciliations WHERE channel = $1 AND date = $2 AND statement_id = $3 AND imported LIMIT 1`,
-		k.Channel, k.Date, k.ID)
+		SELECT true FROM reconciliations WHERE channel = $1 AND statement_id = $2 AND imported LIMIT 1`,
+		k.Channel, k.ID)
 	return err
 }
 
@@ -62,8 +62,14 @@ func (s *Service) CheckProposed(
 	if err != nil {
 		return "", err
 	}
+	days := string(run.Date)
+	if first, last := run.days(); first != last {
+		days = fmt.Sprintf("%s to %s", first, last)
+	} else if run.From != "" {
+		days = string(run.From)
+	}
 	return fmt.Sprintf("Book %s, of %s for %s, as worked out in %s. %s",
-		run.Statement, run.Channel, run.Date, run.ID, describe(*run.Effect)), nil
+		run.Statement, run.Channel, days, run.ID, describe(*run.Effect)), nil
 }
 
 // MarkProposed ends a run whose effect is now before a second person. Whatever they decide, this run books nothing.

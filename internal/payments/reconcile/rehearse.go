@@ -181,10 +181,11 @@ func (r *rehearsal) noteNewLines(ctx context.Context, tx pgx.Tx, run Run, terms 
 	}
 	uploaded := kept.Source == wire.StatementSourceUpload
 	var batch pgx.Batch
+	first, last := run.days()
 	added := batch.Queue(`
 		SELECT `+lineColumns+` FROM statement_lines l
-		WHERE channel = $1 AND date = $2 AND statement_id = $3 AND id > $4`,
-		run.Channel, run.Date, run.Statement, r.lastOld)
+		WHERE channel = $1 AND date BETWEEN $2 AND $3 AND statement_id = $4 AND id > $5`,
+		run.Channel, first, last, run.Statement, r.lastOld)
 	postgres.Each(added, scanLine, func(l line) {
 		if r.effect.NewLines++; terms.unverified(l) || uploaded && terms.setsItsOwnPrice(l) {
 			r.effect.UnverifiedLines++

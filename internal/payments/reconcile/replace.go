@@ -23,9 +23,10 @@ const sampleSize = 1000
 
 // replacement is what a statement would do to a day that has another.
 type replacement struct {
-	booked  int // the day's booked lines
-	decided int // its lines that a resolution stands in for
-	kept    int // the booked lines that would stay booked
+	date    calendar.Date // of a bank, whose file may have several
+	booked  int           // the day's booked lines
+	decided int           // its lines that a resolution stands in for
+	kept    int           // the booked lines that would stay booked
 	// upload is the file that the day was booked from, if the statement is a download that must not undo any of it.
 	upload id.Statement
 	// misfit says what the file seems to be, if that is plainly not this day's statement.
@@ -36,6 +37,9 @@ type replacement struct {
 func (r replacement) refusal() error {
 	takenBack := r.booked - r.kept
 	loss := fmt.Sprintf("take back %d of the day's %d booked lines", takenBack, r.booked)
+	if r.date != "" {
+		loss += ", on " + string(r.date)
+	}
 	seems := cmp.Or(r.misfit, "seems to have only a part of the day, other amounts, or another account's lines")
 	switch {
 	case r.upload != "" && takenBack > 0:
@@ -59,7 +63,13 @@ func (im importer) refuseSlip(ctx context.Context, kept keptStatement, parts []s
 	if im.run.ConfirmReplacement || im.run.Stored > 0 {
 		return nil
 	}
-	r, err := im.weigh(ctx, kept, parts)
+	var r replacement
+	var err error
+	if im.agreed.isBank() {
+		r, err = im.weighDays(ctx, parts)
+	} else {
+		r, err = im.weigh(ctx, kept, parts)
+	}
 	if err != nil {
 		return err
 	}
@@ -118,12 +128,30 @@ func (im importer) weigh(ctx context.Context, kept keptStatement, parts []statem
 // countKept counts the day's booked lines that the file leaves booked, and stops once it has found enough.
 func (im importer) countKept(ctx context.Context, parts []statement.Part, enough int) (int, error) {
 	kept := lineSet{words: map[int64]uint64{}}
+	err := im.eachWithStored(ctx, parts, func(was, now line) bool {
+		if im.keeps(was, now) {
+			kept.add(was.id)
+		}
+		return kept.size < enough
+	})
+	return kept.size, err
+}
+
+// keeps reports whether a booked line that the file could take back stays booked.
+func (im importer) keeps(was, now line) bool {
+	return was.booked() && im.replaces(was) && (!differ(was, now) || revision{was: was, now: now}.staysBooked())
+}
+
+// eachWithStored hands over the file's lines with the stored ones of their identities, while more are wanted.
+func (im importer) eachWithStored(
+	ctx context.Context, parts []statement.Part, use func(was, now line) (more bool),
+) error {
 	for chunk, err := range im.chunksOf(ctx, parts, im.chunkSize) {
 		if err != nil {
-			return 0, err
+			return err
 		}
 		if err := im.recognize(ctx, chunk); err != nil {
-			return 0, err
+			return err
 		}
 		var stored map[breaks.Subject]line
 		err := im.db.InTx(ctx, func(tx pgx.Tx) (err error) {
@@ -131,20 +159,15 @@ func (im importer) countKept(ctx context.Context, parts []statement.Part, enough
 			return err
 		})
 		if err != nil {
-			return 0, err
+			return err
 		}
 		for _, now := range chunk {
-			was := stored[lineSubject(now.Line)]
-			stays := !differ(was, now) || revision{was: was, now: now}.staysBooked()
-			if was.booked() && was.date == im.run.Date && stays {
-				kept.add(was.id)
+			if !use(stored[lineSubject(now.Line)], now) {
+				return nil
 			}
 		}
-		if kept.size >= enough {
-			break
-		}
 	}
-	return kept.size, nil
+	return nil
 }
 
 // misfit says what a file seems to be, if it is empty or most of its lines are of another channel or another day.
@@ -190,7 +213,7 @@ func (im importer) chunksOf(ctx context.Context, parts []statement.Part, size in
 				yield(nil, err)
 				return
 			}
-			l := line{Line: read, order: read.OrderNo.Order(), date: im.run.Date, statement: im.run.Statement}
+			l := line{Line: read, order: read.OrderNo.Order(), date: im.dayOfLine(read), statement: im.run.Statement}
 			if chunk = append(chunk, l); len(chunk) < size {
 				continue
 			}
@@ -209,10 +232,11 @@ type lineSet struct {
 	size  int
 }
 
-func (s *lineSet) add(line int64) {
+func (s *lineSet) add(line int64) (isNew bool) {
 	word, bit := line/64, uint64(1)<<(line%64)
-	if s.words[word]&bit == 0 {
+	if isNew = s.words[word]&bit == 0; isNew {
 		s.words[word] |= bit
 		s.size++
 	}
+	return isNew
 }

@@ -59,7 +59,10 @@ func (s *Service) Resolve(
 		}
 		return err
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return s.WatchBalances(ctx)
 }
 
 func checkResolution(request wire.BreakResolution) error {
@@ -190,6 +193,8 @@ func (r *resolver) decide(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	switch {
+	case r.broken.Kind == wire.BreakKindBalanceMismatch:
+		return r.takeBalance(ctx, tx)
 	case strings.HasPrefix(string(r.broken.Subject), transitPrefix):
 		return r.giveUpWithdrawal(ctx, tx)
 	case r.awaited:

@@ -42,6 +42,9 @@ type Terms struct {
 	Banks []string
 	// TransitDays is how long a withdrawal may take to arrive, if the channel is a bank.
 	TransitDays int
+	// Currencies are what a bank's account holds, and BusinessDays those on which it books.
+	Currencies   []money.Currency
+	BusinessDays calendar.BusinessDays
 }
 
 // Channels is what reconciliation needs to know of the configured channels.
@@ -64,7 +67,7 @@ func NewService(db *postgres.DB, orders *orders.Service, channels Channels, link
 	return &Service{db: db, orders: orders, channels: channels, links: links, chunkSize: defaultChunkSize}
 }
 
-// Run is one reconciliation of a channel's day.
+// Run is one reconciliation of a channel's day, or of a bank's file.
 type Run struct {
 	ID            id.Reconciliation
 	Tenant        id.Tenant
@@ -94,12 +97,14 @@ type Run struct {
 	// Effect is what an operator's run has stopped short of, or has been approved to do.
 	Effect   *wire.ReconciliationEffect
 	Approval id.Approval
+
+	From, Through calendar.Date // the days of a bank's file
 }
 
 const (
 	runColumns = `id, tenant, channel, date, status, lines, matched, breaks, failure_detail, description,
 		metadata, created_at, finished_at, statement_id, as_of, stored, imported, stage, done, total, actor,
-		scheduled, confirm_replacement, effect, approval_id`
+		scheduled, confirm_replacement, effect, approval_id, first_day, last_day`
 	selectRuns = `SELECT ` + runColumns + ` FROM reconciliations r`
 )
 
@@ -124,7 +129,7 @@ func (v view) Wire() wire.Reconciliation {
 		Statement: v.Statement, Progress: progress,
 		Actor: string(v.Actor), ConfirmReplacement: v.ConfirmReplacement, Effect: v.Effect, Approval: v.Approval,
 		ID: v.ID, Channel: v.Channel, Date: string(v.Date), Status: v.Status, Lines: v.Lines, Matched: v.Matched,
-		Breaks:        v.Breaks,
+		Breaks: v.Breaks, From: string(v.From), Through: string(v.Through),
 		FailureDetail: v.FailureDetail, Description: v.Description, Metadata: v.Metadata,
 		WorkflowURL: v.links.Workflow(v.ID), CreatedAt: v.CreatedAt, FinishedAt: v.FinishedAt,
 	}

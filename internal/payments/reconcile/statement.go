@@ -39,13 +39,15 @@ type keptStatement struct {
 	Actor     access.Name
 	CreatedAt time.Time
 
+	From, Through calendar.Date // the days of a bank's file
+
 	failedDebits []id.Order // found by examine; nil if they are too many to keep
 }
 
 const maxFailedDebits = 100_000
 
 const (
-	statementColumns = `id, tenant, channel, date, source, files, lines, fault, actor, created_at`
+	statementColumns = `id, tenant, channel, date, source, files, lines, fault, actor, created_at, first_day, last_day`
 	selectStatements = `SELECT ` + statementColumns + ` FROM statements s`
 )
 
@@ -56,7 +58,7 @@ func (k keptStatement) Key() id.Statement { return k.ID }
 func (k keptStatement) Wire() wire.ChannelStatement {
 	return wire.ChannelStatement{
 		ID: k.ID, Channel: k.Channel, Date: string(k.Date), Source: k.Source, Lines: k.Lines, Fault: k.Fault,
-		Actor: string(k.Actor), CreatedAt: k.CreatedAt,
+		Actor: string(k.Actor), CreatedAt: k.CreatedAt, From: string(k.From), Through: string(k.Through),
 		Files: slicex.Map(k.Files, func(f original) wire.StatementFile {
 			return wire.StatementFile{Format: wire.StatementFormat(f.Format), Size: f.Size, Sha256: f.SHA256}
 		}),
@@ -106,7 +108,8 @@ func failedDebitsOf(
 func (k *keptStatement) store(ctx context.Context, tx pgx.Tx, keyring secrets.Keyring, parts []statement.Part) error {
 	const columns = statementColumns + `, failed_debits`
 	_, err := tx.Exec(ctx, `INSERT INTO statements (`+columns+`) VALUES (`+postgres.Placeholders(1, columns)+`)`,
-		k.ID, k.Tenant, k.Channel, k.Date, k.Source, k.Files, k.Lines, k.Fault, k.Actor, k.CreatedAt, k.failedDebits)
+		k.ID, k.Tenant, k.Channel, k.Date, k.Source, k.Files, k.Lines, k.Fault, k.Actor, k.CreatedAt, k.From,
+		k.Through, k.failedDebits)
 	if err != nil {
 		return err
 	}
@@ -119,9 +122,10 @@ func (k *keptStatement) store(ctx context.Context, tx pgx.Tx, keyring secrets.Ke
 
 // Upload is a statement file that a person brings.
 type Upload struct {
-	Channel, Date string
-	Format        statement.Format // empty if the channel's configuration or the file is to tell
-	Content       io.Reader
+	Channel string
+	Date    string           // may be empty for a bank
+	Format  statement.Format // empty if the channel's configuration or the file is to tell
+	Content io.Reader
 	// Once returns the idempotency request, if there is a key, given a JSON value that stands for the upload.
 	Once func(summary []byte) (*idempotency.Request, error)
 }
@@ -131,7 +135,7 @@ func (s *Service) Upload(ctx context.Context, actor access.Actor, upload Upload)
 	if err := actor.Need(wire.ScopeWrite); err != nil {
 		return wire.ChannelStatement{}, err
 	}
-	terms, date, err := s.dayOf(actor, upload.Channel, upload.Date)
+	terms, date, err := s.dayOfFile(actor, upload.Channel, upload.Date)
 	if err := cmp.Or(err, terms.mayBring(actor)); err != nil {
 		return wire.ChannelStatement{}, err
 	}
@@ -144,6 +148,9 @@ func (s *Service) Upload(ctx context.Context, actor access.Actor, upload Upload)
 	}
 	if err == nil {
 		err = kept.examine(ctx, parts)
+	}
+	if err == nil && terms.isBank() {
+		err = kept.findDays(ctx, terms, parts)
 	}
 	if _, faulty := errors.AsType[*statement.Error](err); faulty {
 		err = problem.New(problem.InvalidRequest, "%s", validate.Clip(err.Error())).At("file")

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/books/breaks"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -107,10 +108,15 @@ func (im importer) insert(ctx context.Context, tx pgx.Tx, lines []line, booked m
 	if len(lines) == 0 {
 		return nil
 	}
-	date, now := pgtype.Date{Time: im.run.Date.Start(time.UTC), Valid: true}, postgres.Now()
+	var day calendar.Date
+	var date pgtype.Date
+	now := postgres.Now()
 	_, err := tx.CopyFrom(ctx, pgx.Identifier{"statement_lines"}, insertedColumns,
 		pgx.CopyFromSlice(len(lines), func(n int) ([]any, error) {
 			l, settled := &lines[n], lines[n].AsSettled()
+			if l.date != day {
+				day, date = l.date, pgtype.Date{Time: l.date.Start(time.UTC), Valid: true}
+			}
 			return []any{
 				l.id, string(im.run.Tenant), im.run.Channel, date, now, l.statement, int32(l.position), string(l.Type),
 				l.ChannelRef, string(l.OrderNo), l.order, l.Amount.Minor, string(l.Amount.Currency), settled.Minor,
