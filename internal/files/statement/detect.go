@@ -49,6 +49,9 @@ func detectText(head string) Format {
 	// Decoders replace what they cannot read, and a string never fails.
 	text, _ := io.ReadAll(decoded(strings.NewReader(head), unicode.UTF8))
 	chinese, _ := io.ReadAll(decoded(strings.NewReader(head), simplifiedchinese.GB18030))
+	if format := detectReport(text); format != "" {
+		return format
+	}
 	if camtStart.Match(text) {
 		return cmp.Or(camtMessages[string(camtMessage.Find(text))].format, Camt053)
 	}

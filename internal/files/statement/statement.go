@@ -50,7 +50,9 @@ const (
 )
 
 // Formats lists every format.
-var Formats = []Format{CSV, XLSX, Camt052, Camt053, Camt054, MT940, BAI2, OFX, Stripe, Alipay, WeChatPay}
+var Formats = []Format{
+	CSV, XLSX, Camt052, Camt053, Camt054, MT940, BAI2, OFX, Pain002, NACHA, Stripe, Alipay, WeChatPay,
+}
 
 // Type is what a line is for.
 type Type string
