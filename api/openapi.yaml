@@ -2813,6 +2813,7 @@ components:
         changed_lines: {type: integer, description: Stored lines that the statement has otherwise.}
         dropped_lines: {type: integer, description: Stored lines that the statement lacks.}
         unverified_lines: {type: integer, description: "Lines that only the file vouches for: a `fee`, a `withdrawal`, any line of a bank, and an uploaded one that converts or has a fee other than zero or the contract's."}
+        stated_days: {type: integer, description: "The days of which a bank's file tells anything new: their lines, their balances, or that they had no entry."}
         entries: {type: array, items: {$ref: "#/components/schemas/EffectEntry"}}
         reversed_decisions: {type: array, description: "The breaks whose resolutions are taken back, at once or when the channel confirms their lines.", items: {type: string, x-go-type: id.Break}}
         overdrawn: {type: array, items: {$ref: "#/components/schemas/OverdrawnAccount"}}

@@ -17,7 +17,7 @@ var breakKinds = texts(
 	wire.BreakKindMissingInStatement, wire.BreakKindMissingInPlatform, wire.BreakKindAmountMismatch,
 	wire.BreakKindStatusMismatch,
 	wire.BreakKindFeeMismatch, wire.BreakKindDuplicateLine, wire.BreakKindLedgerMismatch,
-	wire.BreakKindNegativeSuspense, wire.BreakKindBrokenSeal,
+	wire.BreakKindBalanceMismatch, wire.BreakKindNegativeSuspense, wire.BreakKindBrokenSeal,
 )
 
 func (c *Console) breaks(v *visit) (page, error) {

@@ -44,6 +44,9 @@ func (c *Console) calendar(v *visit) (page, error) {
 		Blanks: int(first.Weekday()+6) % 7, Formats: texts(statement.Formats...), MaxSize: statement.MaxSize,
 	}
 	m.Channels, err = c.Oversight.Calendar(v.ctx, v.Actor, calendar.DateOf(first, time.UTC))
+	for n := range m.Channels {
+		m.Channels[n].IsBank = c.Reconcile.IsBank(m.Channels[n].Channel)
+	}
 	return page{template: "calendar", Title: "Reconciliation", Data: m}, err
 }
 

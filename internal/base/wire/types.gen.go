@@ -2387,6 +2387,9 @@ type ReconciliationEffect struct {
 	// ReversedDecisions The breaks whose resolutions are taken back, at once or when the channel confirms their lines.
 	ReversedDecisions []id.Break `json:"reversed_decisions"`
 
+	// StatedDays The days of which a bank's file tells anything new: their lines, their balances, or that they had no entry.
+	StatedDays int `json:"stated_days,omitempty"`
+
 	// UnverifiedLines Lines that only the file vouches for: a `fee`, a `withdrawal`, any line of a bank, and an uploaded one that converts or has a fee other than zero or the contract's.
 	UnverifiedLines int `json:"unverified_lines"`
 }

@@ -2,10 +2,12 @@ package reports
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -20,6 +22,7 @@ type coverage struct {
 	bank, inTransit, atChannels, ownAssets decimal.Decimal
 	overdrawn, advances                    decimal.Decimal
 	debtors                                int
+	confirmedThrough                       calendar.Date
 }
 
 func (c *coverage) add(g group) {
@@ -52,8 +55,25 @@ func (c *coverage) wire(currency money.Currency) wire.Coverage {
 		Bank:    total(c.bank), InTransit: total(c.inTransit), AtChannels: total(c.atChannels),
 		OwnAssets:          total(c.ownAssets),
 		ChannelLiabilities: total(c.channelLiabilities), Overdrawn: total(c.overdrawn), Advances: total(c.advances),
-		Debtors: c.debtors,
+		Debtors: c.debtors, BankConfirmedThrough: string(c.confirmedThrough),
 	}
+}
+
+type confirmation struct {
+	Currency money.Currency
+	Through  calendar.Date
+}
+
+// confirmBanks notes, for each currency, the last day whose balance all of its banks have confirmed.
+func (r reader) confirmBanks(ctx context.Context, covers *ordered[money.Currency, coverage]) error {
+	return forEach(ctx, r.tx, func(confirmed confirmation) {
+		if slices.Contains(covers.keys, confirmed.Currency) {
+			covers.at(confirmed.Currency).confirmedThrough = confirmed.Through
+		}
+	}, `
+		SELECT currency, least(min(confirmed_through), $2) FROM accounts a LEFT JOIN bank_proofs ON account_id = a.id
+		WHERE a.tenant = $1 AND a.channel IS NOT NULL AND role = 'bank'
+		GROUP BY 1 HAVING count(confirmed_through) = count(*)`, r.tenant, r.To)
 }
 
 type lending struct {

@@ -52,6 +52,9 @@ func (r reader) day(ctx context.Context) (report wire.DayReport, err error) {
 			return report, err
 		}
 	}
+	if err := r.confirmBanks(ctx, &covers); err != nil {
+		return report, err
+	}
 	report.TrialBalance = balance.wire(r)
 	report.Coverage = slicex.Map(covers.keys, func(c money.Currency) wire.Coverage { return covers.at(c).wire(c) })
 	if report.RollForward, err = r.rollForward(ctx, ofChannels); err != nil {

@@ -46,13 +46,13 @@ func DayTables(report wire.DayReport) []tabular.Table {
 		Columns: []string{
 			"currency", "covered", "customer_balances", "bank", "in_transit", "at_channels", "own_assets",
 			"channel_liabilities",
-			"cover", "surplus", "overdrawn", "advances", "debtors",
+			"cover", "surplus", "overdrawn", "advances", "debtors", "bank_confirmed_through",
 		},
 		Rows: tabular.Each(report.Coverage, func(c wire.Coverage) tabular.Row {
 			return slices.Concat(tabular.Row{text(c.Currency), text(strconv.FormatBool(c.Covered))},
 				numbers(c.CustomerBalances, c.Bank, c.InTransit, c.AtChannels, c.OwnAssets, c.ChannelLiabilities,
 					c.Cover, c.Surplus, c.Overdrawn, c.Advances),
-				counts(c.Debtors))
+				counts(c.Debtors), tabular.Row{text(c.BankConfirmedThrough)})
 		}),
 	}, {
 		Name: "Debtors", Columns: []string{"account", "currency", "overdrawn", "advances"},

@@ -30,6 +30,15 @@ type Day struct {
 	Over bool
 }
 
+// Stray is the lines that a statement has dated outside its own period. They are booked to their own day, while the
+// bank's balance has them on CountsOn, the nearest day of the statement.
+type Stray struct {
+	Key
+	Statement id.Statement
+	CountsOn  calendar.Date
+	Net       int64
+}
+
 // Balances are those before and after a file's lines of one day.
 type Balances struct{ Opening, Closing int64 }
 
@@ -47,6 +56,8 @@ type Replacement struct {
 	// Whole means every line of the day. Otherwise it is only the lines of Statements.
 	Whole      bool
 	Statements []id.Statement
+	// News is whether the file states the day, and no earlier one has stated the same.
+	News bool
 }
 
 // Covers reports whether a line of that statement goes, unless the file has it too.
@@ -54,13 +65,21 @@ func (r Replacement) Covers(statement id.Statement) bool {
 	return r.Whole || slices.Contains(r.Statements, statement)
 }
 
+// repeats reports whether another file has told all that this one tells of the day.
+func (d Day) repeats(other Day) bool {
+	sameBalances := d.Balances == nil && other.Balances == nil ||
+		d.Balances != nil && other.Balances != nil && *d.Balances == *other.Balances
+	return sameBalances && d.Net == other.Net && (other.Over || !d.Over)
+}
+
 // Replaces works out what a file's day takes the place of, given what files have stated of that day so far.
 // The day's other pages and statements stay, which their balances tell apart from its earlier versions.
 func (d Day) Replaces(stated []Day) Replacement {
+	news := !slices.ContainsFunc(stated, d.repeats)
 	if d.CutStart || d.CutEnd {
-		return Replacement{}
+		return Replacement{News: news}
 	}
-	rest := slices.DeleteFunc(slices.Clone(stated), func(other Day) bool { return other.Statement == d.Statement })
+	rest := slices.Clone(stated)
 	chain := []Day{d}
 	for n := 0; n < len(chain); n++ {
 		link := chain[n]
@@ -72,9 +91,36 @@ func (d Day) Replaces(stated []Day) Replacement {
 			return isPart
 		})
 	}
-	replaced := Replacement{Whole: len(chain) == 1}
+	replaced := Replacement{Whole: len(chain) == 1, News: news}
 	for _, other := range rest {
 		replaced.Statements = append(replaced.Statements, other.Statement)
+	}
+	return replaced
+}
+
+// Replacements works out what a file takes the place of, given the days and the strays that are stored.
+func (f File) Replacements(days []Day, strays []Stray) map[Key]Replacement {
+	stated := map[Key][]Day{}
+	for _, day := range days {
+		stated[day.Key] = append(stated[day.Key], day)
+	}
+	replaced := make(map[Key]Replacement, len(f.Days))
+	for key, day := range f.Days {
+		replaced[key] = day.Replaces(stated[key])
+	}
+	// A stray goes with the statement that brought it, and not with the day that it is dated.
+	for _, stray := range strays {
+		goes := slices.Contains(replaced[Key{stray.Currency, stray.CountsOn}].Statements, stray.Statement)
+		r, isStated := replaced[stray.Key]
+		switch {
+		case goes && !slices.ContainsFunc(stated[stray.Key], func(d Day) bool { return d.Statement == stray.Statement }):
+			r.Statements = append(r.Statements, stray.Statement)
+		case !goes && isStated:
+			r.Whole = false
+		default:
+			continue
+		}
+		replaced[stray.Key] = r
 	}
 	return replaced
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/files/statement"
@@ -21,7 +22,28 @@ type File struct {
 	// From and Through span its statements and lines. They are empty if it tells no day.
 	From, Through calendar.Date
 	// Days are those that it states. A report from within a day, or a notice of some entries, states none.
-	Days map[Key]Day
+	Days   map[Key]Day
+	Strays []Stray
+	// Undated means that a statement has neither a period nor a line, and no date was given for it.
+	Undated bool
+
+	statement id.Statement
+}
+
+// KeepAs says under which ID and on which day the file was kept.
+func (f *File) KeepAs(kept id.Statement, on calendar.Date) {
+	f.statement = kept
+	for key, day := range f.Days {
+		day.Statement, day.Over = kept, day.Date < on
+		f.Days[key] = day
+	}
+}
+
+// Limit leaves out the days before the first that is reconciled, if there is one, and those that have not begun.
+func (f *File) Limit(first, today calendar.Date) {
+	maps.DeleteFunc(f.Days, func(key Key, _ Day) bool { return key.Date < first || key.Date > today })
+	// Lines before the first day are not stored.
+	f.Strays = slices.DeleteFunc(f.Strays, func(stray Stray) bool { return stray.Date < first })
 }
 
 // Account is what the configuration and the upload add to a file.
@@ -81,13 +103,14 @@ func (s *survey) endStatement(ended statement.Statement) error {
 		delete(s.nets, currency)
 		from, through := s.periodOf(ended, nets)
 		if from == "" {
+			s.Undated = s.Undated || !ended.Interim
 			continue
 		}
 		if err := cmp.Or(s.extend(from), s.extend(through)); err != nil {
 			return err
 		}
 		if !ended.Interim {
-			s.addDays(ended, currency, from, through, nets)
+			s.addDays(ended, currency, from, through, s.takeStrays(currency, from, through, nets))
 		}
 	}
 	return nil
@@ -107,11 +130,11 @@ func (s *survey) currenciesOf(ended statement.Statement) []money.Currency {
 	return s.account.Currencies
 }
 
-// periodOf returns the days that a statement names, or has a line of.
+// periodOf returns the days that a statement names, or else those of its lines.
 func (s *survey) periodOf(ended statement.Statement, nets map[calendar.Date]int64) (from, through calendar.Date) {
-	dates := slices.DeleteFunc(append(slices.Collect(maps.Keys(nets)), ended.From, ended.Through),
-		func(date calendar.Date) bool { return date == "" })
-	switch {
+	switch dates := slices.Collect(maps.Keys(nets)); {
+	case ended.From != "":
+		return ended.From, ended.Through
 	case len(dates) > 0:
 		return slices.Min(dates), slices.Max(dates)
 	case ended.Interim:
@@ -120,19 +143,32 @@ func (s *survey) periodOf(ended statement.Statement, nets map[calendar.Date]int6
 	return s.account.Date, s.account.Date
 }
 
+// takeStrays notes the lines that are dated outside a period, and returns the sums by the days on which they count.
+func (s *survey) takeStrays(
+	currency money.Currency, from, through calendar.Date, nets map[calendar.Date]int64,
+) map[calendar.Date]int64 {
+	counted := make(map[calendar.Date]int64, len(nets))
+	for date, net := range nets {
+		countsOn := min(max(date, from), through)
+		if counted[countsOn] += net; countsOn != date {
+			s.Strays = append(s.Strays, Stray{Key: Key{currency, date}, CountsOn: countsOn, Net: net})
+		}
+	}
+	return counted
+}
+
 // addDays gives each day of a statement its own balances, so that files are compared day by day however they overlap.
 func (s *survey) addDays(
 	ended statement.Statement, currency money.Currency, from, through calendar.Date, nets map[calendar.Date]int64,
 ) {
 	balance, known := openingOf(ended, currency, nets)
-	isExport := from != through && slices.Contains(exportFormats, s.part.Format)
+	// A file of one day is that day's statement, whoever chose its period.
+	isExport := ended.Export && from != through
 	for n := range from.DaysUntil(through) + 1 {
 		date := from.AddDays(n)
 		day := Day{
 			Key: Key{currency, date}, Net: nets[date],
-			// A line outside the statement's own period does not make it stand for that day.
-			CutStart: isExport && date == from || date < ended.From,
-			CutEnd:   isExport && date == through || ended.Through != "" && date > ended.Through,
+			CutStart: isExport && date == from, CutEnd: isExport && date == through,
 		}
 		if known {
 			day.Balances = &Balances{Opening: balance, Closing: balance + day.Net}
@@ -144,9 +180,6 @@ func (s *survey) addDays(
 		s.Days[day.Key] = day
 	}
 }
-
-// exportFormats are those in which a person picks the period, and the bank does not close a statement.
-var exportFormats = []statement.Format{statement.CSV, statement.XLSX, "ofx"}
 
 // openingOf returns a statement's opening balance, which its closing one gives as well.
 func openingOf(ended statement.Statement, currency money.Currency, nets map[calendar.Date]int64) (int64, bool) {

@@ -21,8 +21,9 @@ type Lines struct {
 
 // History is all that is stored of one account in one currency.
 type History struct {
-	Days  []Day // oldest file first
-	Lines []Lines
+	Days   []Day // oldest file first
+	Lines  []Lines
+	Strays []Stray
 }
 
 // accountDay is a day that has lines or is stated, with the balances that all its files together give it.
@@ -37,11 +38,18 @@ func (h History) byDay() []*accountDay {
 	for _, lines := range h.Lines {
 		days[lines.Date] = &accountDay{Lines: lines}
 	}
-	for _, day := range h.Days {
-		if days[day.Date] == nil {
-			days[day.Date] = &accountDay{Lines: Lines{Date: day.Date}}
+	on := func(date calendar.Date) *accountDay {
+		if days[date] == nil {
+			days[date] = &accountDay{Lines: Lines{Date: date}}
 		}
-		days[day.Date].stated = append(days[day.Date].stated, day)
+		return days[date]
+	}
+	for _, day := range h.Days {
+		on(day.Date).stated = append(on(day.Date).stated, day)
+	}
+	for _, stray := range h.Strays {
+		on(stray.Date).Net -= stray.Net
+		on(stray.CountsOn).Net += stray.Net
 	}
 	var inOrder []*accountDay
 	for _, date := range slices.Sorted(maps.Keys(days)) {

@@ -24,19 +24,26 @@ func scanDay(row pgx.CollectableRow) (d Day, err error) {
 	return d, err
 }
 
-// Replacements works out what each of a file's days takes the place of.
+// selectStrays has those of channel $1 whose lines no other file has taken over.
+const selectStrays = `
+	SELECT currency, date, statement_id, counts_on, net FROM stray_lines s
+	WHERE channel = $1 AND EXISTS (
+		SELECT FROM statement_lines WHERE channel = $1 AND date = s.date AND statement_id = s.statement_id)`
+
+func scanStray(row pgx.CollectableRow) (s Stray, err error) {
+	err = row.Scan(&s.Currency, &s.Date, &s.Statement, &s.CountsOn, &s.Net)
+	return s, err
+}
+
+// Replacements works out what a file takes the place of among what is stored.
 func Replacements(ctx context.Context, q postgres.Querier, channel string, file File) (map[Key]Replacement, error) {
-	found, err := postgres.All(ctx, q, scanDay, selectDays+` WHERE channel = $1 AND date BETWEEN $2 AND $3`, channel,
+	days, err := postgres.All(ctx, q, scanDay, selectDays+` WHERE channel = $1 AND date BETWEEN $2 AND $3`, channel,
 		file.From, file.Through)
-	stated := map[Key][]Day{}
-	for _, day := range found {
-		stated[day.Key] = append(stated[day.Key], day)
+	if err != nil {
+		return nil, err
 	}
-	replaced := make(map[Key]Replacement, len(file.Days))
-	for key, day := range file.Days {
-		replaced[key] = day.Replaces(stated[key])
-	}
-	return replaced, err
+	strays, err := postgres.All(ctx, q, scanStray, selectStrays, channel)
+	return file.Replacements(days, strays), err
 }
 
 // Store notes a file's days, in the place of those that they replace.
@@ -44,12 +51,16 @@ func Store(
 	ctx context.Context, tx pgx.Tx, tenant id.Tenant, channel string, file File, replaced map[Key]Replacement,
 ) error {
 	var batch pgx.Batch
+	batch.Queue(`DELETE FROM stray_lines WHERE channel = $1 AND statement_id = $2`, channel, file.statement)
 	for key, d := range file.Days {
 		var opening, closing *int64
 		if d.Balances != nil {
 			opening, closing = &d.Balances.Opening, &d.Balances.Closing
 		}
 		batch.Queue(`
+			WITH strays AS (
+				DELETE FROM stray_lines WHERE (channel, currency, counts_on) = ($1, $2, $3) AND statement_id = ANY($5)
+			)
 			DELETE FROM stated_days
 			WHERE (channel, currency, date) = ($1, $2, $3) AND (statement_id = $4 OR statement_id = ANY($5))`,
 			channel, key.Currency, key.Date, d.Statement, replaced[key].Statements)
@@ -58,6 +69,11 @@ func Store(
 				cut_end, was_over)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
 			tenant, channel, key.Currency, key.Date, d.Statement, opening, closing, d.Net, d.CutStart, d.CutEnd, d.Over)
+	}
+	for _, s := range file.Strays {
+		batch.Queue(`
+			INSERT INTO stray_lines (tenant, channel, currency, date, statement_id, counts_on, net)
+			VALUES ($1, $2, $3, $4, $5, $6, $7)`, tenant, channel, s.Currency, s.Date, file.statement, s.CountsOn, s.Net)
 	}
 	return tx.SendBatch(ctx, &batch).Close()
 }
@@ -97,6 +113,9 @@ func LoadHistory(
 	h.Days, err = postgres.All(ctx, q, scanDay,
 		selectDays+` WHERE channel = $1 AND currency = $2 ORDER BY date, statement_id`, channel, currency)
 	if err != nil {
+		return h, err
+	}
+	if h.Strays, err = postgres.All(ctx, q, scanStray, selectStrays+` AND currency = $2`, channel, currency); err != nil {
 		return h, err
 	}
 	h.Lines, err = postgres.All(ctx, q, pgx.RowToStructByPos[Lines], selectLines, channel, currency)

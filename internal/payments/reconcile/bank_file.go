@@ -37,10 +37,10 @@ func (k *keptStatement) findDays(ctx context.Context, terms Terms, parts []state
 	today := calendar.DateOf(k.CreatedAt, terms.Zone)
 	switch {
 	case k.Date != "":
-	case len(file.Days) == 0 && k.Lines == 0 && !slices.Contains(tableFormats, k.Files[0].Format):
-		k.Date = today // It states no day, so it can replace none.
-	case file.Through == "":
+	case file.Undated:
 		return problem.Invalid("date", "is needed, because the file has neither a period nor a line")
+	case file.Through == "":
+		k.Date = today // It states no day, so it can replace none.
 	case file.Through < terms.From:
 		return problem.Invalid("file", "ends on %s, before the channel's reconcile_from, %s", file.Through, terms.From)
 	default:
@@ -48,8 +48,6 @@ func (k *keptStatement) findDays(ctx context.Context, terms Terms, parts []state
 	}
 	return nil
 }
-
-var tableFormats = []statement.Format{statement.CSV, statement.XLSX}
 
 // takeBankDays gives a bank's run the days of its file. Runs whose days overlap go in the order in which they were
 // asked for, so the later file has the last word. A run with no file only looks at the stored lines again.
@@ -89,13 +87,8 @@ func (im *importer) planDays(ctx context.Context, kept keptStatement, parts []st
 	if im.file, err = im.agreed.readDays(ctx, kept.Date, parts); err != nil {
 		return err
 	}
-	today := calendar.DateOf(im.run.CreatedAt, im.agreed.Zone)
-	for key, day := range im.file.Days {
-		day.Statement, day.Over = kept.ID, !kept.CreatedAt.Before(im.agreed.span(key.Date).end)
-		if im.file.Days[key] = day; key.Date < im.agreed.From || key.Date > today {
-			delete(im.file.Days, key)
-		}
-	}
+	im.file.KeepAs(kept.ID, calendar.DateOf(kept.CreatedAt, im.agreed.Zone))
+	im.file.Limit(im.agreed.From, calendar.DateOf(im.run.CreatedAt, im.agreed.Zone))
 	if im.replaced, err = bankdays.Replacements(ctx, im.db, im.run.Channel, im.file); err != nil {
 		return err
 	}
@@ -153,6 +146,9 @@ func (im importer) replacedArguments(others ...any) []any {
 func (im importer) endBankFile(ctx context.Context, tx pgx.Tx) error {
 	var whole []string
 	for key, replaced := range im.replaced {
+		if replaced.News && im.rehearsal != nil {
+			im.rehearsal.effect.StatedDays++
+		}
 		if replaced.Whole {
 			whole = append(whole, string(key.Date)+"/"+string(key.Currency))
 		}

@@ -27,7 +27,7 @@ const maxListed, maxNamed = 1000, 10
 func needsSecondPerson(effect wire.ReconciliationEffect) bool {
 	isNoSettlement := func(entry wire.EffectEntry) bool { return entry.Type != wire.TransactionTypeSettlement }
 	return effect.UnverifiedLines > 0 || effect.ChangedLines > 0 || effect.DroppedLines > 0 ||
-		len(effect.ReversedDecisions) > 0 || slices.ContainsFunc(effect.Entries, isNoSettlement)
+		effect.StatedDays > 0 || len(effect.ReversedDecisions) > 0 || slices.ContainsFunc(effect.Entries, isNoSettlement)
 }
 
 // unverified reports whether only the file stands behind the money that a line moves: no order does, or the order
@@ -149,6 +149,9 @@ func describe(effect wire.ReconciliationEffect) string {
 	}))
 	if len(effect.Entries) == 0 {
 		sentences = append(sentences, "Post nothing")
+	}
+	if effect.StatedDays > 0 {
+		sentences = append(sentences, fmt.Sprintf("Days that the file states for the bank: %d", effect.StatedDays))
 	}
 	lines := fmt.Sprintf("Lines: %d new, %d changed, %d dropped, and %d that only the file vouches for",
 		effect.NewLines, effect.ChangedLines, effect.DroppedLines, effect.UnverifiedLines)

@@ -96,7 +96,7 @@ func (s *Service) copyOriginal(ctx context.Context, out io.Writer, kept keptStat
 func (s *Service) unpack(ctx context.Context, kept keptStatement, zone *time.Location, into *Spool) error {
 	for n, file := range kept.Files {
 		out, err := into.NewFile(statement.Layout{
-			Format: file.Format, Only: file.Only, Mapping: file.Mapping, Bank: file.Bank, Zone: zone,
+			Format: file.Format, Only: file.Only, Mapping: file.Mapping, Bank: file.Bank, Zone: zone, Day: kept.Date,
 		})
 		if err != nil {
 			return err

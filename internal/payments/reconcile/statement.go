@@ -141,7 +141,7 @@ func (s *Service) Upload(ctx context.Context, actor access.Actor, upload Upload)
 	}
 	var files Spool
 	defer files.Close()
-	parts, err := upload.receive(&files, terms)
+	parts, err := upload.receive(&files, terms, date)
 	kept := keptStatement{
 		Tenant: actor.Tenant, Channel: upload.Channel, Date: date, Source: wire.StatementSourceUpload,
 		Actor: actor.Name,
@@ -176,10 +176,10 @@ func (s *Service) Upload(ctx context.Context, actor access.Actor, upload Upload)
 	return s.GetStatement(ctx, actor, stored)
 }
 
-func (u Upload) receive(files *Spool, terms Terms) (parts []statement.Part, err error) {
+func (u Upload) receive(files *Spool, terms Terms, day calendar.Date) (parts []statement.Part, err error) {
 	layout := statement.Layout{
 		Format: cmp.Or(u.Format, terms.Layout.Format), Zone: terms.Zone, Mapping: terms.Layout.Mapping,
-		Bank: terms.Layout.Bank,
+		Bank: terms.Layout.Bank, Day: day,
 	}
 	if layout.Format != "" && !slices.Contains(statement.Formats, layout.Format) {
 		return nil, problem.Invalid("format", "must be one of: %v", statement.Formats)
@@ -210,7 +210,7 @@ type Download struct {
 func (s *Service) keep(ctx context.Context, run Run, terms Terms, download Download) error {
 	parts := slices.Clone(download.Parts)
 	for n := range parts {
-		parts[n].Zone = terms.Zone
+		parts[n].Zone, parts[n].Day = terms.Zone, run.Date
 	}
 	kept := keptStatement{
 		Tenant: run.Tenant, Channel: run.Channel, Date: run.Date, Source: wire.StatementSourceDownload,

@@ -21,11 +21,14 @@ type Day struct {
 	Status     wire.ReconciliationStatus
 	Matched    int
 	OpenBreaks int
+	// Stated is whether a bank has told the day's entries, and Confirmed whether the books have its balance.
+	Stated, Confirmed bool
 }
 
 // Month is a channel's days of one month, from the first to the last.
 type Month struct {
 	Channel string
+	IsBank  bool
 	Days    []Day
 }
 
@@ -38,11 +41,16 @@ func (r *Reader) Calendar(ctx context.Context, actor access.Actor, date calendar
 	for _, channel := range r.channels(actor.Tenant) {
 		days, err := postgres.All(ctx, r.db, pgx.RowToStructByPos[Day], `
 			WITH month AS (SELECT date_trunc('month', $3::date::timestamp) AS first)
-			SELECT day::date, run.id, coalesce(run.status, ''), coalesce(run.matched, 0), coalesce(open.breaks, 0)
+			SELECT day::date, run.id, coalesce(run.status, ''), coalesce(run.matched, 0), coalesce(open.breaks, 0),
+				EXISTS (SELECT FROM stated_days WHERE channel = $2 AND date = day::date)
+					OR EXISTS (SELECT FROM bank_days WHERE channel = $2 AND date = day::date),
+				(SELECT bool_and((confirmed_through >= day::date) IS TRUE) FROM bank_proofs WHERE channel = $2) IS TRUE
 			FROM month CROSS JOIN generate_series(first, first + interval '1 month - 1 day', '1 day') day
 			LEFT JOIN LATERAL (
-				SELECT id, status, matched FROM reconciliations WHERE channel = $2 AND date = day::date AND tenant = $1
-					ORDER BY created_at DESC LIMIT 1
+				SELECT id, status, matched FROM reconciliations
+				WHERE channel = $2 AND tenant = $1
+					AND day::date BETWEEN coalesce(first_day, date) AND coalesce(last_day, date)
+				ORDER BY first_day IS NULL, created_at DESC LIMIT 1
 			) run ON true
 			LEFT JOIN (
 				SELECT date, count(*) AS breaks FROM breaks WHERE tenant = $1 AND channel = $2 AND status = 'open'

@@ -35,6 +35,18 @@ CREATE TABLE stated_days (
     PRIMARY KEY (channel, currency, date, statement_id)
 );
 
+-- The sum of the lines that a statement has dated outside its own period. The bank's balance has them on counts_on.
+CREATE TABLE stray_lines (
+    channel      text NOT NULL,
+    currency     text NOT NULL,
+    date         date NOT NULL,
+    statement_id text COLLATE "C" NOT NULL,
+    tenant       text COLLATE "C" NOT NULL REFERENCES tenants,
+    counts_on    date NOT NULL,
+    net          bigint NOT NULL
+);
+CREATE INDEX stray_lines_by_day ON stray_lines (channel, currency, counts_on);
+
 -- The latest comparison of a bank account with the bank's balances.
 CREATE TABLE bank_proofs (
     account_id        text COLLATE "C" PRIMARY KEY,
