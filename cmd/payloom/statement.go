@@ -12,9 +12,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/payloom/payloom/internal/app"
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/config"
 )
+
+const bankChannelType = "bank"
 
 type statementCommand struct {
 	Read statementRead `cmd:"" help:"Print a file's statements and lines. Exits 1 if it is faulty, or disagrees with its own totals."`
@@ -22,10 +25,11 @@ type statementCommand struct {
 
 type statementRead struct {
 	File    string           `arg:"" type:"existingfile" help:"The statement file."`
-	Format  statement.Format `placeholder:"F" help:"One of csv, xlsx, camt053, mt940, stripe, alipay and wechatpay. By default the channel's, or else told from the file."`
+	Format  statement.Format `placeholder:"F" help:"One of csv, xlsx, camt052, camt053, camt054, mt940, bai2, ofx, stripe, alipay and wechatpay. By default the channel's, or else told from the file."`
 	JSON    bool             `name:"json" help:"Print JSON in place of a table."`
 	Config  string           `placeholder:"FILE" help:"The YAML configuration that has the channel."`
 	Channel string           `placeholder:"NAME" help:"Read with this channel's column mapping and time zone."`
+	Date    string           `placeholder:"YYYY-MM-DD" help:"The statement's day, which settles dates such as 12/5/2026."`
 }
 
 func (c *statementRead) Run() error {
@@ -36,6 +40,11 @@ func (c *statementRead) Run() error {
 	if layout.Format = cmp.Or(c.Format, layout.Format); layout.Format != "" &&
 		!slices.Contains(statement.Formats, layout.Format) {
 		return fmt.Errorf("--format %q is not one of %v", layout.Format, statement.Formats)
+	}
+	if c.Date != "" {
+		if layout.Day, err = calendar.ParseDate(c.Date); err != nil {
+			return fmt.Errorf("--date: %w", err)
+		}
 	}
 	out := bufio.NewWriter(os.Stdout)
 	var printer statementPrinter = &statementTables{out: out}
@@ -85,6 +94,7 @@ func (c *statementRead) layout() (statement.Layout, error) {
 	if err != nil {
 		return layout, fmt.Errorf("channel %q: %w", c.Channel, err)
 	}
+	layout.OfBank = file.Channels[at].Type == bankChannelType
 	return layout, nil
 }
 

@@ -34,6 +34,12 @@ type printedLine struct {
 	SettledAmount   string         `json:"settled_amount,omitempty"`
 	SettledCurrency money.Currency `json:"settled_currency,omitempty"`
 	Text            string         `json:"text,omitempty"`
+
+	PartyName    string `json:"party_name,omitempty"`
+	PartyAccount string `json:"party_account,omitempty"`
+	PartyBank    string `json:"party_bank,omitempty"`
+	Returned     bool   `json:"returned,omitzero"`
+	ReturnReason string `json:"return_reason,omitempty"`
 }
 
 type statementJSON struct{ out *jsontext.Encoder }
@@ -56,6 +62,10 @@ func (j statementJSON) print(page statement.Page) error {
 		if line.SettledCurrency != "" {
 			line.SettledAmount = l.Settled.Decimal()
 		}
+		if bank := l.Bank; bank != nil {
+			line.PartyName, line.PartyAccount, line.PartyBank = bank.Party.Name, bank.Party.Account, bank.Party.BankCode
+			line.Returned, line.ReturnReason = bank.Returned, cmp.Or(bank.Reason.Code, bank.Reason.Text)
+		}
 		if err := json.MarshalEncode(j.out, line); err != nil {
 			return err
 		}
@@ -74,6 +84,13 @@ func openingTokens(s statement.Statement) []jsontext.Token {
 		add("account", jsontext.String(s.Account))
 	}
 	add("currency", jsontext.String(string(s.Currency)))
+	if s.From != "" {
+		add("from", jsontext.String(string(s.From)))
+		add("through", jsontext.String(string(s.Through)))
+	}
+	if s.Interim {
+		add("interim", jsontext.True)
+	}
 	if s.Opening != nil {
 		add("opening", jsontext.String(s.Opening.Decimal()))
 	}
@@ -143,6 +160,12 @@ func headline(s statement.Page) string {
 	facts := []string{fmt.Sprintf("Lines: %d", s.Total)}
 	if s.Account != "" {
 		facts = append(facts, "Account: "+printable(s.Account))
+	}
+	if s.From != "" {
+		facts = append(facts, fmt.Sprintf("Days: %s to %s", s.From, s.Through))
+	}
+	if s.Interim {
+		facts = append(facts, "Interim")
 	}
 	if s.Opening != nil {
 		facts = append(facts, "Opening: "+s.Opening.String())

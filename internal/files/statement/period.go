@@ -72,5 +72,5 @@ func onBooksOf(written time.Time, zone *time.Location) time.Time {
 	if dayOf(local) == day || (offset == 0 && !written.Equal(day.Start(time.UTC))) {
 		return local
 	}
-	return calendar.OnClocks(written, zone)
+	return calendar.OnClocks(written.UTC().Add(time.Duration(offset)*time.Second), zone)
 }

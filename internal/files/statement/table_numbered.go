@@ -1,7 +1,6 @@
 package statement
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,7 +13,7 @@ const maxColumns = 16_384
 
 var (
 	dateShape = regexp.MustCompile(
-		`^(?:[0-9]{1,4}[-/. 年]+\w{1,9}[-/., 月]+[0-9]|[A-Za-z]{3,9}[-/. ]+[0-9]{1,2}[-/., ]+[0-9]|[0-9]{5})`,
+		`^(?:(?:[0-9]{1,4}|[A-Za-z]{3,9})[-/. 年]+\w{1,9}[-/., 月]+[0-9]{1,4}|[0-9]{5,14})(?:$|[ TZ日.]|, )`,
 	)
 	amountShape = regexp.MustCompile(`^(?:[A-Z]{3})?[^\pL0-9]*[0-9][^\pL]*(?:[A-Z]{2,3})?$`)
 )
@@ -69,10 +68,10 @@ func (n *numberedColumns) isEntry(cells []string) int { return min(n.likeness(ce
 // numberColumns makes a header of numbers. The current row is read again if it is an entry.
 func (t *table) numberColumns(n *numberedColumns) error {
 	if len(t.cells) < n.width && !t.ragged {
-		return &Error{Row: t.number, Column: strconv.Itoa(n.width), Cause: fmt.Errorf("the row has only %d cells", len(t.cells))}
+		return faultIn(t.number, strconv.Itoa(n.width), fmt.Errorf("the row has only %d cells", len(t.cells)))
 	}
 	if t.again = n.likeness(t.cells) > 0; !t.again && slices.ContainsFunc(t.cells, amountShape.MatchString) {
-		return &Error{Row: t.number, Cause: errors.New("the row has no time and no amount where the mapping has them")}
+		return faultAt(t.number, "the row has no time and no amount where the mapping has them")
 	}
 	t.named = max(len(t.cells), n.width)
 	t.header = make([]string, t.named)
