@@ -280,10 +280,14 @@ const (
 // Defines values for StatementFormat.
 const (
 	StatementFormatAlipay    StatementFormat = "alipay"
+	StatementFormatBai2      StatementFormat = "bai2"
+	StatementFormatCamt052   StatementFormat = "camt052"
 	StatementFormatCamt053   StatementFormat = "camt053"
+	StatementFormatCamt054   StatementFormat = "camt054"
 	StatementFormatCsv       StatementFormat = "csv"
 	StatementFormatMt940     StatementFormat = "mt940"
 	StatementFormatNacha     StatementFormat = "nacha"
+	StatementFormatOfx       StatementFormat = "ofx"
 	StatementFormatPain002   StatementFormat = "pain002"
 	StatementFormatStripe    StatementFormat = "stripe"
 	StatementFormatWechatpay StatementFormat = "wechatpay"

@@ -674,10 +674,14 @@ func (e Scope) Valid() bool {
 // Defines values for StatementFormat.
 const (
 	StatementFormatAlipay    StatementFormat = "alipay"
+	StatementFormatBai2      StatementFormat = "bai2"
+	StatementFormatCamt052   StatementFormat = "camt052"
 	StatementFormatCamt053   StatementFormat = "camt053"
+	StatementFormatCamt054   StatementFormat = "camt054"
 	StatementFormatCsv       StatementFormat = "csv"
 	StatementFormatMt940     StatementFormat = "mt940"
 	StatementFormatNacha     StatementFormat = "nacha"
+	StatementFormatOfx       StatementFormat = "ofx"
 	StatementFormatPain002   StatementFormat = "pain002"
 	StatementFormatStripe    StatementFormat = "stripe"
 	StatementFormatWechatpay StatementFormat = "wechatpay"
@@ -689,13 +693,21 @@ func (e StatementFormat) Valid() bool {
 	switch e {
 	case StatementFormatAlipay:
 		return true
+	case StatementFormatBai2:
+		return true
+	case StatementFormatCamt052:
+		return true
 	case StatementFormatCamt053:
+		return true
+	case StatementFormatCamt054:
 		return true
 	case StatementFormatCsv:
 		return true
 	case StatementFormatMt940:
 		return true
 	case StatementFormatNacha:
+		return true
+	case StatementFormatOfx:
 		return true
 	case StatementFormatPain002:
 		return true

@@ -66,12 +66,3 @@ func (b *Bank) explain(line Line) Line {
 	}
 	return line
 }
-
-// checkAccount refuses the statement of another account, whose lines would be booked as this one's.
-func (b *Bank) checkAccount(row int, account string) error {
-	if b == nil || account == "" || Says(account, b.Account) {
-		return nil
-	}
-	return faultAt(row, "the statement is of the account %.64q, and the channel's is %q; if that is the same one, set "+
-		"statement_account", account, b.Account)
-}
