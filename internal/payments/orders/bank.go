@@ -2,11 +2,13 @@ package orders
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
+	"github.com/payloom/payloom/internal/base/slicex"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -22,10 +24,26 @@ type BankLine struct {
 	Reason   sm.BankReason
 }
 
-// ConfirmByBank books what the line says has moved, unless the order has booked it or the line cannot be its own.
-func (s *Service) ConfirmByBank(ctx context.Context, run id.Reconciliation, line BankLine) error {
-	_, err := s.step(ctx, []id.Order{line.Order}, aside, line.confirm(ctx, "the bank's statement in "+run.String()))
-	return err
+// A bank's lines confirm this many orders in one transaction, which keeps their accounts locked.
+const confirmedAtOnce = 250
+
+// ConfirmByBank books what each line says has moved, unless its order has booked it or the line cannot be its own.
+// The lines of one order are applied in the order given.
+func (s *Service) ConfirmByBank(ctx context.Context, run id.Reconciliation, lines ...BankLine) error {
+	source := "the bank's statement in " + run.String()
+	orderOf := func(l BankLine) id.Order { return l.Order }
+	for _, round := range slicex.Rounds(lines, orderOf) {
+		for set := range slices.Chunk(round, confirmedAtOnce) {
+			lineOf := slicex.Index(set, orderOf)
+			_, err := s.step(ctx, slicex.Map(set, orderOf), aside, func(u *unitOfWork, o *Order) error {
+				return lineOf[o.ID].confirm(ctx, source)(u, o)
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // ConfirmByHand does the same for a line that two operators have matched to the order.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
@@ -60,7 +59,7 @@ func (t Terms) roleFor(role wire.AccountRole) wire.AccountRole {
 	return role
 }
 
-// confirm tells a page's orders what the bank's statement says of them, each in a step of its own.
+// confirm tells a page's orders what the bank's statement says of them.
 // A payout comes before its return, wherever their lines stand.
 func (s *Service) confirm(ctx context.Context, run Run, terms Terms, page []lineOfOrder) error {
 	var lines []line
@@ -68,7 +67,8 @@ func (s *Service) confirm(ctx context.Context, run Run, terms Terms, page []line
 		lines, err = postgres.All(ctx, tx, scanLine, `
 			SELECT `+lineColumns+` FROM statement_lines l
 			WHERE order_id = ANY($1) AND (channel = $2 AND transaction_id IS NULL
-				AND type IN ('payment', 'payout', 'return')) IS TRUE
+				AND type IN ('payment', 'payout', 'refund', 'return')) IS TRUE
+				AND EXISTS (SELECT FROM orders WHERE id = l.order_id)
 			ORDER BY type = 'return', id`,
 			slicex.Map(page, func(l lineOfOrder) id.Order { return l.Order }), run.Channel)
 		if err != nil {
@@ -79,16 +79,14 @@ func (s *Service) confirm(ctx context.Context, run Run, terms Terms, page []line
 	if err != nil {
 		return err
 	}
+	var told []orders.BankLine
 	for _, l := range lines {
 		if !l.near(terms.span(l.date)) || (l.Type == statement.Payment) != (orders.KindOf(l.order) == sm.Payment) {
 			continue
 		}
-		err := s.orders.ConfirmByBank(ctx, run.ID, l.toOrder(run.Tenant, run.Channel, l.order))
-		if err != nil && !problem.Is(err, problem.NotFound) {
-			return err
-		}
+		told = append(told, l.toOrder(run.Tenant, run.Channel, l.order))
 	}
-	return nil
+	return s.orders.ConfirmByBank(ctx, run.ID, told...)
 }
 
 func (l line) toOrder(tenant id.Tenant, channel string, order id.Order) orders.BankLine {

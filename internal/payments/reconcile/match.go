@@ -51,6 +51,11 @@ func (s *Service) MatchChunk(ctx context.Context, pass Pass) (Pass, error) {
 	if err != nil {
 		return pass, err
 	}
+	if terms.isBank() && pass.After == 0 {
+		if err := s.splitSummed(ctx, run, terms); err != nil {
+			return pass, err
+		}
+	}
 	const unbooked = ` FROM statement_lines l WHERE channel = $1 AND transaction_id IS NULL`
 	var page []lineOfOrder
 	err = s.db.InTx(ctx, func(tx pgx.Tx) (err error) {
