@@ -52,6 +52,8 @@ test:
 		echo "No browser was found, so the console's browser tests were SKIPPED. Install chromium to run them."
 	@command -v curl >/dev/null && command -v jq >/dev/null || \
 		echo "The commands of the README and the tutorial were SKIPPED. Install curl and jq to run them."
+	@command -v xmllint >/dev/null && command -v apt-get >/dev/null || \
+		echo "Unless xmllint and ISO's schemas are here, the check of pain.001 was SKIPPED. See docs/contributing.md."
 
 # About twenty minutes and 10 GB of disk. BENCH takes flags for every suite, as in BENCH='--duration 2s --entries 100000 --lines 50000'.
 bench: build
