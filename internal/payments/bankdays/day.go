@@ -112,8 +112,9 @@ func (f File) Replacements(days []Day, strays []Stray) map[Key]Replacement {
 	for _, stray := range strays {
 		goes := slices.Contains(replaced[Key{stray.Currency, stray.CountsOn}].Statements, stray.Statement)
 		r, isStated := replaced[stray.Key]
+		hasThatDay := slices.ContainsFunc(stated[stray.Key], func(d Day) bool { return d.Statement == stray.Statement })
 		switch {
-		case goes && !slices.ContainsFunc(stated[stray.Key], func(d Day) bool { return d.Statement == stray.Statement }):
+		case goes && !hasThatDay && !r.Covers(stray.Statement):
 			r.Statements = append(r.Statements, stray.Statement)
 		case !goes && isStated:
 			r.Whole = false

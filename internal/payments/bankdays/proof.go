@@ -61,8 +61,8 @@ type Proof struct {
 	ConfirmedThrough calendar.Date
 }
 
-// Prove compares each balance that the bank has stated with the books. Lines count on their booking day, whatever day
-// the ledger could still give them. One that waits under a break of its own counts too, so that it is told only once.
+// Prove compares each balance that the bank has stated with the books. Lines count on their booking day, even if
+// the ledger had closed it. One that waits under a break of its own counts too, so that it is told only once.
 func (h History) Prove(books Books) (proof Proof) {
 	days := h.byDay()
 	found, last := differences(days)
@@ -130,8 +130,8 @@ func differences(days []*accountDay) (found []Difference, last Difference) {
 	return found, last
 }
 
-// explain sets what people have adjusted against the differences. An adjustment is dated when it was entered, so its
-// amount tells what it was for. It returns the differences and the sum that are left, and since when that sum is there.
+// explain sets what people have adjusted against the differences. An adjustment is dated when it was entered, so
+// only its amount tells what it was for. It returns the differences and the sum that are left, and that sum's day.
 func explain(
 	found []Difference, adjusted int64, adjustments []Adjustment,
 ) (open []Difference, rest int64, since calendar.Date) {

@@ -73,7 +73,8 @@ func Store(
 	for _, s := range file.Strays {
 		batch.Queue(`
 			INSERT INTO stray_lines (tenant, channel, currency, date, statement_id, counts_on, net)
-			VALUES ($1, $2, $3, $4, $5, $6, $7)`, tenant, channel, s.Currency, s.Date, file.statement, s.CountsOn, s.Net)
+			VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			tenant, channel, s.Currency, s.Date, file.statement, s.CountsOn, s.Net)
 	}
 	return tx.SendBatch(ctx, &batch).Close()
 }
@@ -115,7 +116,8 @@ func LoadHistory(
 	if err != nil {
 		return h, err
 	}
-	if h.Strays, err = postgres.All(ctx, q, scanStray, selectStrays+` AND currency = $2`, channel, currency); err != nil {
+	h.Strays, err = postgres.All(ctx, q, scanStray, selectStrays+` AND currency = $2`, channel, currency)
+	if err != nil {
 		return h, err
 	}
 	h.Lines, err = postgres.All(ctx, q, pgx.RowToStructByPos[Lines], selectLines, channel, currency)
