@@ -94,7 +94,7 @@ func TestAMissingStatementIsOneBreakUntilItComes(t *testing.T) {
 			assert.Equal(t, string(d.day(1)), d.confirmedThrough())
 			assert.Subset(t, d.completeDays(), []int{3, 4, 5, 6})
 			if accepted {
-				d.acceptBalance(d.capital())
+				require.NoError(t, d.resolve(wire.RemedyWriteOff, ""))
 				assert.Equal(t, string(d.day(6)), d.confirmedThrough())
 			}
 			assert.NotContains(t, d.completeDays(), 2)

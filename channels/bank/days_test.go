@@ -1,8 +1,11 @@
 package bank_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +16,7 @@ import (
 	"github.com/payloom/payloom/channels/bank/banktest"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	sm "github.com/payloom/payloom/statemachine"
@@ -78,7 +82,8 @@ func (d *desk) swiftOf(day, opening int, fees ...feeOn) string {
 	}
 	file := fmt.Sprintf(":20:S%d\n:25:%s\n:28C:1\n:60F:%s\n", day, ourIBAN, balance(opening))
 	for _, fee := range fees {
-		file += fmt.Sprintf(":61:%sD%d,NCHGNONREF//F%[2]d\n:86:account fee\n", date(fee.day), fee.dollars)
+		file += fmt.Sprintf(":61:%s%sD%d,NCHGNONREF//F%[3]d\n:86:account fee\n", date(fee.day), date(fee.day)[2:],
+			fee.dollars)
 		opening -= fee.dollars
 	}
 	return file + ":62F:" + balance(opening) + "\n"
@@ -240,4 +245,57 @@ func TestFilesWhoseDaysCannotBeToldAreRefused(t *testing.T) {
 	_, err = d.reconcile.Upload(t.Context(), ordertest.Actor,
 		reconcile.Upload{Channel: "cards", Content: strings.NewReader("type\n")})
 	require.ErrorContains(t, err, "date")
+}
+
+func TestARunOfSeveralDaysGoesOnFromWhereItStopped(t *testing.T) {
+	d := openDesk(t)
+	d.countsOf(d.exportOf(feeOn{2, 5000}))
+	var fees []feeOn
+	for n := range 3300 {
+		fees = append(fees, feeOn{1 + n%3, 1 + n})
+	}
+	run := d.accept(ordertest.Channel, 3, d.exportOf(fees...))
+	ctx, stop := context.WithCancel(t.Context())
+	_, err := d.reconcile.Import(ctx, run, reconcile.Download{}, func(int) { stop() })
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Equal(t, []int{2}, d.completeDays())
+
+	run, err = d.finish(run)
+	require.NoError(t, err)
+	assert.Equal(t, []int{3300, 3300, 0}, []int{run.Lines, run.Matched, run.Breaks})
+	assert.Equal(t, []string{"1: -1814450", "2: -1815550", "3: -1816650"}, d.bookedByDay())
+	assert.Equal(t, []int{1, 2, 3}, d.completeDays())
+}
+
+func TestUploadsOfTheReleaseStateTheirDays(t *testing.T) {
+	d := openDesk(t)
+	d.atBank(1, entry{ref: "b1", out: "1.00", text: "account fee"})
+	d.atBank(2)
+	d.run(ordertest.Channel, 3, "")
+	d.atBank(30, entry{ref: "b2", out: "1.00", text: "account fee"})
+	pgtest.Exec(t, d.DB, `TRUNCATE stated_days, bank_days`)
+
+	paths, err := filepath.Glob("../../internal/infra/postgres/migrations/*_bank_days.sql")
+	require.NoError(t, err)
+	require.Len(t, paths, 1)
+	migration, err := os.ReadFile(paths[0])
+	require.NoError(t, err)
+	for _, insert := range strings.Split(string(migration), "\nINSERT INTO ")[1:] {
+		pgtest.Exec(t, d.DB, "INSERT INTO "+insert)
+	}
+	assert.Equal(t, []int{1, 2}, d.completeDays())
+	d.run(ordertest.Channel, 4, "")
+	assert.Equal(t, []int{1, 2}, d.completeDays())
+}
+
+func TestALineThatTheReleaseFiledUnderAnotherDayMovesToItsOwn(t *testing.T) {
+	d := openDesk(t)
+	file := d.bankFile(2, entry{ref: "b1", in: "7.00", text: "unknown"})
+	d.countsOf(file)
+	pgtest.Exec(t, d.DB, `UPDATE statement_lines SET date = $1`, d.day(1))
+	pgtest.Exec(t, d.DB, `UPDATE breaks SET date = $1`, d.day(1))
+
+	assert.Equal(t, [3]int{1, 0, 1}, d.countsOf(file))
+	assert.Equal(t, []string{"missing_in_platform: none / 7.00 USD"}, d.OpenBreaks())
+	assert.Equal(t, []int{2}, ordertest.Column[int](d.Books, `SELECT date - $1::date FROM statement_lines`, d.day(0)))
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -230,26 +231,23 @@ func (r *resolver) takeBalance(ctx context.Context, tx pgx.Tx) error {
 }
 
 // WatchBalances proves a bank's balance again once its account or its breaks have changed outside a run, as by an
-// adjustment or a resolution.
-func (s *Service) WatchBalances(ctx context.Context) error {
+// adjustment.
+func (s *Service) WatchBalances(ctx context.Context) error { return s.proveChanged(ctx, "") }
+
+// proveChanged is [Service.WatchBalances] for the channel of a break, or with none for all channels.
+func (s *Service) proveChanged(ctx context.Context, of id.Break) error {
 	changed, err := postgres.All(ctx, s.db, pgx.RowTo[string], `
 		SELECT DISTINCT p.channel FROM bank_proofs p
-		WHERE ((SELECT sequence FROM accounts WHERE id = account_id), `+openBreaksOfBank+`) <> (sequence, open_breaks)
-			AND NOT EXISTS (SELECT FROM reconciliations WHERE channel = p.channel AND due_at IS NOT NULL)`)
-	if err != nil {
-		return err
-	}
+		WHERE ($1 = '' OR p.channel = (SELECT channel FROM breaks WHERE id = $1))
+			AND ((SELECT sequence FROM accounts WHERE id = account_id), `+openBreaksOfBank+`) <> (sequence, open_breaks)
+			AND NOT EXISTS (SELECT FROM reconciliations WHERE channel = p.channel AND due_at IS NOT NULL)`, string(of))
 	for _, channel := range changed {
-		bank, known := s.channels.Terms(channel)
-		if !known || !bank.isBank() {
-			continue
-		}
-		run := Run{Tenant: bank.Tenant, Channel: channel, Date: calendar.DateOf(postgres.Now(), bank.Zone)}
-		if err := s.proveBalances(ctx, run, bank); err != nil {
-			return err
+		if bank, _ := s.channels.Terms(channel); bank.isBank() {
+			run := Run{Tenant: bank.Tenant, Channel: channel, Date: calendar.DateOf(postgres.Now(), bank.Zone)}
+			err = errors.Join(err, s.proveBalances(ctx, run, bank))
 		}
 	}
-	return nil
+	return err
 }
 
 // IsBank reports whether a channel is a bank, whose days only an uploaded statement stands for.

@@ -62,7 +62,7 @@ func (s *Service) Resolve(
 	if err != nil {
 		return err
 	}
-	return s.WatchBalances(ctx)
+	return s.proveChanged(ctx, request.Break)
 }
 
 func checkResolution(request wire.BreakResolution) error {
