@@ -22,7 +22,7 @@ func TestAnEntryIsTheSameInEveryCamtMessage(t *testing.T) {
 	for format, text := range map[statement.Format]string{
 		statement.Camt052: changed(camt, "BkToCstmrStmt", "BkToCstmrAcctRpt", "<Stmt>", "<Rpt>", "</Stmt>", "</Rpt>"),
 		statement.Camt054: asNotification(camt),
-		statement.Camt053: changed(camt, "<Acct>", "<StmtPgntn><PgNb>1</PgNb><LastPgInd>0</LastPgInd></StmtPgntn><Acct>"),
+		statement.Camt053: changed(camt, "CLBD", "ITBD"),
 	} {
 		got := readAll(t, text)[0]
 		assert.Equal(t, want, got.Lines, format)
@@ -60,7 +60,8 @@ func TestCamtTellsThePartyAndTheReason(t *testing.T) {
 			<RltdAgts><CdtrAgt><FinInstnId><BICFI>WESTGB2L</BICFI></FinInstnId></CdtrAgt></RltdAgts>`
 		closed = `<RtrInf><Rsn><Cd>AC04</Cd></Rsn><AddtlInf>Closed</AddtlInf></RtrInf>`
 	)
-	returned := statement.BankDetails{Party: erika, Returned: true, Reason: statement.Reason{Code: "AC04", Text: "Closed"}}
+	reason := statement.Reason{Code: "AC04", Text: "Closed"}
+	returned := statement.BankDetails{Party: erika, Returned: true, Reason: reason}
 	for details, want := range map[string]statement.BankDetails{
 		payer: {Party: erika}, payee + closed: returned, payer + closed: returned,
 	} {
@@ -72,7 +73,7 @@ func TestCamtTellsThePartyAndTheReason(t *testing.T) {
 func TestMT940TellsThePartyAndTheReason(t *testing.T) {
 	t.Parallel()
 	const german = "?30WESTGB2L?31GB82WEST1234\n5698765432?32Erika Bei?33spiel"
-	closed := statement.Reason{Code: "AC04"}
+	closed, named := statement.Reason{Code: "AC04"}, statement.Party{Name: "Erika"}
 	for entry, want := range map[string]*statement.BankDetails{
 		"NTRF\n:86:166?20SVWZ+AC04 ?32Other" + german: {Party: erika},
 		"NTRF\n:86:159?20EREF+1" + german + "?34902":  {Party: erika, Returned: true, Reason: closed},
@@ -81,7 +82,8 @@ func TestMT940TellsThePartyAndTheReason(t *testing.T) {
 
 		"NTRF\n:86:/EREF/1//CNTP/GB82WEST12345698765432/WESTGB2L/Erika Beispiel///REMI/x": {Party: erika},
 
-		"NTRF\n:86:/RTRN/AC04/BENM//NAME/Erika": {Party: statement.Party{Name: "Erika"}, Returned: true, Reason: closed},
+		"NTRF\n:86:/RTRN/AC04/BENM//NAME/Erika": {Party: named, Returned: true, Reason: closed},
+		"NTRF\nGB82WEST12345698765432":          {Party: statement.Party{Account: erika.Account}},
 		"NTRF\n:86:/EREF/1/REMI/x/RTRN/AC04":    {Reason: closed},
 		"NRTI\n:86:Returned AC04":               {Returned: true, Reason: closed},
 		"NTRF\n:86:Returned AC04":               nil,

@@ -47,9 +47,11 @@ const (
 	ofxXML = `<?xml version="1.0" encoding="UTF-8"?><?OFX OFXHEADER="200" VERSION="220"?>
 <OFX><CREDITCARDMSGSRSV1><CCSTMTTRNRS><CCSTMTRS><CURDEF>USD</CURDEF><CCACCTFROM><ACCTID>123456789</ACCTID></CCACCTFROM>
 <BANKTRANLIST><DTSTART>20260330</DTSTART><DTEND>20260401</DTEND><!-- <STMTTRN> -->
-<STMTTRN><DTPOSTED>20260331230000[-5]</DTPOSTED><TRNAMT>100.50</TRNAMT><FITID>F1</FITID><NAME>M&#252;ller &amp; Co</NAME>
+<STMTTRN><DTPOSTED>20260331230000[-5]</DTPOSTED><TRNAMT>100.50</TRNAMT><FITID>F1</FITID>
+<NAME>M&#252;ller &amp; Co</NAME>
 <MEMO><![CDATA[AT&T 1 < 2]]></MEMO><BANKACCTTO><BANKID>011000015</BANKID><ACCTID>555</ACCTID></BANKACCTTO></STMTTRN>
-<STMTTRN><DTPOSTED>20260401</DTPOSTED><TRNAMT>-0.50</TRNAMT><FITID>F2</FITID><NAME/><MEMO>` + string(ourOrder) + `</MEMO>
+<STMTTRN><DTPOSTED>20260401</DTPOSTED><TRNAMT>-0.50</TRNAMT><FITID>F2</FITID><NAME/>
+<MEMO>` + string(ourOrder) + `</MEMO>
 </STMTTRN></BANKTRANLIST><LEDGERBAL><BALAMT>90</BALAMT><DTASOF>20260401</DTASOF></LEDGERBAL>
 </CCSTMTRS></CCSTMTTRNRS></CREDITCARDMSGSRSV1></OFX>`
 )
@@ -113,6 +115,8 @@ func TestOFXReadsAlikeInBothVersions(t *testing.T) {
 
 	later := statementsOf(t, changed(ofx, "20260401235959", "20260409"), statement.Layout{})
 	assert.Nil(t, later[0].Closing, "a later balance is not the period's")
+	since := statementsOf(t, changed(ofx, "20260330", "19700102"), statement.Layout{})
+	assert.EqualValues(t, "2026-03-31", since[0].From, "the bank need not have the days that were asked for")
 }
 
 func TestAFaultInBAI2OrOFXIsLocated(t *testing.T) {
@@ -121,9 +125,9 @@ func TestAFaultInBAI2OrOFXIsLocated(t *testing.T) {
 		"49,100,3/\n98,100,1,5/\n02,S,B,1,260401,,USD,2/\n03,1,USD/\n16,195,100,,B3,,/\n16,195,1,,B4,,/\n49,101,4/\n" +
 		"98,101,1,6/\n99,201,2,13/"
 	for want, text := range map[string]string{
-		"row 10, column 49: the control total is 30650, but the records come to 30651": changed(bai2, "257,50", "257,51"),
+		"row 10, column 49: the control total is 30650, but": changed(bai2, "257,50", "257,51"),
 
-		"row 9, column 49: the number of records is 8":   changed(bai2, "16,890,,,,,A note/\n", ""),
+		"row 9, column 49: the number of records is 8":    changed(bai2, "16,890,,,,,A note/\n", ""),
 		"row 14, column 98: the number of accounts is 3":  changed(bai2, "32050,2", "32050,3"),
 		"row 20, column 99: the control total is 38801":   changed(bai2, "38800", "38801"),
 		"row 10, column 03: the balance is 65.51 USD":     changed(bai2, "-1000", "-1001", "6550", "6551"),

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/money"
 )
@@ -82,7 +84,7 @@ func (b *bankTable) readRow() error {
 // identifyingText tells apart rows of one day and amount, so that each keeps its reference in either order of rows.
 func identifyingText(line Line) string {
 	party := cmp.Or(line.Bank, &BankDetails{}).Party
-	return strings.Join([]string{line.Text, string(line.OrderNo), party.Name, party.Account}, "|")
+	return norm.NFC.String(strings.Join([]string{line.Text, string(line.OrderNo), party.Name, party.Account}, "|"))
 }
 
 // isBalanceRow requires that the row has no date or no amount, as a payer's words may read like a label.

@@ -97,7 +97,8 @@ func TestARunningBalanceGivesBothBalancesInEitherOrder(t *testing.T) {
 		assert.ErrorContains(t, err, "so one is missing or out of order")
 		slices.Reverse(rows)
 	}
-	assert.Nil(t, statementsOf(t, rowsOf("2026-03-31,5,15", "2026-03-31,-5,10"), layout)[0].Opening, "either order fits")
+	eitherOrder := rowsOf("2026-03-31,5,15", "2026-03-31,-5,10")
+	assert.Nil(t, statementsOf(t, eitherOrder, layout)[0].Opening)
 }
 
 func TestABanksTableHasAStatementForEachAccountAndCurrency(t *testing.T) {
@@ -105,7 +106,8 @@ func TestABanksTableHasAStatementForEachAccountAndCurrency(t *testing.T) {
 	layout := bankMapped(t, `columns: {account: 1, time: 2, amount: 3, currency: 4, balance: 5}`)
 	text := rowsOf("11,2026-03-30,5,EUR,15", "11,2026-03-30,1,USD,1", "11,2026-03-31,1,EUR,16", "12,2026-03-31,2,EUR,2")
 	want := []string{
-		"11 2026-03-30..2026-03-31 10.00 EUR..16.00 EUR, 2 lines", "11 2026-03-30..2026-03-30 0.00 USD..1.00 USD, 1 lines",
+		"11 2026-03-30..2026-03-31 10.00 EUR..16.00 EUR, 2 lines",
+		"11 2026-03-30..2026-03-30 0.00 USD..1.00 USD, 1 lines",
 		"12 2026-03-31..2026-03-31 0.00 EUR..2.00 EUR, 1 lines",
 	}
 	assert.Equal(t, want, outlines(statementsOf(t, text, layout)))

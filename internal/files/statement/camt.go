@@ -27,9 +27,9 @@ var camtMessages = map[string]camtKind{
 type camtReader struct {
 	*bankFile
 	tokens *xmlTokens
-	// message is the document's kind once that is known, and paged whether it is part of a longer one.
+	// message is the document's kind once that is known, and pages its place in a longer one.
 	message camtKind
-	paged   bool
+	pages   Pagination
 	current *camtStatement
 }
 
@@ -37,7 +37,6 @@ type camtReader struct {
 type camtStatement struct {
 	depth    int
 	identity string
-	paged    bool
 	// balances has the first of each code. The last interim one is under camtLastInterim.
 	balances map[string]money.Money
 	date     string // of the last booked balance, for entries that have none
@@ -86,16 +85,16 @@ func readCamt(r *reading, file *io.SectionReader) error {
 func (c *camtReader) start(row int, start xml.StartElement) error {
 	switch name := start.Name.Local; {
 	case camtMessages[name] != camtKind{}:
-		c.message, c.paged = camtMessages[name], false
+		c.message, c.pages = camtMessages[name], Pagination{}
 	case name == "MsgPgntn":
 		page, err := decodeElement[camtPage](c.tokens, start)
-		c.paged = !page.whole()
+		page.addTo(&c.pages)
 		return err
 	case c.current == nil && name == c.message.element:
 		c.current = &camtStatement{
-			depth: c.tokens.depth, paged: c.paged, balances: map[string]money.Money{}, days: map[string]calendar.Date{},
+			depth: c.tokens.depth, balances: map[string]money.Money{}, days: map[string]calendar.Date{},
 		}
-		c.statement.Interim = c.message.format != Camt053
+		c.statement.Interim, c.statement.Pagination = c.message.format != Camt053, c.pages
 	case c.current != nil && c.tokens.depth == c.current.depth+1:
 		return c.readPart(row, start)
 	}
@@ -109,7 +108,7 @@ func (c *camtReader) readPart(row int, start xml.StartElement) (err error) {
 	case "StmtPgntn", "RptPgntn", "NtfctnPgntn":
 		var page camtPage
 		page, err = decodeElement[camtPage](c.tokens, start)
-		c.current.paged = c.current.paged || !page.whole()
+		page.addTo(&c.statement.Pagination)
 	case "TxsSummry":
 		c.current.summary, err = decodeElement[camtSummary](c.tokens, start)
 	case "FrToDt":
@@ -214,7 +213,7 @@ func (c *camtReader) readEntry(row int, entry camtEntry) error {
 	if isNoReference(whole.bankRef) {
 		whole.bankRef = entry.Reference
 	}
-	if c.message.format == Camt054 && !c.current.paged && len(entry.Details) > 0 {
+	if c.message.format == Camt054 && !c.statement.isPaged() && len(entry.Details) > 0 {
 		c.statement.Checked = true
 		if err := entry.checkDetails(whole); err != nil {
 			c.statement.disagree(row, "NtryDtls", "%w", err)
@@ -261,12 +260,15 @@ func (c *camtReader) finish(row int) error {
 	c.statement.Closing, closedOn = take("CLBD", camtLastInterim, "ITBD")
 	c.period.start = cmp.Or(current.stated.start, after(openedOn))
 	c.period.end = cmp.Or(exactly(closedOn), current.stated.end)
-	c.statement.Interim = c.statement.Interim || current.paged || (c.statement.Closing != nil && !closed)
+	// Only their balances tell a day's pages apart. A closing one that is not final ends a page, or else a report.
+	unplaced := c.statement.isPaged() && c.statement.Opening == nil && c.statement.Closing == nil
+	unfinished := c.statement.Closing != nil && !closed && !c.statement.PagesAfter
+	c.statement.Interim = c.statement.Interim || unplaced || unfinished
 	if c.statement.Opening != nil && c.statement.Closing != nil {
 		c.checkBalance(row, "Bal", *c.statement.Closing)
 	}
 	// A page's summary may be that of all the pages.
-	if current.summary != (camtSummary{}) && !current.paged {
+	if current.summary != (camtSummary{}) && !c.statement.isPaged() {
 		c.statement.Checked = true
 		if err := current.summary.check(current.booked, c.statement.Currency); err != nil &&
 			current.summary.check(current.listed, c.statement.Currency) != nil {

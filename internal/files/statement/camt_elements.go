@@ -9,7 +9,7 @@ import (
 	"github.com/payloom/payloom/internal/base/money"
 )
 
-// The elements of camt.052, 053 and 054 are matched by their local names, so that one set of types serves every version.
+// The elements of camt.052, 053 and 054 are matched by their local names, so one set of types serves every version.
 
 type camtAccount struct {
 	IBAN     string `xml:"Id>IBAN"`
@@ -77,9 +77,9 @@ type camtPage struct {
 	Last   string `xml:"LastPgInd"`
 }
 
-func (p camtPage) whole() bool {
-	return integer(strings.TrimSpace(p.Number)) <= 1 &&
-		!slices.Contains([]string{"false", "0"}, strings.TrimSpace(p.Last))
+func (p camtPage) addTo(known *Pagination) {
+	known.PagesBefore = known.PagesBefore || integer(strings.TrimSpace(p.Number)) > 1
+	known.PagesAfter = known.PagesAfter || slices.Contains([]string{"false", "0"}, strings.TrimSpace(p.Last))
 }
 
 type camtTotal struct {

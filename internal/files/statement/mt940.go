@@ -107,6 +107,7 @@ func (m *mt940Reader) take(field mt940Field) error {
 		return nil
 	}
 	if m.entry != nil && field.tag != "86" && field.tag != "NS" {
+		m.entry.details.Party.Account = cmp.Or(m.entry.details.Party.Account, ibanAmong(m.entry.references[1:]))
 		if err := m.add(*m.entry); err != nil {
 			return err
 		}

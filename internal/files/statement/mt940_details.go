@@ -99,3 +99,11 @@ func codedDetails(text string) (details BankDetails) {
 	}
 	return details
 }
+
+// ibanAmong returns the IBAN that some banks give for the other party on the second line of a :61:.
+func ibanAmong(lines []string) string {
+	if len(lines) == 0 || !iban.MatchString(strings.TrimSpace(lines[0])) {
+		return ""
+	}
+	return lines[0]
+}

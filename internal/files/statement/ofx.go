@@ -15,6 +15,10 @@ import (
 	"github.com/payloom/payloom/internal/base/money"
 )
 
+// maxQuietDays is how long before its first entry a download may begin. Banks repeat any start that was asked for, even
+// if they no longer have the entries of those days.
+const maxQuietDays = 31
+
 var (
 	// As in 20260331093000.000[-5:EST]. All that follows the date is optional.
 	ofxTime = regexp.MustCompile(
@@ -168,14 +172,15 @@ func (o *ofxReader) finish(row int) error {
 	}
 	own, identity := o.own, o.identity
 	o.own, o.identity = nil, ""
-	if start, err := o.moment(own["DTSTART"]); err == nil {
-		o.period.start = startingAt(start)
-	}
 	if end, err := o.moment(own["DTEND"]); err == nil {
 		// Banks that give a day with no time mean all of it.
 		if o.period.end = endingAt(end); len(own["DTEND"]) == len("YYYYMMDD") {
 			o.period.end = exactly(dayOf(end))
 		}
+	}
+	start, err := o.moment(own["DTSTART"])
+	if err == nil && dayOf(start).DaysUntil(cmp.Or(o.period.first, o.period.end.inner, dayOf(start))) <= maxQuietDays {
+		o.period.start = startingAt(start)
 	}
 	// Many banks give the balance at the time of the download, which says nothing of an earlier period.
 	asOf, undated := o.moment(own["DTASOF"])

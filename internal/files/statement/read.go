@@ -28,6 +28,8 @@ type Statement struct {
 	Interim bool
 	// Export marks a download for which a person chose the days, so that its first and last may be cut.
 	Export bool
+	// Pagination says whether the statement is one page of a longer one.
+	Pagination
 	// Checked is whether the file has totals or balances to compare its lines with.
 	Checked bool
 	// Imbalance is the first of them that disagrees with the lines.
@@ -37,6 +39,11 @@ type Statement struct {
 	// interleaved marks a table's statement, whose lines may stand between those in other currencies.
 	interleaved bool
 }
+
+// Pagination tells of the other pages of a statement, which come as files of their own.
+type Pagination struct{ PagesBefore, PagesAfter bool }
+
+func (p Pagination) isPaged() bool { return p.PagesBefore || p.PagesAfter }
 
 func (s *Statement) disagree(row int, column, format string, args ...any) {
 	if s.Checked = true; s.Imbalance == nil {

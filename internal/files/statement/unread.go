@@ -15,7 +15,9 @@ var unreadFormats = []struct {
 	name    string
 	pattern *regexp.Regexp
 }{
-	{mt942, regexp.MustCompile(`\{2:[IO]942|(?m)^:942:|^:28C?:.*[\r\n]+:(?:34F|13D?):.*[\r\n]+:(?:34F|13D?|61|90[CD]):`)},
+	{mt942, regexp.MustCompile(
+		`\{2:[IO]942|(?m)^:942:|^:28C?:.*[\r\n]+:(?:34F|13D?):.*[\r\n]+:(?:34F|13D?|61|90[CD]):`,
+	)},
 	{"an MT$1 message", regexp.MustCompile(`^\W*(?:\{1:[^}]*\})?\{2:[IO]([0-8][0-9]{2}|9[0-36-9][0-9]|941)`)},
 	{"a $1 message", regexp.MustCompile(
 		`(?s)^\s*<.*?xsd:((?:pacs|acmt|remt)\.[0-9]{3}|pain\.0(?:0[13-9]|[1-9][0-9])|camt\.0(?:5[05-9]|[0-46-9][0-9]))`,

@@ -28,6 +28,9 @@ type Day struct {
 	CutStart, CutEnd bool
 	// Over is whether the day had ended when the file came.
 	Over bool
+
+	// pagesAfter means that the file leaves the rest of the day to another.
+	pagesAfter bool
 }
 
 // Stray is the lines that a statement has dated outside its own period. They are booked to their own day, while the

@@ -34,7 +34,7 @@ type File struct {
 func (f *File) KeepAs(kept id.Statement, on calendar.Date) {
 	f.statement = kept
 	for key, day := range f.Days {
-		day.Statement, day.Over = kept, day.Date < on
+		day.Statement, day.Over = kept, day.Date < on && !day.pagesAfter
 		f.Days[key] = day
 	}
 }
@@ -168,7 +168,8 @@ func (s *survey) addDays(
 		date := from.AddDays(n)
 		day := Day{
 			Key: Key{currency, date}, Net: nets[date],
-			CutStart: isExport && date == from, CutEnd: isExport && date == through,
+			CutStart: (isExport || ended.PagesBefore) && date == from,
+			CutEnd:   (isExport || ended.PagesAfter) && date == through, pagesAfter: ended.PagesAfter && date == through,
 		}
 		if known {
 			day.Balances = &Balances{Opening: balance, Closing: balance + day.Net}
@@ -201,6 +202,7 @@ func joined(first, second Day) Day {
 	day := Day{
 		Key: first.Key, Net: first.Net + second.Net,
 		CutStart: first.CutStart && second.CutStart, CutEnd: first.CutEnd && second.CutEnd,
+		pagesAfter: first.pagesAfter && second.pagesAfter,
 	}
 	if first.Balances == nil || second.Balances == nil {
 		return day
