@@ -807,8 +807,8 @@ paths:
       tags: [Bank]
       summary: Gather waiting payouts into a file for the bank
       description: |
-        Takes the oldest 10,000 at most. A payout is only ever in one file. With none waiting, or while payouts or the
-        channel are paused, the answer is 409. It needs the `treasury` scope too.
+        Takes the oldest 10,000 payouts and refunds at most. Each is in one file at a time. With none waiting, or while payouts or
+        the channel are paused, the answer is 409. It needs the `treasury` scope too.
       x-scope: write
       parameters: [{$ref: "#/components/parameters/OptionalKey"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewRemittance"}}}}
@@ -825,7 +825,8 @@ paths:
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Channel"
         - $ref: "#/components/parameters/Currency"
-        - {name: order, in: query, description: Only the one that has this payout., schema: {type: string}}
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/RemittanceStatus"}}
+        - {name: order, in: query, description: "Only the one that has this payout or refund, and the voided ones that had it.", schema: {type: string}}
         - $ref: "#/components/parameters/Since"
         - $ref: "#/components/parameters/Before"
         - $ref: "#/components/parameters/Metadata"
@@ -854,11 +855,52 @@ paths:
       operationId: exportRemittance
       tags: [Bank]
       summary: Download a remittance's file
-      description: It is the same each time, and names the payees in full. It needs the `treasury` scope too, and is audited.
+      description: |
+        The first download hands the file over, and is refused while one of its payouts is frozen or paused. Later ones give the same
+        bytes, and say who took the first. A file is refused if it is voided, or could pay somebody twice. It names the payees in
+        full, needs the `treasury` scope too, and is audited.
       x-scope: write
       parameters: [{$ref: "#/components/parameters/ID"}]
       responses:
-        "200": {description: The file., content: {text/csv: {schema: {type: string}}}}
+        "200":
+          description: The file.
+          headers:
+            Payloom-Downloads: {description: "How often it has been taken, this time included.", schema: {type: integer}}
+            Payloom-Handed-Over-By: {description: Who took it first., schema: {type: string}}
+            Payloom-Handed-Over-At: {description: When they did., schema: {type: string, format: date-time}}
+          content:
+            text/csv: {schema: {type: string}}
+            application/xml: {schema: {type: string, format: binary}}
+            text/plain: {schema: {type: string}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/remittances/{id}/orders:
+    get:
+      operationId: listRemittanceOrders
+      tags: [Bank]
+      summary: List the payouts and refunds in a remittance
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/OrderStatus"}}
+      responses:
+        "200": {$ref: "#/components/responses/Orders"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/remittances/{id}/void:
+    post:
+      operationId: voidRemittance
+      tags: [Bank]
+      summary: Void a file that the bank never took
+      description: |
+        Its payouts wait for the next file, and can be canceled until then. The answer is 409 if the bank is known to have taken it,
+        or if its execution date has passed and a day since its hand-over has no statement. It needs the `treasury` scope too.
+        An approver voids a ready file alone, and proposes a `remittance_void` for any other.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {$ref: "#/components/requestBodies/Action"}
+      responses:
+        "200": {description: The remittance., content: {application/json: {schema: {$ref: "#/components/schemas/Remittance"}}}}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/statements:
@@ -2627,7 +2669,7 @@ components:
       description: Why an order needs a person. Its funds stay reserved, and its channel is still asked.
       required: [reason, detail, since]
       properties:
-        reason: {type: string, enum: [overdue, channel_request, account_frozen]}
+        reason: {type: string, enum: [overdue, channel_request, account_frozen, unfit_for_file]}
         detail: {type: string}
         since: {$ref: "#/components/schemas/Time"}
     Order:
@@ -2759,14 +2801,36 @@ components:
         restored: {$ref: "#/components/schemas/RestoredPayouts"}
         description: {$ref: "#/components/schemas/Description"}
         metadata: {$ref: "#/components/schemas/Pairs"}
+    RemittanceStatus:
+      type: string
+      description: A file is `ready` until it is first downloaded, and `done` once none of its payouts is `paying`.
+      enum: [ready, handed_over, done, voided]
+    RemittanceVoid:
+      type: object
+      additionalProperties: false
+      required: [remittance]
+      properties:
+        remittance: {type: string, x-go-type: id.Remittance}
     Remittance:
       type: object
-      required: [id, channel, currency, payouts, total, outstanding, metadata, actor, created_at]
+      required: [id, status, version, channel, currency, payouts, total, outstanding, format, message_id, execution_date, downloads, metadata, actor, created_at]
       properties:
         id: {type: string, x-go-type: id.Remittance}
+        status: {$ref: "#/components/schemas/RemittanceStatus"}
+        version: {type: integer, description: "Rises when it is downloaded, accepted or voided."}
+        format: {type: string, description: "The channel's `remittance_format` when it was gathered.", example: pain.001.001.09}
+        message_id: {type: string, description: "By which a bank knows a pain.001 file, and refuses a second copy."}
+        execution_date: {type: string, description: The business day on which the bank is to pay it., example: "2026-03-31"}
+        downloads: {type: integer, description: How often its file has been taken.}
+        handed_over_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+        handed_over_by: {type: string, description: Who took its file first.}
+        accepted_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: When a report or a debit for the whole file showed that the bank has taken it.}
+        voided_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+        voided_by: {type: string}
+        void_reason: {type: string}
         channel: {type: string}
         currency: {$ref: "#/components/schemas/Currency"}
-        payouts: {type: integer, description: How many rows its file has.}
+        payouts: {type: integer, description: How many payouts and refunds its file has.}
         total: {$ref: "#/components/schemas/Amount"}
         outstanding: {type: integer, description: How many of them are still `paying`.}
         description: {$ref: "#/components/schemas/Description"}
@@ -3557,9 +3621,9 @@ components:
       type: string
       description: |
         The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-        an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun,
+        an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
         `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
-      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, key, operator, promotion]
+      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, key, operator, promotion]
     ApprovalStatus: {type: string, enum: [pending, approved, executed, failed, rejected, withdrawn, expired]}
     OverdraftChange:
       type: object

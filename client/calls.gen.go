@@ -1763,7 +1763,8 @@ type ListRemittancesParams struct {
 	Cursor   string
 	Channel  string
 	Currency string
-	// Only the one that has this payout.
+	Status   RemittanceStatus
+	// Only the one that has this payout or refund, and the voided ones that had it.
 	Order string
 	// Created at or after this time.
 	Since time.Time
@@ -1779,6 +1780,7 @@ func (p ListRemittancesParams) query() url.Values {
 	set(query, "cursor", p.Cursor)
 	set(query, "channel", p.Channel)
 	set(query, "currency", p.Currency)
+	set(query, "status", p.Status)
 	set(query, "order", p.Order)
 	setTime(query, "since", p.Since)
 	setTime(query, "before", p.Before)
@@ -1805,8 +1807,8 @@ func (c *Client) ListRemittancesPage(ctx context.Context, params ListRemittances
 
 // CreateRemittance calls POST /v1/remittances. Gather waiting payouts into a file for the bank.
 //
-// Takes the oldest 10,000 at most. A payout is only ever in one file. With none waiting, or while payouts or the
-// channel are paused, the answer is 409. It needs the `treasury` scope too.
+// Takes the oldest 10,000 payouts and refunds at most. Each is in one file at a time. With none waiting, or while payouts or
+// the channel are paused, the answer is 409. It needs the `treasury` scope too.
 func (c *Client) CreateRemittance(ctx context.Context, body NewRemittance, options ...Option) (reply Remittance, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/remittances"), key: NewIdempotencyKey(), body: body, reply: &reply,
@@ -1824,12 +1826,59 @@ func (c *Client) GetRemittance(ctx context.Context, id string) (reply Remittance
 
 // ExportRemittance calls GET /v1/remittances/{id}/file. Download a remittance's file.
 //
-// It is the same each time, and names the payees in full. It needs the `treasury` scope too, and is audited.
+// The first download hands the file over, and is refused while one of its payouts is frozen or paused. Later ones give the same
+// bytes, and say who took the first. A file is refused if it is voided, or could pay somebody twice. It names the payees in
+// full, needs the `treasury` scope too, and is audited.
 func (c *Client) ExportRemittance(ctx context.Context, id string, into io.Writer) (err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/remittances/{id}/file", "id", id), into: into,
 	})
 	return err
+}
+
+// ListRemittanceOrdersParams is the query of [Client.ListRemittanceOrders]. A zero field is left out.
+type ListRemittanceOrdersParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+	Status OrderStatus
+}
+
+func (p ListRemittanceOrdersParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	set(query, "status", p.Status)
+	return query
+}
+
+// ListRemittanceOrders yields the objects of [Client.ListRemittanceOrdersPage], and fetches each page when it is needed.
+func (c *Client) ListRemittanceOrders(ctx context.Context, id string, params ListRemittanceOrdersParams) iter.Seq2[Order, error] {
+	return all(params.Cursor, func(cursor string) (Page[Order], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListRemittanceOrdersPage(ctx, id, params)
+	})
+}
+
+// ListRemittanceOrdersPage calls GET /v1/remittances/{id}/orders. List the payouts and refunds in a remittance.
+func (c *Client) ListRemittanceOrdersPage(ctx context.Context, id string, params ListRemittanceOrdersParams) (reply Page[Order], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/remittances/{id}/orders", "id", id), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// VoidRemittance calls POST /v1/remittances/{id}/void. Void a file that the bank never took.
+//
+// Its payouts wait for the next file, and can be canceled until then. The answer is 409 if the bank is known to have taken it,
+// or if its execution date has passed and a day since its hand-over has no statement. It needs the `treasury` scope too.
+// An approver voids a ready file alone, and proposes a `remittance_void` for any other.
+func (c *Client) VoidRemittance(ctx context.Context, id string, body Action, options ...Option) (reply Remittance, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/remittances/{id}/void", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
 }
 
 // GetActivityParams is the query of [Client.GetActivity]. A zero field is left out.

@@ -55,6 +55,7 @@ const (
 	ApprovalKindPromotion       ApprovalKind = "promotion"
 	ApprovalKindReconciliation  ApprovalKind = "reconciliation"
 	ApprovalKindRefund          ApprovalKind = "refund"
+	ApprovalKindRemittanceVoid  ApprovalKind = "remittance_void"
 )
 
 // Defines values for ApprovalStatus.
@@ -80,6 +81,7 @@ const (
 	AttentionReasonAccountFrozen  AttentionReason = "account_frozen"
 	AttentionReasonChannelRequest AttentionReason = "channel_request"
 	AttentionReasonOverdue        AttentionReason = "overdue"
+	AttentionReasonUnfitForFile   AttentionReason = "unfit_for_file"
 )
 
 // Defines values for BreakKind.
@@ -230,6 +232,14 @@ const (
 	RemedyMatch    Remedy = "match"
 	RemedyRefund   Remedy = "refund"
 	RemedyWriteOff Remedy = "write_off"
+)
+
+// Defines values for RemittanceStatus.
+const (
+	RemittanceStatusDone       RemittanceStatus = "done"
+	RemittanceStatusHandedOver RemittanceStatus = "handed_over"
+	RemittanceStatusReady      RemittanceStatus = "ready"
+	RemittanceStatusVoided     RemittanceStatus = "voided"
 )
 
 // Defines values for RestoredPayouts.
@@ -465,7 +475,7 @@ type Approval struct {
 	ID             string      `json:"id"`
 
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun,
+	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind     ApprovalKind    `json:"kind"`
 	Payload  json.RawMessage `json:"payload"`
@@ -484,7 +494,7 @@ type Approval struct {
 }
 
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun,
+// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 // `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 type ApprovalKind string
 
@@ -1211,7 +1221,7 @@ type NewAccount struct {
 // NewApproval defines model for NewApproval.
 type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun,
+	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind    ApprovalKind    `json:"kind"`
 	Payload json.RawMessage `json:"payload"`
@@ -1954,14 +1964,36 @@ type Remedy string
 
 // Remittance defines model for Remittance.
 type Remittance struct {
-	Actor     string `json:"actor"`
-	Channel   string `json:"channel"`
-	CreatedAt Time   `json:"created_at"`
+	// AcceptedAt When a report or a debit for the whole file showed that the bank has taken it.
+	AcceptedAt *time.Time `json:"accepted_at,omitzero"`
+	Actor      string     `json:"actor"`
+	Channel    string     `json:"channel"`
+	CreatedAt  Time       `json:"created_at"`
 
 	// Currency Example: USD
 	Currency    Currency    `json:"currency"`
 	Description Description `json:"description,omitzero"`
-	ID          string      `json:"id"`
+
+	// Downloads How often its file has been taken.
+	Downloads int `json:"downloads"`
+
+	// ExecutionDate The business day on which the bank is to pay it.
+	//
+	// Example: 2026-03-31
+	ExecutionDate string `json:"execution_date"`
+
+	// Format The channel's `remittance_format` when it was gathered.
+	//
+	// Example: pain.001.001.09
+	Format       string     `json:"format"`
+	HandedOverAt *time.Time `json:"handed_over_at,omitzero"`
+
+	// HandedOverBy Who took its file first.
+	HandedOverBy string `json:"handed_over_by,omitzero"`
+	ID           string `json:"id"`
+
+	// MessageID By which a bank knows a pain.001 file, and refuses a second copy.
+	MessageID string `json:"message_id"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata"`
@@ -1969,11 +2001,28 @@ type Remittance struct {
 	// Outstanding How many of them are still `paying`.
 	Outstanding int `json:"outstanding"`
 
-	// Payouts How many rows its file has.
+	// Payouts How many payouts and refunds its file has.
 	Payouts int `json:"payouts"`
+
+	// Status A file is `ready` until it is first downloaded, and `done` once none of its payouts is `paying`.
+	Status RemittanceStatus `json:"status"`
 
 	// Total Major units, with the currency's own number of decimals.
 	Total Amount `json:"total"`
+
+	// Version Rises when it is downloaded, accepted or voided.
+	Version    int        `json:"version"`
+	VoidReason string     `json:"void_reason,omitzero"`
+	VoidedAt   *time.Time `json:"voided_at,omitzero"`
+	VoidedBy   string     `json:"voided_by,omitzero"`
+}
+
+// RemittanceStatus A file is `ready` until it is first downloaded, and `done` once none of its payouts is `paying`.
+type RemittanceStatus string
+
+// RemittanceVoid defines model for RemittanceVoid.
+type RemittanceVoid struct {
+	Remittance string `json:"remittance"`
 }
 
 // Resend Which dead letters to send again. With no filter, all of them.

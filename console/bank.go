@@ -4,8 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/files/tabular"
+	"github.com/payloom/payloom/internal/infra/listing"
+	"github.com/payloom/payloom/internal/payments/remittance"
 )
 
 // Banks names the tenant's channels that are bank accounts.
@@ -23,6 +26,7 @@ func (c *Console) inTransit(v *visit) (page, error) {
 
 func (c *Console) remittances(v *visit) (page, error) {
 	found, err := browse(v, c.Remittances.List, choiceFilter("channel", "Bank", v.Banks()...),
+		choiceFilter("status", "Status", "ready", "handed_over", "done", "voided"),
 		textFilter("currency", "Currency"), fromFilter, toFilter)
 	return page{template: "remittances", Title: "Remittances", Data: found}, err
 }
@@ -33,25 +37,53 @@ func (c *Console) remit(v *visit) (outcome, error) {
 		Restored: wire.RestoredPayouts(v.text("restored")),
 	})
 	return outcome{
-		notice: "The payouts are gathered. Give their file to the bank, once.", next: href(made.ID.String()),
+		notice: "The payouts are gathered. Download their file, and give it to the bank.", next: href(made.ID.String()),
 	}, err
 }
 
+type remittanceStory struct {
+	remittance.Explanation
+	Orders    list[wire.Order]
+	Proposals []wire.Approval
+}
+
 func (c *Console) remittance(v *visit) (page, error) {
-	found, err := get(v, c.Remittances.Get)
+	found, err := get(v, c.Remittances.Explain)
 	if err != nil {
 		return page{}, err
 	}
-	if !v.wantsFile() {
-		return page{
-			template: "remittance", Title: "Remittance of " + amount(found.Total, found.Currency),
-			Of: found.ID.String(), Data: found,
-		}, nil
+	if v.wantsFile() {
+		return page{}, c.sendRemittance(v, found.Remittance)
 	}
-	return page{}, v.transfer(func(ctx context.Context) error {
+	story := remittanceStory{Explanation: found}
+	story.Orders, err = browse(v,
+		func(ctx context.Context, actor access.Actor, filter listing.Filter) (wire.Page[wire.Order], error) {
+			return c.Remittances.ListOrders(ctx, actor, found.ID, filter)
+		}, choiceFilter("status", "Status", "paying", "settled", "failed", "canceled", "returned"))
+	if err != nil {
+		return page{}, err
+	}
+	story.Proposals, err = c.pendingFor(v, found.ID.String())
+	return page{
+		template: "remittance", Title: "Remittance of " + amount(found.Total, found.Currency),
+		Status: string(found.Status), Of: found.ID.String(), Data: story,
+	}, err
+}
+
+func (c *Console) voidRemittance(v *visit) (outcome, error) {
+	_, err := c.Remittances.Void(v.ctx, v.Actor, v.once, id.Remittance(v.subject()), v.reason())
+	return outcome{notice: "The file is voided. Its payouts wait for the next."}, err
+}
+
+func proposeVoid(v *visit) (outcome, error) {
+	return propose(v, wire.ApprovalKindRemittanceVoid, wire.RemittanceVoid{Remittance: id.Remittance(v.subject())})
+}
+
+func (c *Console) sendRemittance(v *visit, found wire.Remittance) error {
+	return v.transfer(func(ctx context.Context) error {
 		file, err := c.Remittances.File(ctx, v.Actor, found.ID)
 		if err == nil {
-			_, err = v.attachment(found.ID.String()+".csv", tabular.CSV.ContentType()).Write(file)
+			_, err = v.attachment(remittance.FileName(found), remittance.ContentType(found)).Write(file)
 		}
 		return err
 	})

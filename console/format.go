@@ -104,10 +104,10 @@ func inputOf(p *problem.Problem) string { return p.Field[strings.LastIndex(p.Fie
 
 var tones = map[string]string{
 	"good": "paid settled won executed approved completed delivered resolved captured normal enabled healthy " +
-		"live allow active",
+		"live allow active done",
 	"bad":  "failed lost rejected dead down deny returned",
-	"wait": "paying pending proposed open held frozen paused degraded review challenge unknown",
-	"info": "created running refunded partly_won shadow",
+	"wait": "paying pending proposed open held frozen paused degraded review challenge unknown handed_over",
+	"info": "created running refunded partly_won shadow ready",
 }
 
 // tone returns the colour of a status. The word is always shown with it.

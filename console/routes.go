@@ -76,7 +76,9 @@ func (c *Console) routes() []route {
 		{"/statements/{id}", "/reconciliation", viewer, c.statement, actions{"run": {operator, c.runStatement}}},
 		{"/in-transit", "/in-transit", viewer, c.inTransit, nil},
 		{"/remittances", "/remittances", viewer, c.remittances, actions{"remit": {approver, c.remit}}},
-		{"/remittances/{id}", "/remittances", viewer, c.remittance, nil},
+		{"/remittances/{id}", "/remittances", viewer, c.remittance, actions{
+			"void": {approver, c.voidRemittance}, "withdraw": {operator, proposeVoid},
+		}},
 		{"/breaks", "/breaks", viewer, c.breaks, nil},
 		{"/breaks/{id}", "/breaks", viewer, c.discrepancy, actions{
 			"resolve": {operator, proposeResolution}, "assign": {operator, c.assign}, "note": {operator, c.addNote},

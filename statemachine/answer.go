@@ -88,6 +88,8 @@ func (d *decision) applyPending(out Outcome, by source) {
 	switch {
 	case d.maySend(d.now) == accountFrozen:
 		d.flagAsFrozen()
+	case d.Conditions.Remittance.Stage != NoRemittanceDue:
+		d.watchRemittance()
 	case out.NeedsPerson:
 		d.flag(AttentionChannelRequest, out.reason())
 	case d.Attention != nil && by.current && d.now.Before(d.Route.AnswerBy):

@@ -60,21 +60,6 @@ func (d *decision) send() error {
 	return nil
 }
 
-func (RemittanceGathered) applyTo(d *decision) error {
-	if d.Phase() != PhasePending {
-		return nil
-	}
-	switch d.maySend(d.now) {
-	case noObstacle:
-		d.unflag(AttentionAccountFrozen)
-		d.emit(AddToRemittance{})
-	case accountFrozen:
-		d.flagAsFrozen()
-	default:
-	}
-	return nil
-}
-
 func (d *decision) beginCall(operation Operation) {
 	call := CallChannel{
 		Operation: operation, Channel: d.Route.Channel, StartedAt: d.now,

@@ -42,6 +42,10 @@ func (s State) waitingAtChannel(now time.Time) string {
 		return "It waits for an admin to lift the pause that keeps it from %s."
 	case s.Route.Phase == PhaseUnsent || s.Route.Phase == PhaseAbsent:
 		return "It has not reached %s yet, and will be sent again."
+	case s.awaitsHandOver() && s.Conditions.Remittance.Stage == InReadyFile:
+		return "It is in a remittance, which waits to be handed over to %s."
+	case s.awaitsHandOver():
+		return "It waits to be gathered into a remittance for %s."
 	case s.Route.NextAction != nil && s.Kind == Payment:
 		return "It waits for the buyer to pay at %s."
 	case s.Route.NextAction != nil:

@@ -24,7 +24,7 @@ func (s State) maySend(now time.Time) obstacle {
 	switch {
 	case s.Status != Paying:
 		return nothingToSend
-	case !s.neverTaken() && (s.Phase() != PhasePending || s.Conditions.Remittance != PerhapsRemitted):
+	case !s.neverTaken() && !s.awaitsHandOver():
 		return nothingToSend
 	case s.closingAt(now):
 		return nothingToSend
@@ -46,7 +46,7 @@ func (s State) maySend(now time.Time) obstacle {
 func (s State) neverTaken() bool {
 	phase := s.Phase()
 	return phase == PhaseUnsent || phase == PhaseAbsent ||
-		phase == PhasePending && s.Conditions.Remittance == AwaitsRemittance
+		phase == PhasePending && s.Conditions.Remittance.Stage == AwaitsRemittance
 }
 
 // grounds is why funds are to be freed.
@@ -73,6 +73,8 @@ func (s State) mayReleaseFunds(on grounds) error {
 		return nil
 	case on == withdrawal && !s.neverTaken():
 		return errAtChannel
+	case on == operatorsWord && s.checkUnpaidByBank() != nil:
+		return s.checkUnpaidByBank()
 	case on == operatorsWord && s.queriedSinceSendsExpired():
 		return nil // A channel that is gone never answers.
 	case !s.inDoubtUntil().IsZero():
@@ -90,6 +92,9 @@ func (s State) queriedSinceSendsExpired() bool {
 // CheckCancel returns why the order cannot be asked to cancel, if it cannot.
 // A payment can be closed at its channel. A refund or payout cannot be called back.
 func (s State) CheckCancel() error {
+	if s.Status == Paying && s.Conditions.Remittance.Stage == InReadyFile {
+		return invalid("a %s that is in a remittance cannot be canceled: void the remittance first", s.Kind)
+	}
 	if !IsOpen(s.Status) || s.Outgoing() && s.mayReleaseFunds(withdrawal) != nil {
 		return invalid("a %s that is %s cannot be canceled", s.Kind, s.Status)
 	}

@@ -70,8 +70,6 @@ type (
 	}
 	// ReleaseRequested frees one payee's escrowed share, or with no payee all of them.
 	ReleaseRequested struct{ Payee id.Account }
-	// RemittanceGathered offers a bank payout its place in a file.
-	RemittanceGathered struct{}
 )
 
 // From channels and their statements.

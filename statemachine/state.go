@@ -111,16 +111,6 @@ type Conditions struct {
 	NotBefore      time.Time // its channel wants time between two refunds of one payment
 }
 
-// Remittance is where a pending payout stands with the files that go to its bank.
-type Remittance int
-
-// What is known of a payout's file.
-const (
-	NoRemittanceDue  Remittance = iota // it is in a file, or its channel is no bank
-	AwaitsRemittance                   // it is in no file, so it has not left
-	PerhapsRemitted                    // it is in no file, but a restore may have forgotten one
-)
-
 // Timing holds the waits in an order's life.
 type Timing struct {
 	FirstQuery  time.Duration // from a pending answer to the first query; it doubles each time

@@ -20,6 +20,7 @@ const (
 	AttentionOverdue        AttentionReason = "overdue"
 	AttentionChannelRequest AttentionReason = "channel_request"
 	AttentionAccountFrozen  AttentionReason = "account_frozen"
+	AttentionUnfitForFile   AttentionReason = "unfit_for_file"
 )
 
 // An order that is kept from its channel tries at least this often, so it goes out soon after that ends.

@@ -50,7 +50,8 @@ func startingWorlds() map[string][]world {
 	short := newWorld(Payment, "first")
 	short.shortfall = 1_00
 	bank := newWorld(Payout, "first")
-	bank.bank, bank.order.Conditions.Remittance = true, AwaitsRemittance
+	bank.bank = true
+	bank.reach(AwaitsRemittance)
 	// The backup calls these unsent, whatever their channel has done since.
 	var restored []world
 	for _, truth := range []Phase{PhaseAbsent, PhasePending, PhaseSucceeded} {
@@ -143,8 +144,8 @@ func (w *world) events() []event {
 		events = append(events, obstructed(w, AcceptanceApproved{Unclaimed: left, Cause: "accepted"})...)
 		events = append(events, obstructed(w, RefundApproved{Unclaimed: left, Cause: "approved"})...)
 	}
-	if w.bank && !w.filed {
-		events = append(events, obstructed(w, RemittanceGathered{})...)
+	if w.bank {
+		events = append(events, w.fileEvents()...)
 	}
 	// Two calls overlap when a run is terminated or reset.
 	if len(w.calls) < 2 {

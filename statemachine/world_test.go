@@ -25,8 +25,8 @@ type world struct {
 	duplicate [2]bool // another order has been given what that channel does
 	reserved  bool
 	credited  int
-	givenBack int // refunds of what it put into suspense
-	filed     bool
+	givenBack int  // refunds of what it put into suspense
+	filed     bool // its bank has been handed a file with it
 	// overruled means that operators or the ledger ended the order against its channel, so money may move after all.
 	overruled bool
 
@@ -86,6 +86,7 @@ func (w *world) checkGivingUp(before State) {
 	if w.order.FailureCode == FailedByOperator && before.Conditions.Restoring {
 		w.fail("operators freed funds during a restore")
 	}
+	w.checkFileOnGivingUp(before)
 	w.overruled = w.order.FailureCode == FailedByOperator || w.order.FailureCode == "insufficient_funds"
 	if w.overruled || w.order.Route == nil || !w.order.Outgoing() {
 		return
@@ -132,7 +133,10 @@ func (w *world) perform(effect Effect) {
 		w.calls = append(slices.Clip(w.calls), flight{CallChannel: e})
 	case AddToRemittance:
 		w.checkLeaving()
-		w.filed, w.order.Conditions.Remittance = true, NoRemittanceDue
+		if w.filed || w.order.Conditions.Remittance.Stage == InReadyFile {
+			w.fail("it is in two files")
+		}
+		w.reach(InReadyFile)
 	case TrackDuplicate:
 		channel := slices.Index(channelNames, e.Route.Channel)
 		if w.duplicate[channel] = true; e.Outcome != nil && w.booked[channel] > 0 {
@@ -316,6 +320,7 @@ func (w *world) key() string {
 	flags(o.DueAt.IsZero(), o.DueAt.After(w.now), o.expiredAt(w.now), o.CancelRequested, o.InEscrow(),
 		o.BookedAt != nil, o.ReturnedAt != nil, o.SettledAt != nil, w.duplicate[0], w.duplicate[1], w.filed,
 		w.givenBack > 0, c.Paused, c.Frozen, c.Disputed, c.Restoring, c.PossibleRepeat, c.NotBefore.After(w.now))
+	flags(c.Remittance.Stage == InReadyFile, c.Remittance.Evidence.Stated, w.bank && w.now.Before(c.Remittance.OverdueAt))
 	if o.Attention != nil {
 		text(string(o.Attention.Reason))
 	}

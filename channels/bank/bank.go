@@ -5,7 +5,6 @@ package bank
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -81,14 +80,10 @@ func (c channel) Send(_ context.Context, order channels.Order) (channels.Outcome
 	}
 }
 
-func (c channel) Query(_ context.Context, order channels.Order) (channels.Outcome, error) {
-	switch {
-	case !order.Acknowledged:
+// Query knows nothing of files, so it is the order that notices when it is overdue.
+func (channel) Query(_ context.Context, order channels.Order) (channels.Outcome, error) {
+	if !order.Acknowledged {
 		return channels.Outcome{State: provider.Absent, Reason: "a bank tells of an order only in its statement"}, nil
-	case order.Kind == sm.Payout && time.Since(order.CreatedAt) > time.Duration(c.OverdueDays)*day:
-		reason := fmt.Sprintf("no statement has it after %d days: see that it is in a remittance, and that the bank "+
-			"took its row", c.OverdueDays)
-		return channels.Outcome{State: provider.Pending, NeedsPerson: true, Reason: reason}, nil
 	}
 	return channels.Outcome{State: provider.Pending}, nil
 }

@@ -205,7 +205,8 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	p.api.Remittances = remittance.NewService(p.DB, start.Orders, registry, restores.BeforeOutflow)
 	p.api.Ledger.GuardWith(p.risk.Guard)
 	start.Approvals = approvals.NewService(p.DB,
-		proposals.Subjects(p.api.Ledger, start.Orders, start.Reconcile, p.Keys, p.Operators), options.links())
+		proposals.Subjects(p.api.Ledger, start.Orders, start.Reconcile, p.api.Remittances, p.Keys, p.Operators),
+		options.links())
 	p.worker = &worker.Worker{
 		DB: p.DB, Starter: start, Channels: registry, Restores: restores, Namespace: options.Namespace,
 		Log: options.Log,

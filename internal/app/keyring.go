@@ -9,10 +9,13 @@ import (
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/reconcile"
+	"github.com/payloom/payloom/internal/payments/remittance"
 )
 
 // SealedColumns is everything that is stored encrypted.
-var SealedColumns = []secrets.Column{orders.SealedPayees, notify.SealedSecrets, reconcile.SealedKeys}
+var SealedColumns = []secrets.Column{
+	remittance.SealedFiles, orders.SealedPayees, notify.SealedSecrets, reconcile.SealedKeys,
+}
 
 // CheckEncryption refuses channels with no key: their statements could not be stored, so nothing would ever settle.
 func CheckEncryption(file config.File) error {

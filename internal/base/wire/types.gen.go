@@ -133,6 +133,7 @@ const (
 	ApprovalKindPromotion       ApprovalKind = "promotion"
 	ApprovalKindReconciliation  ApprovalKind = "reconciliation"
 	ApprovalKindRefund          ApprovalKind = "refund"
+	ApprovalKindRemittanceVoid  ApprovalKind = "remittance_void"
 )
 
 // Valid indicates whether the value is a known member of the ApprovalKind enum.
@@ -155,6 +156,8 @@ func (e ApprovalKind) Valid() bool {
 	case ApprovalKindReconciliation:
 		return true
 	case ApprovalKindRefund:
+		return true
+	case ApprovalKindRemittanceVoid:
 		return true
 	default:
 		return false
@@ -551,6 +554,30 @@ func (e Remedy) Valid() bool {
 	case RemedyRefund:
 		return true
 	case RemedyWriteOff:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RemittanceStatus.
+const (
+	RemittanceStatusDone       RemittanceStatus = "done"
+	RemittanceStatusHandedOver RemittanceStatus = "handed_over"
+	RemittanceStatusReady      RemittanceStatus = "ready"
+	RemittanceStatusVoided     RemittanceStatus = "voided"
+)
+
+// Valid indicates whether the value is a known member of the RemittanceStatus enum.
+func (e RemittanceStatus) Valid() bool {
+	switch e {
+	case RemittanceStatusDone:
+		return true
+	case RemittanceStatusHandedOver:
+		return true
+	case RemittanceStatusReady:
+		return true
+	case RemittanceStatusVoided:
 		return true
 	default:
 		return false
@@ -979,7 +1006,7 @@ type Approval struct {
 	ID             id.Approval `json:"id"`
 
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun,
+	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind     ApprovalKind   `json:"kind"`
 	Payload  jsontext.Value `json:"payload"`
@@ -998,7 +1025,7 @@ type Approval struct {
 }
 
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun,
+// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 // `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 type ApprovalKind string
 
@@ -1712,7 +1739,7 @@ type NewAccount struct {
 // NewApproval defines model for NewApproval.
 type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun,
+	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind    ApprovalKind   `json:"kind"`
 	Payload jsontext.Value `json:"payload"`
@@ -2437,14 +2464,36 @@ type Remedy string
 
 // Remittance defines model for Remittance.
 type Remittance struct {
-	Actor     string `json:"actor"`
-	Channel   string `json:"channel"`
-	CreatedAt Time   `json:"created_at"`
+	// AcceptedAt When a report or a debit for the whole file showed that the bank has taken it.
+	AcceptedAt *time.Time `json:"accepted_at,omitempty"`
+	Actor      string     `json:"actor"`
+	Channel    string     `json:"channel"`
+	CreatedAt  Time       `json:"created_at"`
 
 	// Currency Example: USD
-	Currency    Currency      `json:"currency"`
-	Description Description   `json:"description,omitempty"`
-	ID          id.Remittance `json:"id"`
+	Currency    Currency    `json:"currency"`
+	Description Description `json:"description,omitempty"`
+
+	// Downloads How often its file has been taken.
+	Downloads int `json:"downloads"`
+
+	// ExecutionDate The business day on which the bank is to pay it.
+	//
+	// Example: 2026-03-31
+	ExecutionDate string `json:"execution_date"`
+
+	// Format The channel's `remittance_format` when it was gathered.
+	//
+	// Example: pain.001.001.09
+	Format       string     `json:"format"`
+	HandedOverAt *time.Time `json:"handed_over_at,omitempty"`
+
+	// HandedOverBy Who took its file first.
+	HandedOverBy string        `json:"handed_over_by,omitempty"`
+	ID           id.Remittance `json:"id"`
+
+	// MessageID By which a bank knows a pain.001 file, and refuses a second copy.
+	MessageID string `json:"message_id"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata"`
@@ -2452,11 +2501,28 @@ type Remittance struct {
 	// Outstanding How many of them are still `paying`.
 	Outstanding int `json:"outstanding"`
 
-	// Payouts How many rows its file has.
+	// Payouts How many payouts and refunds its file has.
 	Payouts int `json:"payouts"`
+
+	// Status A file is `ready` until it is first downloaded, and `done` once none of its payouts is `paying`.
+	Status RemittanceStatus `json:"status"`
 
 	// Total Major units, with the currency's own number of decimals.
 	Total Amount `json:"total"`
+
+	// Version Rises when it is downloaded, accepted or voided.
+	Version    int        `json:"version"`
+	VoidReason string     `json:"void_reason,omitempty"`
+	VoidedAt   *time.Time `json:"voided_at,omitempty"`
+	VoidedBy   string     `json:"voided_by,omitempty"`
+}
+
+// RemittanceStatus A file is `ready` until it is first downloaded, and `done` once none of its payouts is `paying`.
+type RemittanceStatus string
+
+// RemittanceVoid defines model for RemittanceVoid.
+type RemittanceVoid struct {
+	Remittance id.Remittance `json:"remittance"`
 }
 
 // Resend Which dead letters to send again. With no filter, all of them.

@@ -32,14 +32,21 @@ var bankRules = []rule{
 		SELECT r.id, CASE
 			WHEN listed.strangers > 0 THEN format('%s of its orders are not payouts of %s in %s', listed.strangers,
 				r.channel, r.currency)
+			WHEN listed.misplaced > 0 THEN format('%s of its payouts disagree with it on whether it is voided',
+				listed.misplaced)
 			WHEN (r.payouts, r.total) <> (listed.payouts, listed.total)
 				THEN format('it has %s payouts of %s, but its rows are %s of %s', r.payouts, r.total, listed.payouts,
 					listed.total)
 		END
 		FROM remittances r, LATERAL (
 			SELECT count(*) AS payouts, coalesce(sum(o.amount), 0) AS total,
-				count(*) FILTER (WHERE (o.tenant, o.kind, o.channel, o.currency) IS DISTINCT
-					FROM (r.tenant, 'payout', r.channel, r.currency)) AS strangers
-			FROM remitted_payouts p LEFT JOIN any_orders o ON o.id = p.order_id WHERE p.remittance_id = r.id
+				count(*) FILTER (WHERE o.kind NOT IN ('payout', 'refund')
+					OR (o.tenant, o.channel, o.currency) IS DISTINCT FROM (r.tenant, r.channel, r.currency)) AS strangers,
+				count(*) FILTER (WHERE p.voided <> EXISTS (
+					SELECT FROM remittance_files WHERE remittance_id = r.id AND voided_at IS NOT NULL)) AS misplaced
+			FROM (
+				SELECT order_id, false AS voided FROM remitted_payouts WHERE remittance_id = r.id
+				UNION ALL SELECT order_id, true FROM voided_payouts WHERE remittance_id = r.id
+			) p LEFT JOIN any_orders o ON o.id = p.order_id
 		) listed`},
 }

@@ -28,6 +28,7 @@ var happenings = map[string][]string{
 	"transaction":    {"posted"},
 	"hold":           {"held", "captured", "released", "expired"},
 	"reconciliation": {"completed", "failed"},
+	"remittance":     {"created", "handed_over", "accepted", "voided"},
 	"close":          {"completed", "failed"},
 	"break":          {"opened", "resolved", "reopened"},
 }

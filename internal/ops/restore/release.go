@@ -23,7 +23,7 @@ type HeldOrder struct {
 	Currency  money.Currency `json:"-"`
 	Reference string         `json:"reference"`
 	CreatedAt time.Time      `json:"created_at"`
-	// FromBackup marks a bank's payout that the backup had in no file. The others were asked for after the restore.
+	// FromBackup marks a bank's refund or payout that the backup had in no file. The others were asked for after the restore.
 	FromBackup bool `json:"from_backup"`
 }
 
@@ -46,7 +46,7 @@ const heldOrders = `
 		UNION ALL SELECT order_id, true FROM unconfirmed_orders
 	) held JOIN orders ON id = order_id
 	WHERE status IN ('created', 'paying')
-		AND (NOT from_backup OR (kind = 'payout' AND channel = ANY($1) AND channel_state <> 'pending'))`
+		AND (NOT from_backup OR (kind <> 'payment' AND channel = ANY($1) AND channel_state <> 'pending'))`
 
 func (s *Service) banks() []string {
 	names := []string{}

@@ -113,11 +113,8 @@ type storedConditions struct {
 	Disputed        bool
 	PossibleRepeat  bool
 	LastOtherRefund *time.Time // when the last send of another refund of its payment began
-	Remitted        bool
-	PredatesRestore bool
 }
 
-// A payout that a statement of its tenant names has been to the bank, by whatever way.
 const selectConditions = `
 	SELECT id, (SELECT positions FROM switches WHERE tenant = o.tenant),
 		kind <> 'payment' AND EXISTS (
@@ -128,10 +125,7 @@ const selectConditions = `
 		(SELECT max((
 			SELECT max(started_at) FILTER (WHERE operation = 'send' AND answer IS DISTINCT FROM 'unsent')
 			FROM exchanges WHERE order_id = other.id
-		)) FROM orders other WHERE other.payment_id = o.payment_id AND other.id <> o.id),
-		kind = 'payout' AND (EXISTS (SELECT FROM remitted_payouts WHERE order_id = o.id)
-			OR EXISTS (SELECT FROM statement_lines l WHERE order_id = o.id AND l.tenant = o.tenant)),
-		kind = 'payout' AND EXISTS (SELECT FROM restores WHERE began_at > o.created_at)
+		)) FROM orders other WHERE other.payment_id = o.payment_id AND other.id <> o.id)
 	FROM orders o WHERE id = ANY($1)`
 
 // readConditions tells the open orders that have a channel what holds around them. A step reads this in its own
@@ -147,12 +141,15 @@ func (s *Service) readConditions(ctx context.Context, q postgres.Querier, all []
 		return nil
 	}
 	stored, err := postgres.All(ctx, q, pgx.RowToStructByPos[storedConditions], selectConditions, slicex.Map(all, idOf))
+	if err != nil {
+		return err
+	}
 	for _, each := range stored {
 		if o := open[each.Order]; o != nil {
 			o.Conditions = s.conditionsOf(o, each)
 		}
 	}
-	return err
+	return s.readRemittances(ctx, q, open)
 }
 
 func (s *Service) conditionsOf(o *Order, stored storedConditions) sm.Conditions {
@@ -165,12 +162,6 @@ func (s *Service) conditionsOf(o *Order, stored storedConditions) sm.Conditions 
 	if gap := s.channels.RefundGap(channel); gap > 0 && stored.LastOtherRefund != nil {
 		// That send may have reached the channel as late as its timeout.
 		conditions.NotBefore = stored.LastOtherRefund.Add(s.timing.CallTimeout + gap)
-	}
-	if o.Kind == sm.Payout && !stored.Remitted && s.channels.IsBank(o.Tenant, channel) {
-		conditions.Remittance = sm.AwaitsRemittance
-		if stored.PredatesRestore {
-			conditions.Remittance = sm.PerhapsRemitted
-		}
 	}
 	return conditions
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
+	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/payments/provider"
@@ -28,6 +29,10 @@ type Channels interface {
 	RefundGap(channel string) time.Duration
 	// IsBank reports whether the channel's payouts leave in remittance files.
 	IsBank(tenant id.Tenant, channel string) bool
+	// PayingBank returns how such a channel is told to pay, and on which days it does.
+	PayingBank(tenant id.Tenant, channel string) (payfile.Bank, bool)
+	// OverdueDays returns how many calendar days its transfers may take to show on a statement.
+	OverdueDays(channel string) int
 }
 
 // Gate screens an order before any money is reserved or any channel is called, and again after each

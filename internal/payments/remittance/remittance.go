@@ -1,33 +1,27 @@
-// Package remittance owns the files in which payouts go to a bank. A payout is only ever in one.
+// Package remittance owns the files in which refunds and payouts go to a bank. A file is ready, then handed over, and
+// done once its orders have ended. An order is in one file at a time, and in another only if that one is voided.
 package remittance
 
 import (
 	"cmp"
 	"context"
-	"time"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/shopspring/decimal"
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
-	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/infra/audit"
-	"github.com/payloom/payloom/internal/infra/idempotency"
+	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/payments/orders"
 )
 
-// MaxPayouts is how many rows a file has at most.
+// MaxPayouts is how many transfers a file has at most.
 const MaxPayouts = 10_000
 
 // Channels is what remittances need to know of the configured channels.
 type Channels interface {
-	IsBank(tenant id.Tenant, channel string) bool
+	PayingBank(tenant id.Tenant, channel string) (payfile.Bank, bool)
 }
 
 // Service holds the use cases of remittances.
@@ -46,42 +40,6 @@ func NewService(
 	return &Service{db: db, orders: orders, channels: channels, beforeOutflow: beforeOutflow}
 }
 
-type stored struct {
-	ID          id.Remittance
-	Channel     string
-	Currency    money.Currency
-	Payouts     int
-	Total       decimal.Decimal
-	Description string
-	Metadata    wire.Pairs
-	Actor       string
-	CreatedAt   time.Time
-	Outstanding int
-}
-
-const selectRemittances = `
-	SELECT id, channel, currency, payouts, total, description, metadata, actor, created_at,
-		(SELECT count(*) FROM orders o JOIN remitted_payouts ON order_id = o.id
-			WHERE remittance_id = r.id AND o.tenant = r.tenant AND kind = 'payout' AND status = 'paying')
-	FROM remittances r`
-
-var scan = pgx.RowToStructByPos[stored]
-
-func (r stored) Key() id.Remittance { return r.ID }
-
-func (r stored) Wire() wire.Remittance {
-	return wire.Remittance{
-		ID: r.ID, Channel: r.Channel, Currency: r.Currency, Payouts: r.Payouts, Total: r.Currency.Total(r.Total),
-		Outstanding: r.Outstanding,
-		Description: r.Description, Metadata: r.Metadata, Actor: r.Actor, CreatedAt: r.CreatedAt,
-	}
-}
-
-func find(ctx context.Context, q postgres.Querier, tenant id.Tenant, wanted id.Remittance) (stored, error) {
-	return postgres.One(ctx, q, scan, problem.Missing("remittance", wanted),
-		selectRemittances+` WHERE id = $1 AND tenant = $2`, wanted, tenant)
-}
-
 // mayRemit lets one operator do it, as each payout has been allowed already.
 func mayRemit(actor access.Actor) error {
 	if actor.IsOperator() {
@@ -90,54 +48,12 @@ func mayRemit(actor access.Actor) error {
 	return cmp.Or(actor.Need(wire.ScopeWrite), actor.Need(wire.ScopeTreasury))
 }
 
-// Create gathers a bank channel's oldest waiting payouts in one currency.
-func (s *Service) Create(
-	ctx context.Context, actor access.Actor, once *idempotency.Request, request wire.NewRemittance,
-) (wire.Remittance, error) {
-	var in validate.Checker
-	currency, notes := in.Currency("currency", request.Currency), in.Notes("", request.Description, request.Metadata)
-	if request.Restored != "" && !request.Restored.Valid() {
-		in.Fail("restored", "must be include or skip")
+func (s *Service) bank(tenant id.Tenant, channel string) (payfile.Bank, error) {
+	bank, found := s.channels.PayingBank(tenant, channel)
+	if !found {
+		return bank, problem.Invalid("channel", "there is no bank channel %.64q: name one whose type is bank", channel)
 	}
-	if err := cmp.Or(mayRemit(actor), in.Err()); err != nil {
-		return wire.Remittance{}, err
-	}
-	fresh := id.New[id.Remittance]()
-	created, err := idempotency.Do(ctx, s.db, once, fresh, func(tx pgx.Tx) error {
-		if !s.channels.IsBank(actor.Tenant, request.Channel) {
-			return problem.Invalid("channel", "there is no bank channel %.64q: name one whose type is bank",
-				request.Channel)
-		}
-		payouts, err := s.lockWaiting(ctx, tx, actor.Tenant, request.Channel, currency, request.Restored)
-		if err != nil {
-			return err
-		}
-		var batch pgx.Batch
-		batch.Queue(`
-			INSERT INTO remittances (id, tenant, channel, currency, description, metadata, actor, created_at,
-				payouts, total)
-			SELECT $1, $2, $3, $4, $5, $6, $7, $8, count(*), sum(amount) FROM orders WHERE id = ANY($9)`,
-			fresh, actor.Tenant, request.Channel, currency, notes.Description, notes.Metadata, actor.Name,
-			postgres.Now(), payouts)
-		batch.Queue(`INSERT INTO remitted_payouts (remittance_id, tenant, order_id) SELECT $1, $2, unnest($3::text[])`,
-			fresh, actor.Tenant, payouts)
-		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-			return err
-		}
-		made, err := find(ctx, tx, actor.Tenant, fresh)
-		if err != nil {
-			return err
-		}
-		act := audit.Act[wire.Remittance]{Action: "remittance.created", Object: fresh, After: made.Wire()}
-		if request.Restored == wire.RestoredPayoutsInclude {
-			act.Reason = "with any payouts from before a restore"
-		}
-		return audit.Record(ctx, tx, actor, act)
-	})
-	if err != nil {
-		return wire.Remittance{}, cmp.Or(s.noteKeptBack(ctx, err), err)
-	}
-	return s.Get(ctx, actor, created)
+	return bank, nil
 }
 
 // Get returns a remittance as it stands.
@@ -149,6 +65,40 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, wanted id.Remitta
 	return found.Wire(), nil
 }
 
+// Explanation is a remittance, and what a person could do with it now.
+type Explanation struct {
+	wire.Remittance
+	// MayHaveLeft means that it takes two operators to void it.
+	MayHaveLeft bool
+	// NoDownload and NoVoid say why each is refused, if it is.
+	NoDownload, NoVoid string
+}
+
+// Explain returns a remittance's explanation.
+func (s *Service) Explain(ctx context.Context, actor access.Actor, wanted id.Remittance) (Explanation, error) {
+	file, err := find(ctx, s.db, actor.Tenant, wanted)
+	if err != nil {
+		return Explanation{}, err
+	}
+	told := Explanation{Remittance: file.Wire(), MayHaveLeft: file.mayHaveLeft()}
+	if !file.mayHaveLeft() || file.VoidedAt != nil {
+		return told, nil
+	}
+	if told.NoDownload, err = refusal(checkRepeat(ctx, s.db, file)); err != nil {
+		return Explanation{}, err
+	}
+	told.NoVoid, err = refusal(s.checkVoid(ctx, s.db, file))
+	return told, err
+}
+
+// refusal parts what a caller is told from any other error.
+func refusal(err error) (string, error) {
+	if found := problem.From(err); found != nil {
+		return found.Detail, nil
+	}
+	return "", err
+}
+
 // List returns a page of remittances.
 func (s *Service) List(
 	ctx context.Context, actor access.Actor, filter listing.Filter,
@@ -156,6 +106,36 @@ func (s *Service) List(
 	query := listing.Select(selectRemittances, "r", actor.Tenant, filter)
 	listing.When(query, "channel = ?", filter.Channel)
 	listing.When(query, "currency = ?", filter.Currency)
-	listing.When(query, "id = (SELECT remittance_id FROM remitted_payouts WHERE order_id = ?)", filter.Order)
+	listing.When(query, "status = ?", filter.Status)
+	listing.When(query, `id = ANY(ARRAY(SELECT remittance_id FROM remitted_payouts WHERE order_id = ?
+		UNION ALL SELECT remittance_id FROM voided_payouts WHERE order_id = ?))`, filter.Order)
 	return listing.Newest(ctx, s.db, query, scan)
+}
+
+// ListOrders returns a page of a remittance's refunds and payouts.
+func (s *Service) ListOrders(
+	ctx context.Context, actor access.Actor, of id.Remittance, filter listing.Filter,
+) (wire.Page[wire.Order], error) {
+	if _, err := find(ctx, s.db, actor.Tenant, of); err != nil {
+		return wire.Page[wire.Order]{}, err
+	}
+	return s.orders.ListRemitted(ctx, actor, of, filter)
+}
+
+// Ready returns a channel's files that wait to be handed over, oldest first. It leaves out those from before a restore.
+func (s *Service) Ready(ctx context.Context, tenant id.Tenant, channel string) (ready []id.Remittance, err error) {
+	files, err := unsent(ctx, s.db, tenant, channel)
+	for _, file := range files {
+		if !file.mayHaveLeft() {
+			ready = append(ready, file.ID)
+		}
+	}
+	return ready, err
+}
+
+func unsent(ctx context.Context, q postgres.Querier, tenant id.Tenant, channel string) ([]stored, error) {
+	return postgres.All(ctx, q, scan, selectRemittances+`
+		WHERE tenant = $1 AND channel = $2 AND id = ANY(ARRAY(
+			SELECT remittance_id FROM remittance_files WHERE tenant = $1 AND handed_over_at IS NULL AND voided_at IS NULL))
+		ORDER BY id`, tenant, channel)
 }

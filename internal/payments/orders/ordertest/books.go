@@ -20,6 +20,7 @@ import (
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/books/verify"
 	"github.com/payloom/payloom/internal/dev/pgtest"
+	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/infra/events/eventstest"
 	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -108,6 +109,12 @@ func (Routes) RefundGap(string) time.Duration { return 0 }
 
 // IsBank implements [orders.Channels].
 func (Routes) IsBank(id.Tenant, string) bool { return false }
+
+// PayingBank implements [orders.Channels].
+func (Routes) PayingBank(id.Tenant, string) (payfile.Bank, bool) { return payfile.Bank{}, false }
+
+// OverdueDays implements [orders.Channels].
+func (Routes) OverdueDays(string) int { return 0 }
 
 // Day implements [orders.Channels].
 func (Routes) Day(_ string, moment time.Time) calendar.Date { return calendar.DateOf(moment, time.UTC) }

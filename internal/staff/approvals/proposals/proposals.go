@@ -16,6 +16,7 @@ import (
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/reconcile"
+	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/staff/approvals"
 	"github.com/payloom/payloom/internal/staff/identity/keys"
 	"github.com/payloom/payloom/internal/staff/identity/operators"
@@ -23,8 +24,8 @@ import (
 
 // Subjects returns every kind of proposal.
 func Subjects(
-	books *ledger.Service, orderService *orders.Service, reconciler *reconcile.Service, keyService *keys.Service,
-	staff *operators.Service,
+	books *ledger.Service, orderService *orders.Service, reconciler *reconcile.Service,
+	remittances *remittance.Service, keyService *keys.Service, staff *operators.Service,
 ) approvals.Subjects {
 	return approvals.Subjects{
 		wire.ApprovalKindAdjustment:      adjustment(books),
@@ -33,6 +34,7 @@ func Subjects(
 		wire.ApprovalKindOrderFailure:    orderFailure(orderService),
 		wire.ApprovalKindBreakResolution: breakResolution(reconciler),
 		wire.ApprovalKindReconciliation:  reconciliation(reconciler),
+		wire.ApprovalKindRemittanceVoid:  remittanceVoid(remittances),
 		wire.ApprovalKindKey:             key(keyService),
 		wire.ApprovalKindOperator:        operator(staff),
 		wire.ApprovalKindPromotion:       promotion(staff),

@@ -22,7 +22,8 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 func TestAProposedKeyGoesToNoMailboxThatItsDecidersChose(t *testing.T) {
 	db, ctx := pgtest.Open(t), t.Context()
 	staff := operators.NewService(db)
-	service := approvals.NewService(db, proposals.Subjects(nil, nil, nil, keys.NewService(db), staff), wire.Links{})
+	subjects := proposals.Subjects(nil, nil, nil, nil, keys.NewService(db), staff)
+	service := approvals.NewService(db, subjects, wire.Links{})
 	hire := func(email string) access.Actor {
 		request := wire.NewOperator{Email: email, Role: wire.RoleAdmin}
 		added, err := staff.Create(ctx, access.CommandLine(pgtest.Tenant), request)

@@ -82,7 +82,17 @@ const selectItems = `
 	UNION ALL
 		SELECT 'remittance', r.created_at, 2, 0, NULL, r.id, 'put into a file for ' || r.channel || ' by ' || r.actor,
 			NULL, ''
-		FROM remitted_payouts JOIN remittances r ON r.id = remittance_id WHERE order_id = $1
+		FROM (SELECT remittance_id, order_id FROM remitted_payouts UNION ALL SELECT remittance_id, order_id
+			FROM voided_payouts) p JOIN remittances r ON r.id = remittance_id WHERE order_id = $1
+	UNION ALL
+		SELECT 'remittance', happened.at, 2, happened.step, NULL, remittance_id, happened.what, NULL, ''
+		FROM (SELECT remittance_id, order_id FROM remitted_payouts UNION ALL SELECT remittance_id, order_id
+			FROM voided_payouts) p JOIN remittance_files USING (remittance_id), LATERAL (VALUES
+				(handed_over_at, 1, 'its file was handed over by ' || handed_over_by),
+				(accepted_at, 2, 'the bank has taken its file'),
+				(voided_at, 3, 'its file was voided by ' || voided_by)
+			) AS happened (at, step, what)
+		WHERE order_id = $1 AND happened.at IS NOT NULL AND happened.what IS NOT NULL
 	UNION ALL
 		SELECT 'break', created_at, 5, 0, NULL, id, replace(kind, '_', ' ') || ' (' || status || '): ' || detail, NULL,
 			''
