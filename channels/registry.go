@@ -53,6 +53,9 @@ func NewRegistry(configs []config.Channel, adapters map[string]Adapter, publicUR
 		}
 		registry.all = append(registry.all, channel)
 	}
+	if err := registry.checkFolders(); err != nil {
+		return nil, err
+	}
 	registry.linkBanks()
 	return registry, nil
 }

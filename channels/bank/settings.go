@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/config"
+	"github.com/payloom/payloom/internal/payments/bankfolder"
 )
 
 const (
@@ -32,8 +33,10 @@ type settings struct {
 	Charges          []string            `yaml:"charges"`
 	OverdueDays      int                 `yaml:"overdue_days"`
 	Files            fileSettings        `yaml:",inline"`
+	Folder           *folderSettings     `yaml:"folder"`
 
-	paying payfile.Bank
+	paying  payfile.Bank
+	folders bankfolder.Terms
 }
 
 func readSettings(given config.Settings) (settings, error) {
@@ -57,8 +60,14 @@ func readSettings(given config.Settings) (settings, error) {
 			return s, fmt.Errorf("currencies: %w", err)
 		}
 	}
-	if only := s.paying.Format.Currency(); only != "" && !s.holds(only) {
-		return s, fmt.Errorf("currencies must have %s, as %s pays in nothing else", only, s.paying.Format)
+	paysIn := s.Currencies
+	if only := s.paying.Format.Currency(); only != "" {
+		if paysIn = []money.Currency{only}; !s.holds(only) {
+			return s, fmt.Errorf("currencies must have %s, as %s pays in nothing else", only, s.paying.Format)
+		}
+	}
+	if s.folders, err = s.Folder.read(paysIn); err != nil {
+		return s, err
 	}
 	return s, cmp.Or(checkWords("charges", s.Charges), s.checkSenders())
 }
