@@ -22,8 +22,9 @@ func TestTheOpeningBalanceIsProposedAndTheBankThenConfirmsItsDays(t *testing.T) 
 	path := filepath.Join(t.TempDir(), "statement.sta")
 	require.NoError(t, os.WriteFile(path, bank.Statement(banktest.MT940, first, last), 0o600))
 
-	printed := environment{"URL": s.url, "API_KEY": s.key}.fail(t, "reconcile", "--channel", channel, path)
-	assert.Contains(t, printed, string(first)+" to "+string(last)+": 0 lines, 0 matched, 1 open breaks")
+	command := environment{"URL": s.url, "API_KEY": s.key}.launch(t, "reconcile", "--channel", channel, path)
+	assert.Equal(t, 1, command.exitCode())
+	assert.Contains(t, command.stdout.String(), string(first)+" to "+string(last)+": 0 lines, 0 matched, 1 open breaks")
 	opening := listed[wire.Break](s.get("/v1/breaks?kind=balance_mismatch"))[0]
 
 	clerk, approver := s.signedIn(s.employ("operator")), s.signedIn(s.employ("approver"))

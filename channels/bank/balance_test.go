@@ -92,7 +92,7 @@ func TestAMissingStatementIsOneBreakUntilItComes(t *testing.T) {
 			d.countsOf(d.swiftOf(6, -7, feeOn{6, 8}))
 			assert.Equal(t, []string{"balance_mismatch: -1.00 USD / -3.00 USD"}, d.OpenBreaks())
 			assert.Equal(t, string(d.day(1)), d.confirmedThrough())
-			assert.Subset(t, d.completeDays(), []int{3, 4, 5, 6})
+			assert.Subset(t, d.completeDays(), []int{4, 5, 6})
 			if accepted {
 				require.NoError(t, d.resolve(wire.RemedyWriteOff, ""))
 				assert.Equal(t, string(d.day(6)), d.confirmedThrough())

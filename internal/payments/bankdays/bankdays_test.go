@@ -69,10 +69,13 @@ func TestWhichDaysAreComplete(t *testing.T) {
 		days []bankdays.Day
 		want []int
 	}{
-		"equal balances":     {[]bankdays.Day{stated("a", 2, 0, 5), stated("b", 5, 5, 6)}, []int{2, 3, 4, 5}},
-		"a missing day":      {[]bankdays.Day{stated("a", 2, 0, 5), stated("b", 4, 7, 8)}, []int{2, 4}},
-		"a missing part":     {[]bankdays.Day{stated("a", 2, 0, 5), stated("b", 3, 7, 8)}, []int{3}},
-		"a cut export":       {[]bankdays.Day{cutAtEnd(stated("a", 2, 0, 5)), stated("b", 4, 7, 8)}, []int{4}},
+		"equal balances": {[]bankdays.Day{stated("a", 2, 0, 5), stated("b", 5, 5, 6)}, []int{2, 3, 4, 5}},
+		"a missing day":  {[]bankdays.Day{stated("a", 2, 0, 5), stated("b", 4, 7, 8)}, []int{2, 4}},
+		"a missing part": {[]bankdays.Day{stated("a", 2, 0, 5), stated("b", 3, 7, 8)}, []int{}},
+		"a cut export":   {[]bankdays.Day{cutAtEnd(stated("a", 2, 0, 5)), stated("b", 4, 7, 8)}, []int{4}},
+		"a late start": {
+			[]bankdays.Day{stated("a", 2, 0, 5), cutAtStart(stated("b", 4, 7, 8)), stated("c", 5, 8, 9)}, []int{2, 5},
+		},
 		"a weekend":          {[]bankdays.Day{unbalanced("a", 6), unbalanced("b", 9)}, []int{6, 7, 8, 9}},
 		"a missing Monday":   {[]bankdays.Day{unbalanced("a", 6), unbalanced("b", 10)}, []int{6, 10}},
 		"an unfinished day":  {[]bankdays.Day{notOver(stated("a", 2, 0, 5))}, []int{}},
@@ -121,6 +124,9 @@ func TestTheProof(t *testing.T) {
 		"exports that miss each other": {
 			days: []bankdays.Day{cutAtEnd(stated("a", 2, 0, 5)), cutAtStart(stated("b", 2, 6, 9))},
 			open: []string{"closing/2026-03-02/1"},
+		},
+		"a day that goes on": {
+			days: []bankdays.Day{stated("a", 2, 0, 5), notOver(cutAtEnd(stated("b", 3, 5, 9)))}, confirmed: march(2),
 		},
 		"no balances": {days: []bankdays.Day{unbalanced("a", 2)}, adjusted: []int64{100}},
 	} {

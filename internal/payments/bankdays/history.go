@@ -31,6 +31,13 @@ type accountDay struct {
 	Lines
 	stated           []Day
 	opening, closing *int64
+	// doubted means that the entries which are missing next to it may be its own.
+	doubted bool
+}
+
+// mayGoOn reports whether the day's files all end within it, and came before it was over.
+func (d *accountDay) mayGoOn() bool {
+	return !slices.ContainsFunc(d.stated, func(part Day) bool { return part.Over || !part.CutEnd })
 }
 
 func (h History) byDay() []*accountDay {
@@ -104,7 +111,7 @@ func (h History) Complete(isBusinessDay func(calendar.Date) bool) []calendar.Dat
 		last, between = day, 0
 	}
 	for _, day := range days {
-		complete[day.Date] = complete[day.Date] && !day.Unjudged
+		complete[day.Date] = complete[day.Date] && !day.Unjudged && !day.doubted
 	}
 	maps.DeleteFunc(complete, func(_ calendar.Date, is bool) bool { return !is })
 	return slices.Sorted(maps.Keys(complete))
@@ -114,7 +121,7 @@ func (d *accountDay) addsUp() bool {
 	return d.opening == nil || d.closing == nil || *d.opening+d.Net == *d.closing
 }
 
-// bridge decides on the days between two that are stated, and on the first of those two in the light of the second.
+// bridge decides on the days between two that are stated, and on each of those in the light of the other.
 func bridge(
 	complete map[calendar.Date]bool, last, next *accountDay, between int64, isBusinessDay func(calendar.Date) bool,
 ) {
@@ -128,8 +135,10 @@ func bridge(
 		bridged = *last.closing+between == *next.opening
 		if bridged {
 			complete[last.Date] = last.addsUp()
-		} else if noneMissing || slices.ContainsFunc(last.stated, func(part Day) bool { return part.CutEnd }) {
-			complete[last.Date] = false // What is missing may be its own later entries.
+		} else {
+			last.doubted = last.doubted || noneMissing ||
+				!slices.ContainsFunc(last.stated, func(part Day) bool { return !part.CutEnd })
+			next.doubted = noneMissing || !slices.ContainsFunc(next.stated, func(part Day) bool { return !part.CutStart })
 		}
 	}
 	for _, date := range gap {

@@ -88,7 +88,7 @@ func (h History) Prove(books Books) (proof Proof) {
 		if day.Pending || slices.ContainsFunc(proof.Open, differs) {
 			break
 		}
-		if day.closing != nil {
+		if day.closing != nil && !day.mayGoOn() {
 			proof.ConfirmedThrough = day.Date
 		}
 	}

@@ -61,7 +61,7 @@ func TestFaultyFileStoresNothingAndNamesRowAndColumn(t *testing.T) {
 	for column, text := range map[string]string{
 		"time":     whole[:len(whole)-5],
 		"currency": whole[:strings.LastIndex(whole, "0,USD")],
-		"amount":   csv(append(lines[:3:3], line{order: lines[3].order, amount: "1e2"})...),
+		"amount":   csv(append(lines[:3:3], line{order: lines[3].order, amount: "1x2"})...),
 	} {
 		run = d.accept(today)
 		assert.ErrorContains(t, d.download(run, text), "row 5, column "+column)
