@@ -30,10 +30,7 @@ func (b Bank) writeNACHA(w io.Writer, file File) error {
 	out.SetHeader(b.fileHeader(file))
 	byClass := map[string][]Transfer{}
 	for _, transfer := range file.Transfers {
-		class := ach.PPD
-		if payeeOf(transfer.Destination).isCompany {
-			class = ach.CCD
-		}
+		class := NACHA.BatchOf(transfer.Destination)
 		byClass[class] = append(byClass[class], transfer)
 	}
 	for _, class := range []string{ach.PPD, ach.CCD} {

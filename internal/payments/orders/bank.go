@@ -30,12 +30,29 @@ const confirmedAtOnce = 250
 // ConfirmByBank books what each line says has moved, unless its order has booked it or the line cannot be its own.
 // The lines of one order are applied in the order given.
 func (s *Service) ConfirmByBank(ctx context.Context, run id.Reconciliation, lines ...BankLine) error {
-	source := "the bank's statement in " + run.String()
+	return confirmInSets(ctx, lines, "the bank's statement in "+run.String(),
+		func(set []id.Order, do func(*unitOfWork, *Order) error) (*unitOfWork, error) {
+			return s.step(ctx, set, aside, do)
+		})
+}
+
+// ConfirmByHand does the same for lines that two operators have matched to their orders.
+func (s *Service) ConfirmByHand(ctx context.Context, tx pgx.Tx, resolved id.Break, lines ...BankLine) error {
+	return asProblem(confirmInSets(ctx, lines, "the bank's statement, as matched in "+resolved.String(),
+		func(set []id.Order, do func(*unitOfWork, *Order) error) (*unitOfWork, error) {
+			return s.stepIn(ctx, tx, set, do)
+		}))
+}
+
+func confirmInSets(
+	ctx context.Context, lines []BankLine, source string,
+	step func([]id.Order, func(*unitOfWork, *Order) error) (*unitOfWork, error),
+) error {
 	orderOf := func(l BankLine) id.Order { return l.Order }
 	for _, round := range slicex.Rounds(lines, orderOf) {
 		for set := range slices.Chunk(round, confirmedAtOnce) {
 			lineOf := slicex.Index(set, orderOf)
-			_, err := s.step(ctx, slicex.Map(set, orderOf), aside, func(u *unitOfWork, o *Order) error {
+			_, err := step(slicex.Map(set, orderOf), func(u *unitOfWork, o *Order) error {
 				return lineOf[o.ID].confirm(ctx, source)(u, o)
 			})
 			if err != nil {
@@ -44,13 +61,6 @@ func (s *Service) ConfirmByBank(ctx context.Context, run id.Reconciliation, line
 		}
 	}
 	return nil
-}
-
-// ConfirmByHand does the same for a line that two operators have matched to the order.
-func (s *Service) ConfirmByHand(ctx context.Context, tx pgx.Tx, resolved id.Break, line BankLine) error {
-	source := "the bank's statement, as matched in " + resolved.String()
-	_, err := s.stepIn(ctx, tx, []id.Order{line.Order}, line.confirm(ctx, source))
-	return asProblem(err)
 }
 
 func (l BankLine) confirm(ctx context.Context, source string) func(*unitOfWork, *Order) error {

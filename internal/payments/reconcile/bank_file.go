@@ -69,8 +69,9 @@ func (r *Run) takeBankDays(ctx context.Context, tx pgx.Tx, kept keptStatement) e
 	}
 	if r.Lines = kept.Lines; len(kept.Files) == 0 {
 		r.Imported = true
-		err := tx.QueryRow(ctx, `SELECT count(*) FROM statement_lines WHERE channel = $1 AND date = $2`, r.Channel,
-			r.Date).Scan(&r.Lines)
+		err := tx.QueryRow(ctx, `
+			SELECT count(DISTINCT (statement_id, position)) FROM statement_lines WHERE channel = $1 AND date = $2`,
+			r.Channel, r.Date).Scan(&r.Lines)
 		if err != nil {
 			return err
 		}
@@ -183,7 +184,7 @@ func (im importer) weighDays(ctx context.Context, parts []statement.Part) (none 
 			replacedLines+` GROUP BY 1`, im.replacedArguments()...)
 		for _, r := range found {
 			days[r.date], booked = r, booked+r.booked+r.decided
-			r.misfit = "is empty for that day"
+			r.misfit, r.kept = "is empty for that day", im.entries.bookedParts(r.date)
 		}
 		return err
 	})

@@ -21,6 +21,9 @@ const carryDays = 14
 
 // check compares a line with its day, with its order, and then with the order's entries.
 func (c *chunk) check(l line, order *orders.Order) (found finding, wrong bool) {
+	if found, wrong := c.unfit[l.id]; wrong {
+		return found, true
+	}
 	if l.needsOrder() && !c.accountsFor(l, order) {
 		detail, remedies := fmt.Sprintf("no order of this channel accounts for the %s line", l.Type), anyRemedy
 		if c.terms.isBank() && (l.Type == statement.Credit || l.Type == statement.Debit) {

@@ -37,6 +37,7 @@ type chunk struct {
 	askAgain    map[id.Order]bool // payments that were sent to this channel, and have failed over from it
 	days        map[calendar.Date]span
 	unpaired    map[int64]finding // arrivals that no withdrawal accounts for
+	unfit       map[int64]finding // debits that may be a payment file's, and confirm none
 	nearest     map[int64]transit // the withdrawals that some of those come close to
 
 	met         map[breaks.Subject]bool // awaited lines that are booked

@@ -189,13 +189,17 @@ func (s *Service) Finish(ctx context.Context, runID id.Reconciliation, failure s
 		if _, err := tx.Exec(ctx, `DELETE FROM repeated_lines WHERE reconciliation_id = $1`, run.ID); err != nil {
 			return err
 		}
+		parts, err := run.countParts(ctx, tx)
+		if err != nil {
+			return err
+		}
 		ended, err := postgres.All(ctx, tx, scanRun, `
 			UPDATE reconciliations r SET status = $2, failure_detail = $3, breaks = $4, finished_at = $5, due_at = NULL,
 				matched = (SELECT count(transaction_id) FROM statement_lines l WHERE l.channel = r.channel
 					AND l.date BETWEEN coalesce(first_day, r.date) AND coalesce(last_day, r.date)
-					AND (first_day IS NULL OR l.statement_id = r.statement_id))
+					AND (first_day IS NULL OR l.statement_id = r.statement_id)) - $6
 			WHERE id = $1 AND status = 'running' RETURNING `+runColumns, run.ID, status, validate.Clip(failure), open,
-			postgres.Now())
+			postgres.Now(), parts)
 		if err != nil {
 			return err
 		}

@@ -73,6 +73,9 @@ func (im importer) recognize(ctx context.Context, lines []line) error {
 	if err := im.keepLeadingZeros(ctx, lines); err != nil {
 		return err
 	}
+	if err := im.keepParts(ctx, lines); err != nil {
+		return err
+	}
 	if err := im.numberWins(ctx, lines); err != nil {
 		return err
 	}

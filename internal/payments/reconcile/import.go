@@ -67,6 +67,9 @@ func (s *Service) importLines(
 		if err := im.planDays(ctx, kept, files.Parts()); err != nil {
 			return 0, err
 		}
+		if err := im.planEntries(ctx, files.Parts()); err != nil {
+			return 0, err
+		}
 	}
 	// A bank's line must confirm its order first, and a rehearsal counts the new lines before it books any.
 	if !terms.isBank() && s.rehearsal == nil {
@@ -76,6 +79,9 @@ func (s *Service) importLines(
 	}
 	if err = im.refuseSlip(ctx, kept, files.Parts()); err == nil {
 		err = im.storeAll(ctx, files.Parts(), progress)
+	}
+	if err == nil {
+		err = im.joinEntries(ctx)
 	}
 	if err == nil {
 		err = im.dropTheRest(ctx)
@@ -144,6 +150,7 @@ type importer struct {
 
 	file     bankdays.File // a bank's, with what it takes the place of on each day
 	replaced map[bankdays.Key]bankdays.Replacement
+	entries  *entryPlan
 }
 
 // storeAll reads the next lines of the file while those before them are stored.
@@ -161,7 +168,7 @@ func (im importer) storeAll(ctx context.Context, parts []statement.Part, progres
 			Line: read, order: read.OrderNo.Order(), date: im.dayOfLine(read), statement: im.run.Statement,
 			position: position,
 		}
-		if im.concernsUs(l) {
+		if im.concernsUs(l) && !im.entries.skips(position) {
 			batch = append(batch, l)
 		}
 		if len(batch) < cap(batch) {

@@ -148,6 +148,9 @@ func (s *Service) match(
 	if err := c.pairArrivals(ctx, tx); err != nil {
 		return nil, err
 	}
+	if err := s.explainDebits(ctx, tx, c); err != nil {
+		return nil, err
+	}
 	c.judge(onDoubt)
 	s.rehearsal.noteDoubts(c)
 	if onDoubt == Ask {

@@ -24,24 +24,27 @@ type part struct {
 	Amount money.Money // signed, as a line's is
 }
 
+// restSuffix ends the reference of what is left of an entry, which may be split in its turn.
+const restSuffix = "#rest"
+
 // entryRef returns the bank's reference of a line, whatever its words have made of it.
 func (l line) entryRef() string {
 	if l.Type == statement.Arrival {
 		return strings.TrimPrefix(l.ChannelRef, l.Sender()+":")
 	}
-	return l.ChannelRef
+	return strings.TrimSuffix(l.ChannelRef, restSuffix)
 }
 
 func partRef(whole line, order id.Order) string {
 	if order == "" {
-		return whole.entryRef() + "#rest"
+		return whole.entryRef() + restSuffix
 	}
 	return whole.entryRef() + "#" + string(id.NumberOf(order))
 }
 
 // splitSummed replaces those of a bank's unbooked lines whose parts are known by now.
 func (s *Service) splitSummed(ctx context.Context, run Run, terms Terms) error {
-	return nil
+	return s.inTurn(ctx, run, func(tx pgx.Tx) error { return s.splitFileDebits(ctx, tx, run, terms) })
 }
 
 // splitLine replaces an unbooked line by its parts, which are left to be matched. It closes the line's breaks, and
@@ -63,7 +66,8 @@ func (s *Service) splitLine(
 		) OR EXISTS (
 			SELECT FROM unnest($3::text[], $4::text[]) AS given (type, ref)
 			JOIN statement_lines l ON (l.channel, l.type, l.channel_ref) = ($1, given.type, given.ref)
-		)`, planAnew, run.Channel, whole.date, types, refs).Scan(&blocked)
+			WHERE l.id <> $5
+		)`, planAnew, run.Channel, whole.date, types, refs, whole.id).Scan(&blocked)
 	if err != nil {
 		return false, err
 	}
@@ -94,8 +98,10 @@ func (s *Service) splitLine(
 		slicex.Map(parts, func(p part) int64 { return p.Amount.Minor }))
 	batch.Queue(`
 		INSERT INTO bank_entries (channel, date, ref, tenant, amount, currency) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (channel, date, ref) DO UPDATE SET amount = excluded.amount, currency = excluded.currency`,
-		run.Channel, whole.date, whole.entryRef(), run.Tenant, whole.Amount.Minor, whole.Amount.Currency)
+		ON CONFLICT (channel, date, ref) DO UPDATE SET amount = excluded.amount, currency = excluded.currency
+			WHERE NOT $7`,
+		run.Channel, whole.date, whole.entryRef(), run.Tenant, whole.Amount.Minor, whole.Amount.Currency,
+		strings.HasSuffix(whole.ChannelRef, restSuffix))
 	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return false, err
 	}
