@@ -112,7 +112,8 @@ func TestEachLineOfAFileIsBookedToItsOwnDay(t *testing.T) {
 			assert.Equal(t, []int{4, 3, 1}, []int{run.Lines, run.Matched, run.Breaks})
 			assert.Equal(t, []string{"1: -1", "2: 100", "4: -4"}, d.bookedByDay())
 			assert.Equal(t, sm.Settled, d.Get(payment).Status)
-			assert.Equal(t, []string{string(d.day(3))}, ordertest.Column[string](d.Books, `SELECT date::text FROM breaks`))
+			assert.Equal(t, []string{string(d.day(3))},
+				ordertest.Column[string](d.Books, `SELECT date::text FROM breaks`))
 		})
 	}
 }
@@ -171,7 +172,8 @@ func TestAFileReplacesOnlyItsOwnCurrency(t *testing.T) {
 	d := openDesk(t)
 	d.countsOf(d.swiftOf(1, 0, feeOn{1, 1}))
 	assert.Equal(t, [3]int{1, 1, 0}, d.countsOf(strings.ReplaceAll(d.swiftOf(1, 0, feeOn{1, 2}), "USD", "EUR")))
-	assert.ElementsMatch(t, []string{"acme bank -100", "acme bank -200", "acme fees 100", "acme fees 200"}, d.accounts())
+	assert.ElementsMatch(t, []string{"acme bank -100", "acme bank -200", "acme fees 100", "acme fees 200"},
+		d.accounts())
 }
 
 func TestADaysStatementsAddUpAndEachCanBeCorrected(t *testing.T) {

@@ -104,9 +104,11 @@ func TestTheProof(t *testing.T) {
 		"an accepted opening": {
 			days: withGap, accepted: map[string]int64{"opening/100": 100}, open: []string{gap}, confirmed: march(2),
 		},
-		"an opening in two adjustments": {days: withGap, adjusted: []int64{60, 40}, open: []string{gap}, confirmed: march(2)},
-		"a mistyped opening":            {days: withGap, adjusted: []int64{10}, open: []string{"opening/90", gap}},
-		"all in one adjustment":         {days: withGap, adjusted: []int64{120}, confirmed: march(5)},
+		"an opening in two adjustments": {
+			days: withGap, adjusted: []int64{60, 40}, open: []string{gap}, confirmed: march(2),
+		},
+		"a mistyped opening":    {days: withGap, adjusted: []int64{10}, open: []string{"opening/90", gap}},
+		"all in one adjustment": {days: withGap, adjusted: []int64{120}, confirmed: march(5)},
 		"an adjustment too many": {
 			days: withGap, adjusted: []int64{100, 20, 7}, open: []string{"adjusted/-7"}, confirmed: march(2),
 		},

@@ -168,8 +168,9 @@ func (s *survey) addDays(
 		date := from.AddDays(n)
 		day := Day{
 			Key: Key{currency, date}, Net: nets[date],
-			CutStart: (isExport || ended.PagesBefore) && date == from,
-			CutEnd:   (isExport || ended.PagesAfter) && date == through, pagesAfter: ended.PagesAfter && date == through,
+			CutStart:   (isExport || ended.PagesBefore) && date == from,
+			CutEnd:     (isExport || ended.PagesAfter) && date == through,
+			pagesAfter: ended.PagesAfter && date == through,
 		}
 		if known {
 			day.Balances = &Balances{Opening: balance, Closing: balance + day.Net}

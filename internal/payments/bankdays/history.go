@@ -138,7 +138,8 @@ func bridge(
 		} else {
 			last.doubted = last.doubted || noneMissing ||
 				!slices.ContainsFunc(last.stated, func(part Day) bool { return !part.CutEnd })
-			next.doubted = noneMissing || !slices.ContainsFunc(next.stated, func(part Day) bool { return !part.CutStart })
+			next.doubted = noneMissing ||
+				!slices.ContainsFunc(next.stated, func(part Day) bool { return !part.CutStart })
 		}
 	}
 	for _, date := range gap {

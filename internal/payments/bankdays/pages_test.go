@@ -24,7 +24,8 @@ func TestADayInPagesIsCompleteWithItsLastAndNoPageReplacesAnother(t *testing.T) 
 	page := func(number int, opening, closing string) bankdays.Day {
 		text := fmt.Sprintf(`<Document><BkToCstmrStmt><Stmt><StmtPgntn><PgNb>%d</PgNb><LastPgInd>%t</LastPgInd>
 			</StmtPgntn>%s%s<Ntry><Amt Ccy="EUR">1</Amt><CdtDbtInd>CRDT</CdtDbtInd><Sts>BOOK</Sts></Ntry></Stmt>
-			</BkToCstmrStmt></Document>`, number, closing == "CLBD", balance(opening, number), balance(closing, number+1))
+			</BkToCstmrStmt></Document>`, number, closing == "CLBD", balance(opening, number),
+			balance(closing, number+1))
 		file, err := bankdays.Read(t.Context(), bankdays.Account{Zone: time.UTC},
 			statement.Part{Content: strings.NewReader(text)})
 		require.NoError(t, err)
