@@ -22,6 +22,7 @@ import (
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/ops/restore"
 	"github.com/payloom/payloom/internal/ops/retention"
+	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/starter"
 	"github.com/payloom/payloom/workflows"
 )
@@ -53,6 +54,7 @@ type Worker struct {
 	DailyCloses   []dayclose.Daily
 	Notifications *notify.Dispatcher
 	Pruner        *retention.Pruner
+	Remittances   *remittance.Service
 
 	MailInvitations func(context.Context) error
 
@@ -120,6 +122,7 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	chores.Go(func() { w.every(ctx, analyzeEvery, "analyze new partitions", w.DB.AnalyzeNewPartitions) })
 	chores.Go(func() { w.unsettleStale(ctx) })
 	chores.Go(func() { w.encryptStatements(ctx) })
+	w.watchFolders(ctx, &chores)
 	w.tasks.Store(tasks)
 	return func() {
 		w.tasks.Store(nil)

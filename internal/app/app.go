@@ -209,7 +209,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 		options.links())
 	p.worker = &worker.Worker{
 		DB: p.DB, Starter: start, Channels: registry, Restores: restores, Namespace: options.Namespace,
-		Log: options.Log,
+		Remittances: p.api.Remittances, Log: options.Log,
 	}
 	if p.worker.DailyCloses, err = p.dailyCloses(ctx, options.Config.DayClose); err != nil {
 		return err
