@@ -2584,7 +2584,7 @@ components:
         channel: {type: string, description: "A configured channel, or `balance`. By default `balance` if `from` is given, else the one that the routes choose."}
         method: {$ref: "#/components/schemas/Name"}
         from: {allOf: [{$ref: "#/components/schemas/AccountID"}], description: "The payer's account, with channel `balance`."}
-        expires_in: {type: integer, format: int64, minimum: 1, maximum: 2592000, default: 1800, description: Seconds., x-go-type-skip-optional-pointer: false}
+        expires_in: {type: integer, format: int64, minimum: 1, maximum: 2592000, description: "Seconds. By default 1800, or 14 days at a bank.", x-go-type-skip-optional-pointer: false}
         splits: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/NewSplit"}}
         escrow: {type: boolean, description: Credit the shares as held until they are released., x-go-type-skip-optional-pointer: false}
         release_at: {type: string, format: date-time, description: "When held shares are released, at most 366 days ahead. It implies `escrow`.", x-go-type-skip-optional-pointer: false}
@@ -2708,7 +2708,7 @@ components:
         escrow: {type: boolean}
         release_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
         shortfall_from: {$ref: "#/components/schemas/AccountID"}
-        destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], x-omitempty: true, description: "A payout's payee, masked."}
+        destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], x-omitempty: true, description: "The payee of a payout, or of the refund of a bank transfer, masked."}
         platform_fee: {allOf: [{$ref: "#/components/schemas/Split"}], x-go-type: "*Split"}
         fee: {type: string, nullable: true, description: "The channel's fee, once its statement has told.", x-go-type-skip-optional-pointer: false}
         fee_currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: "Of `fee`: the currency in which the channel settled the order."}
@@ -2963,6 +2963,10 @@ components:
         currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: Of `expected`.}
         actual_currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: Of `actual`.}
         detail: {type: string}
+        payer: {allOf: [{$ref: "#/components/schemas/Counterparty"}], description: "Of a bank's credit. Only reading and listing breaks give it.", x-go-type-skip-optional-pointer: false}
+        payee: {allOf: [{$ref: "#/components/schemas/Counterparty"}], description: "Of a bank's debit. Only reading and listing breaks give it.", x-go-type-skip-optional-pointer: false}
+        text: {type: string, description: "Of a bank's line. Only reading and listing breaks give it."}
+        suggestions: {type: array, maxItems: 5, x-omitempty: true, description: "The open payments that a bank's credit may be for, the best first. Only reading one break gives them.", items: {$ref: "#/components/schemas/Suggestion"}}
         age_days: {type: integer, description: "Days from its date until today in UTC, or until it was resolved."}
         assignee: {type: string, x-go-type: id.Operator}
         notes: {type: array, items: {$ref: "#/components/schemas/BreakNote"}}
@@ -2972,6 +2976,22 @@ components:
         created_at: {$ref: "#/components/schemas/Time"}
         resolved_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
         version: {type: integer, description: "Rises when its status, figures or assignee change."}
+    Counterparty:
+      type: object
+      description: Who is on the other side of a bank's line, as far as the bank tells.
+      properties:
+        name: {type: string}
+        account: {type: string, description: Masked.}
+    Suggestion:
+      type: object
+      required: [order, amount, currency, reasons]
+      properties:
+        order: {$ref: "#/components/schemas/OrderID"}
+        amount: {type: string}
+        currency: {$ref: "#/components/schemas/Currency"}
+        reference: {$ref: "#/components/schemas/Reference"}
+        reasons: {type: array, description: What the line and the payment have in common., items: {$ref: "#/components/schemas/SuggestionReason"}}
+    SuggestionReason: {type: string, enum: [amount, name, similar_number, reference, similar_reference]}
     BreakPatch:
       type: object
       additionalProperties: false
@@ -3006,7 +3026,7 @@ components:
       properties:
         break: {type: string, x-go-type: id.Break}
         remedy: {$ref: "#/components/schemas/Remedy"}
-        order: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "With `match`: the order that the line is of."}
+        order: {type: string, x-go-type: id.Order, description: "With `match`: the order that the line is of, by its ID, its `order_no` or its `reference`."}
         account: {allOf: [{$ref: "#/components/schemas/AccountID"}], description: "With `accept`: who gets or bears the difference. By default, the channel's `suspense`. Not for a payment's money in suspense."}
     Resolution:
       type: object

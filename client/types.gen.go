@@ -310,6 +310,15 @@ const (
 	StatementSourceUpload   StatementSource = "upload"
 )
 
+// Defines values for SuggestionReason.
+const (
+	SuggestionReasonAmount           SuggestionReason = "amount"
+	SuggestionReasonName             SuggestionReason = "name"
+	SuggestionReasonReference        SuggestionReason = "reference"
+	SuggestionReasonSimilarNumber    SuggestionReason = "similar_number"
+	SuggestionReasonSimilarReference SuggestionReason = "similar_reference"
+)
+
 // Defines values for TimelineItemType.
 const (
 	TimelineItemTypeBreak         TimelineItemType = "break"
@@ -624,6 +633,12 @@ type Break struct {
 	Order    OrderID     `json:"order,omitzero"`
 	OrderNo  string      `json:"order_no,omitzero"`
 
+	// Payee Of a bank's debit. Only reading and listing breaks give it.
+	Payee *Counterparty `json:"payee,omitzero"`
+
+	// Payer Of a bank's credit. Only reading and listing breaks give it.
+	Payer *Counterparty `json:"payer,omitzero"`
+
 	// Remedies How it can be resolved. Empty once it is.
 	Remedies []Remedy `json:"remedies"`
 
@@ -634,6 +649,12 @@ type Break struct {
 	Resolution *Resolution `json:"resolution,omitzero"`
 	ResolvedAt *time.Time  `json:"resolved_at,omitzero"`
 	Status     BreakStatus `json:"status"`
+
+	// Suggestions The open payments that a bank's credit may be for, the best first. Only reading one break gives them.
+	Suggestions []Suggestion `json:"suggestions,omitzero"`
+
+	// Text Of a bank's line. Only reading and listing breaks give it.
+	Text string `json:"text,omitzero"`
 
 	// Version Rises when its status, figures or assignee change.
 	Version int `json:"version"`
@@ -678,8 +699,8 @@ type BreakResolution struct {
 	Account AccountID `json:"account,omitzero"`
 	Break   string    `json:"break"`
 
-	// Order With `match`: the order that the line is of.
-	Order OrderID `json:"order,omitzero"`
+	// Order With `match`: the order that the line is of, by its ID, its `order_no` or its `reference`.
+	Order string `json:"order,omitzero"`
 
 	// Remedy `match` gives the line to another order, `accept` books the channel's figure, `write_off` books it at our own cost,
 	// and `dismiss` closes the break with no entries. Where a payment's money is in suspense, `refund` sends it back,
@@ -748,6 +769,13 @@ type Contact struct {
 	Email     Name `json:"email,omitzero"`
 	Phone     Name `json:"phone,omitzero"`
 	PushToken Name `json:"push_token,omitzero"`
+}
+
+// Counterparty Who is on the other side of a bank's line, as far as the bank tells.
+type Counterparty struct {
+	// Account Masked.
+	Account string `json:"account,omitzero"`
+	Name    string `json:"name,omitzero"`
 }
 
 // Coverage defines model for Coverage.
@@ -1333,7 +1361,7 @@ type NewPayment struct {
 	// Escrow Credit the shares as held until they are released.
 	Escrow *bool `json:"escrow,omitzero"`
 
-	// ExpiresIn Seconds.
+	// ExpiresIn Seconds. By default 1800, or 14 days at a bank.
 	ExpiresIn *int64 `json:"expires_in,omitzero"`
 
 	// From The payer's account, with channel `balance`.
@@ -1664,7 +1692,7 @@ type Order struct {
 	DecideBy    *time.Time  `json:"decide_by,omitzero"`
 	Description Description `json:"description,omitzero"`
 
-	// Destination A payout's payee, masked.
+	// Destination The payee of a payout, or of the refund of a bank transfer, masked.
 	Destination Pairs `json:"destination,omitzero"`
 
 	// DuplicateOf On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and anything that it takes is refunded.
@@ -2281,6 +2309,24 @@ type StatementFormat string
 
 // StatementSource defines model for StatementSource.
 type StatementSource string
+
+// Suggestion defines model for Suggestion.
+type Suggestion struct {
+	Amount string `json:"amount"`
+
+	// Currency Example: USD
+	Currency Currency `json:"currency"`
+	Order    OrderID  `json:"order"`
+
+	// Reasons What the line and the payment have in common.
+	Reasons []SuggestionReason `json:"reasons"`
+
+	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
+	Reference Reference `json:"reference,omitzero"`
+}
+
+// SuggestionReason defines model for SuggestionReason.
+type SuggestionReason string
 
 // Switches defines model for Switches.
 type Switches struct {

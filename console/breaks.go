@@ -46,7 +46,7 @@ func (c *Console) breaks(v *visit) (page, error) {
 			},
 		})
 	}
-	found, err := browse(v, c.Breaks.List, filters...)
+	found, err := browse(v, c.Reconcile.ListBreaks, filters...)
 	return page{template: "breaks", Title: "Breaks", Data: found}, err
 }
 
@@ -80,7 +80,7 @@ type breakStory struct {
 
 func (c *Console) discrepancy(v *visit) (_ page, err error) {
 	var s breakStory
-	if s.Break, err = get(v, c.Breaks.Get); err != nil {
+	if s.Break, err = get(v, c.Reconcile.GetBreak); err != nil {
 		return page{}, err
 	}
 	sources := []listing.Filter{{Reference: s.ID.String(), Type: string(wire.TransactionTypeAdjustment)}}

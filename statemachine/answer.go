@@ -45,6 +45,11 @@ func (in BankConfirmed) applyTo(d *decision) error {
 	if d.Status == Created || d.BookedAt != nil {
 		return nil
 	}
+	if in.Late && d.awaitsTransfer() {
+		if err := d.expireUnpaid(); err != nil {
+			return err
+		}
+	}
 	return d.applyOutcome(out, source{name: in.Source, current: true})
 }
 
@@ -90,6 +95,8 @@ func (d *decision) applyPending(out Outcome, by source) {
 		d.flagAsFrozen()
 	case d.Conditions.Remittance.Stage != NoRemittanceDue:
 		d.watchRemittance()
+	case d.awaitsTransfer():
+		d.waitForTransfer()
 	case out.NeedsPerson:
 		d.flag(AttentionChannelRequest, out.reason())
 	case d.Attention != nil && by.current && d.now.Before(d.Route.AnswerBy):

@@ -12,6 +12,8 @@ func (d *decision) callChannel(operation Operation) error {
 	}
 	closing := d.closingAt(d.now)
 	switch {
+	case d.awaitsTransfer():
+		d.waitForTransfer()
 	case closing && d.Route.Phase == PhaseUnsent:
 		return d.cancel(withdrawal)
 	case operation == Send:

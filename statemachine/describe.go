@@ -14,6 +14,9 @@ func WaitingFor(order State, now time.Time) string {
 			order.Route.Channel)
 	case !IsOpen(order.Status):
 		return order.waitingAfterItsEnd()
+	case order.awaitsTransfer() && order.expiredAt(now) && order.Attention == nil:
+		return fmt.Sprintf("It has expired, and waits for the statement of %s to show whether it was paid in time.",
+			order.Route.Channel)
 	case order.closingAt(now) && step == CloseAtChannel:
 		return fmt.Sprintf("It is being called off, and waits for %s to confirm that no money can move.",
 			order.Route.Channel)

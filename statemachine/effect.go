@@ -137,8 +137,9 @@ type (
 	// RefundUnexpected opens a refund of what a payment has put into suspense.
 	RefundUnexpected struct {
 		effect
-		Amount money.Money
-		Cause  string
+		Amount   money.Money
+		Cause    string
+		Approved bool // by two operators
 	}
 	// CountRefund has a refund's payment decide [RefundCounted].
 	CountRefund struct {

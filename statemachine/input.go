@@ -86,6 +86,8 @@ type (
 		// Vouched means that the bank or two operators call a credit a return, and Reason says why it came back.
 		Vouched bool
 		Reason  BankReason
+		// Late means that the bank booked a transfer after the day on which its payment expired.
+		Late bool
 	}
 	// LineMatched is the statement line that settles the order.
 	LineMatched struct{ Cause string }

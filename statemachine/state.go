@@ -59,6 +59,8 @@ type PaymentDetails struct {
 	Disputed  int64
 	// DuplicateOf marks the record of another payment's attempt at a second channel. What that takes goes back.
 	DuplicateOf id.Order
+	// StatementDueAt is set if it is paid by a transfer to our own bank. By then its last day should have been stated.
+	StatementDueAt time.Time
 }
 
 // RefundDetails is what only a refund has.

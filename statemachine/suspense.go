@@ -33,7 +33,7 @@ func (in RefundApproved) applyTo(d *decision) error {
 	if err := d.checkInSuspense(in.Unclaimed); err != nil {
 		return err
 	}
-	d.emit(RefundUnexpected{Amount: d.Moved.Currency.Of(in.Unclaimed), Cause: in.Cause})
+	d.emit(RefundUnexpected{Amount: d.Moved.Currency.Of(in.Unclaimed), Cause: in.Cause, Approved: true})
 	return nil
 }
 

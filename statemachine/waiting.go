@@ -125,7 +125,7 @@ func (d *decision) waitFor(wait time.Duration) {
 }
 
 func (in TimePassed) applyTo(d *decision) error {
-	if d.Route == nil || d.Status == Created {
+	if d.Route == nil || d.Status == Created || d.awaitsTransfer() {
 		return nil
 	}
 	if !d.DueAt.IsZero() && d.now.After(d.Route.GiveUpAt) {

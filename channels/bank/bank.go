@@ -3,9 +3,11 @@
 package bank
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/payloom/payloom/channels"
@@ -23,8 +25,6 @@ import (
 const (
 	method = "bank_transfer"
 	day    = 24 * time.Hour
-
-	noRefunds = "a bank's statement does not tell the payer's account, so the money goes back by a payout"
 )
 
 type channel struct{ settings }
@@ -47,37 +47,46 @@ func (c channel) Paying() payfile.Bank { return c.paying }
 
 func (c channel) Check(order channels.Order) error {
 	switch {
-	case order.Kind == sm.Refund:
-		return problem.Invalid("payment", "came by bank transfer: %s", noRefunds)
 	case len(order.Options) > 0:
 		return problem.Invalid("channel_options", "a bank takes no options")
 	case !c.holds(order.Amount.Currency):
 		return problem.Invalid("currency", "the bank account holds only %v", c.Currencies)
 	case order.Kind == sm.Payout:
 		return c.paying.CheckTransfer("destination", order.Destination, order.Amount)
+	case order.Kind == sm.Refund:
+		return c.checkRefund(order)
 	case order.Method != method && (order.Method != "" || order.Channel == ""):
 		// A buyer who did not ask for a bank transfer is not routed here.
 		return problem.Invalid("method", "a bank takes only %s", method)
-	case time.Until(*order.ExpiresAt).Round(time.Minute) < day:
-		return problem.Invalid("expires_in",
-			"must be at least a day, 86400, for the transfer and the bank's statement to arrive")
+	case order.ExpiresAt.Sub(cmp.Or(order.CreatedAt, time.Now())).Round(time.Minute) < day:
+		return problem.Invalid("expires_in", "must be at least a day, 86400, for the transfer to arrive")
 	}
 	return nil
 }
 
-func (c channel) Send(_ context.Context, order channels.Order) (channels.Outcome, error) {
-	switch order.Kind {
-	case sm.Payment:
-		params := c.paying.Account.Pairs()
-		params["reference"] = string(order.OrderNo)
-		return channels.Outcome{
-			State: provider.Pending, NextAction: &wire.NextAction{Type: sm.ActionBankTransfer, Params: params},
-		}, nil
-	case sm.Payout:
-		return channels.Outcome{State: provider.Pending}, nil
-	default:
-		return channels.Outcome{State: provider.Failed, Reason: noRefunds}, nil
+// checkRefund blames the payment, since it is the statement and not the caller that gives the destination.
+func (c channel) checkRefund(refund channels.Order) error {
+	if len(refund.Destination) == 0 {
+		return problem.Invalid("payment", "came by bank transfer, and no account of its payer is known: run a "+
+			"statement that names one, or send the money back by a payout")
 	}
+	err := c.paying.CheckTransfer("payer", refund.Destination, refund.Amount)
+	if refused := problem.From(err); refused != nil && strings.HasPrefix(refused.Field, "payer") {
+		return problem.Invalid("payment", "came by bank transfer from an account that no file can pay (%v): send the "+
+			"money back by a payout", refused)
+	}
+	return err
+}
+
+func (c channel) Send(_ context.Context, order channels.Order) (channels.Outcome, error) {
+	if order.Kind != sm.Payment {
+		return channels.Outcome{State: provider.Pending}, nil
+	}
+	params := c.paying.Account.Pairs()
+	params["reference"] = string(order.OrderNo)
+	return channels.Outcome{
+		State: provider.Pending, NextAction: &wire.NextAction{Type: sm.ActionBankTransfer, Params: params},
+	}, nil
 }
 
 // Query knows nothing of files, so it is the order that notices when it is overdue.

@@ -58,10 +58,10 @@ func TestAShortOrLateTransferGoesToSuspense(t *testing.T) {
 
 	assert.Equal(t, 2, d.atBank(1, entry{ref: "b1", in: "95.00", text: quoting(short)},
 		entry{ref: "b2", in: "100.00", text: quoting(late)}))
-	d.send(d.RefundsOf(late)[0])
+	assert.Empty(t, d.RefundsOf(late), "the statement names no account to send it to")
 	assert.Equal(t, []sm.Status{sm.Failed, sm.Canceled}, []sm.Status{d.Get(short).Status, d.Get(late).Status})
 	assert.Equal(t, []string{"acme bank 19500", "acme suspense 19500"}, d.accounts())
-	assert.Equal(t, []string{"amount_mismatch: 100.00 USD / 95.00 USD", "status_mismatch: paid / failed"},
+	assert.Equal(t, []string{"amount_mismatch: 100.00 USD / 95.00 USD", "status_mismatch: refunded / canceled"},
 		d.OpenBreaks())
 	assert.Equal(t, "0.00", d.Balance(wallet))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/notify"
+	"github.com/payloom/payloom/internal/payments/banklines"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
@@ -14,7 +15,7 @@ import (
 
 // SealedColumns is everything that is stored encrypted.
 var SealedColumns = []secrets.Column{
-	remittance.SealedFiles, orders.SealedPayees, notify.SealedSecrets, reconcile.SealedKeys,
+	remittance.SealedFiles, orders.SealedPayees, notify.SealedSecrets, reconcile.SealedKeys, banklines.SealedDetails,
 }
 
 // CheckEncryption refuses channels with no key: their statements could not be stored, so nothing would ever settle.

@@ -767,6 +767,33 @@ func (e StatementSource) Valid() bool {
 	}
 }
 
+// Defines values for SuggestionReason.
+const (
+	SuggestionReasonAmount           SuggestionReason = "amount"
+	SuggestionReasonName             SuggestionReason = "name"
+	SuggestionReasonReference        SuggestionReason = "reference"
+	SuggestionReasonSimilarNumber    SuggestionReason = "similar_number"
+	SuggestionReasonSimilarReference SuggestionReason = "similar_reference"
+)
+
+// Valid indicates whether the value is a known member of the SuggestionReason enum.
+func (e SuggestionReason) Valid() bool {
+	switch e {
+	case SuggestionReasonAmount:
+		return true
+	case SuggestionReasonName:
+		return true
+	case SuggestionReasonReference:
+		return true
+	case SuggestionReasonSimilarNumber:
+		return true
+	case SuggestionReasonSimilarReference:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for TimelineItemType.
 const (
 	TimelineItemTypeBreak         TimelineItemType = "break"
@@ -1145,6 +1172,12 @@ type Break struct {
 	Order    OrderID     `json:"order,omitempty"`
 	OrderNo  id.OrderNo  `json:"order_no,omitempty"`
 
+	// Payee Of a bank's debit. Only reading and listing breaks give it.
+	Payee *Counterparty `json:"payee,omitempty"`
+
+	// Payer Of a bank's credit. Only reading and listing breaks give it.
+	Payer *Counterparty `json:"payer,omitempty"`
+
 	// Remedies How it can be resolved. Empty once it is.
 	Remedies []Remedy `json:"remedies"`
 
@@ -1155,6 +1188,12 @@ type Break struct {
 	Resolution *Resolution `json:"resolution,omitempty"`
 	ResolvedAt *time.Time  `json:"resolved_at,omitempty"`
 	Status     BreakStatus `json:"status"`
+
+	// Suggestions The open payments that a bank's credit may be for, the best first. Only reading one break gives them.
+	Suggestions []Suggestion `json:"suggestions,omitempty"`
+
+	// Text Of a bank's line. Only reading and listing breaks give it.
+	Text string `json:"text,omitempty"`
 
 	// Version Rises when its status, figures or assignee change.
 	Version int `json:"version"`
@@ -1199,8 +1238,8 @@ type BreakResolution struct {
 	Account AccountID `json:"account,omitempty"`
 	Break   id.Break  `json:"break"`
 
-	// Order With `match`: the order that the line is of.
-	Order OrderID `json:"order,omitempty"`
+	// Order With `match`: the order that the line is of, by its ID, its `order_no` or its `reference`.
+	Order id.Order `json:"order,omitempty"`
 
 	// Remedy `match` gives the line to another order, `accept` books the channel's figure, `write_off` books it at our own cost,
 	// and `dismiss` closes the break with no entries. Where a payment's money is in suspense, `refund` sends it back,
@@ -1269,6 +1308,13 @@ type Contact struct {
 	Email     Name `json:"email,omitempty"`
 	Phone     Name `json:"phone,omitempty"`
 	PushToken Name `json:"push_token,omitempty"`
+}
+
+// Counterparty Who is on the other side of a bank's line, as far as the bank tells.
+type Counterparty struct {
+	// Account Masked.
+	Account string `json:"account,omitempty"`
+	Name    string `json:"name,omitempty"`
 }
 
 // Coverage defines model for Coverage.
@@ -1851,7 +1897,7 @@ type NewPayment struct {
 	// Escrow Credit the shares as held until they are released.
 	Escrow *bool `json:"escrow,omitempty"`
 
-	// ExpiresIn Seconds.
+	// ExpiresIn Seconds. By default 1800, or 14 days at a bank.
 	ExpiresIn *int64 `json:"expires_in,omitempty"`
 
 	// From The payer's account, with channel `balance`.
@@ -2170,7 +2216,7 @@ type Order struct {
 	DecideBy    *time.Time  `json:"decide_by,omitempty"`
 	Description Description `json:"description,omitempty"`
 
-	// Destination A payout's payee, masked.
+	// Destination The payee of a payout, or of the refund of a bank transfer, masked.
 	Destination Pairs `json:"destination,omitempty"`
 
 	// DuplicateOf On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and anything that it takes is refunded.
@@ -2778,6 +2824,24 @@ type StatementFormat string
 
 // StatementSource defines model for StatementSource.
 type StatementSource string
+
+// Suggestion defines model for Suggestion.
+type Suggestion struct {
+	Amount string `json:"amount"`
+
+	// Currency Example: USD
+	Currency Currency `json:"currency"`
+	Order    OrderID  `json:"order"`
+
+	// Reasons What the line and the payment have in common.
+	Reasons []SuggestionReason `json:"reasons"`
+
+	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
+	Reference Reference `json:"reference,omitempty"`
+}
+
+// SuggestionReason defines model for SuggestionReason.
+type SuggestionReason string
 
 // Switches defines model for Switches.
 type Switches struct {

@@ -36,8 +36,8 @@ func Says(text string, words ...string) bool {
 
 // orderLines has the type of a bank's line by the prefix of the order that it names.
 var orderLines = map[Type]map[string]Type{
-	Credit: {"pay": Payment, "out": Return},
-	Debit:  {"out": Payout},
+	Credit: {"pay": Payment, "out": Return, "ref": Return},
+	Debit:  {"out": Payout, "ref": Refund},
 }
 
 // explain gives a credit or debit the type that its order number or its words tell. If nothing does, it keeps its own.

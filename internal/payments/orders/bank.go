@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/slicex"
@@ -18,6 +19,7 @@ type BankLine struct {
 	Channel  string
 	Order    id.Order
 	Ref      string
+	Date     calendar.Date // on which the bank booked it
 	Amount   money.Money // without its sign
 	Returned bool        // a payout came back
 	Vouched  bool        // the bank or two operators call it a return
@@ -72,7 +74,9 @@ func (l BankLine) confirm(ctx context.Context, source string) func(*unitOfWork, 
 		if o.Tenant != l.Tenant || o.Channel() != l.Channel {
 			return nil
 		}
-		return u.decide(ctx, o, sm.BankConfirmed{Outcome: out, Source: source, Vouched: l.Vouched, Reason: l.Reason})
+		return u.decide(ctx, o, sm.BankConfirmed{
+			Outcome: out, Source: source, Vouched: l.Vouched, Reason: l.Reason, Late: u.CameLate(o, l.Date),
+		})
 	}
 }
 

@@ -56,6 +56,13 @@ func (u *unitOfWork) refundUnexpected(ctx context.Context, payment *Order, e sm.
 	refund := newRefundOf(payment)
 	refund.Amount, refund.Shares = e.Amount, []sm.Share{{Account: accounts.Suspense, Minor: e.Amount.Minor}}
 	u.refundOpened = refund
+	hindrance, err := u.prepareUnexpected(ctx, refund, e)
+	if err != nil {
+		return err
+	}
+	if hindrance != "" {
+		return u.decide(ctx, payment, sm.RefundRefused{Amount: e.Amount, Why: hindrance})
+	}
 	return u.open(ctx, refund, e.Cause, 0)
 }
 

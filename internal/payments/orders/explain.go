@@ -36,6 +36,7 @@ func (s *Service) Explain(ctx context.Context, actor access.Actor, order id.Orde
 	if err != nil {
 		return Explanation{}, err
 	}
+	s.expectStatement(o)
 	now := s.clock()
 	_, next := sm.Next(o.State, now)
 	explanation := Explanation{

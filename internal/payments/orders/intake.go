@@ -42,6 +42,9 @@ func (s *Service) AcceptPayment(
 			if err := in.checkParties(actor, o, parties); err != nil {
 				return err
 			}
+			if request.ExpiresIn == nil {
+				in.allowForTransfer(o)
+			}
 			return in.route(o, nil)
 		}})
 }

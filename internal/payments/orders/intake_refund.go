@@ -60,14 +60,18 @@ func readRefund(actor access.Actor, once *idempotency.Request, request wire.NewR
 	}
 	refund.ChannelOptions = in.Pairs("channel_options", request.ChannelOptions)
 	refund.Notes = in.Notes(request.Reference, request.Description, request.Metadata)
-	complete := func(_ context.Context, in *intake, o *Order) error {
+	complete := func(ctx context.Context, in *intake, o *Order) error {
 		if err := in.shareOut(request, o); err != nil {
 			return err
 		}
 		if err := in.checkLender(actor, o, lender); err != nil {
 			return err
 		}
-		return in.route(o, nil)
+		destination, err := in.addressRefund(ctx, o)
+		if err != nil {
+			return err
+		}
+		return in.route(o, destination)
 	}
 	return application{actor, once, refund, lender, complete}, in.Err()
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/secrets"
 )
 
-// SealedPayees is where payouts' destinations are kept.
+// SealedPayees is where the destinations of payouts and of a bank's refunds are kept.
 var SealedPayees = secrets.Column{Table: "orders", Name: "destination"}
 
 // stars begins every masked detail.

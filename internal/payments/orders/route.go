@@ -24,7 +24,7 @@ func (in *intake) route(o *Order, destination wire.Pairs) error {
 		return problem.Invalid("currency", "%s is not money, so no channel can carry it", o.Amount.Currency)
 	}
 	instruction := o.instruction()
-	instruction.Destination = destination
+	instruction.Destination, instruction.CreatedAt = destination, in.now
 	candidates, err := in.channels.Route(o.Tenant, instruction)
 	if err != nil {
 		return err

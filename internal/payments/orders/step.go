@@ -134,6 +134,9 @@ func (s *Service) stepIn(
 
 // giveTurns reads the orders' conditions, and runs do for each.
 func (u *unitOfWork) giveTurns(ctx context.Context, all []*Order, do func(*unitOfWork, *Order) error) error {
+	for _, o := range all {
+		u.expectStatement(o)
+	}
 	// Only its send is conditional for a payment.
 	conditional := slices.DeleteFunc(slices.Clone(all), func(o *Order) bool {
 		unsent := o.Phase() == sm.PhaseUnsent || o.Phase() == sm.PhaseAbsent

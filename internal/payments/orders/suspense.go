@@ -165,13 +165,11 @@ func (u *unitOfWork) refundTaken(
 		return done, err
 	}
 	refund := u.refundOpened
-	_, err = u.channels.Route(payment.Tenant, refund.instruction())
-	if refused := problem.From(err); refused != nil {
-		return done, problem.New(problem.InvalidState, "%s cannot refund the payment (%s): accept it or move it to "+
-			"an account with an adjustment, and send it back from there", payment.Channel(), refused.Detail)
+	if err := u.checkRefundable(ctx, refund); err != nil {
+		return done, err
 	}
 	summary := fmt.Sprintf("Refund %s of %s from suspense, through %s", left, payment.ID, payment.Channel())
-	return Remedied{Summary: summary, Refund: refund.ID}, err
+	return Remedied{Summary: summary, Refund: refund.ID}, nil
 }
 
 // suspenseWith returns the suspense account of a payment's channel, provided that it still has the amount.

@@ -89,6 +89,17 @@ func (a *bankAccount) loadAccepted(ctx context.Context, tx pgx.Tx) (err error) {
 	return nil
 }
 
+// concludeDays proves a bank's balances, and ends the payments whose days it has then stated without them.
+func (s *Service) concludeDays(ctx context.Context, run Run, bank Terms) error {
+	if err := s.proveBalances(ctx, run, bank); err != nil {
+		return err
+	}
+	if s.rehearsal != nil {
+		return nil // That moves no money, so it is no part of what a second person approves.
+	}
+	return s.orders.ExpireUnpaid(ctx, run.Tenant, run.Channel, bank.Zone)
+}
+
 // proveBalances compares a bank's balances with the books, and notes which days it has stated and confirmed.
 func (s *Service) proveBalances(ctx context.Context, run Run, bank Terms) error {
 	return s.inTurn(ctx, run, func(tx pgx.Tx) error {
@@ -244,7 +255,7 @@ func (s *Service) proveChanged(ctx context.Context, of id.Break) error {
 	for _, channel := range changed {
 		if bank, _ := s.channels.Terms(channel); bank.isBank() {
 			run := Run{Tenant: bank.Tenant, Channel: channel, Date: calendar.DateOf(postgres.Now(), bank.Zone)}
-			err = errors.Join(err, s.proveBalances(ctx, run, bank))
+			err = errors.Join(err, s.concludeDays(ctx, run, bank))
 		}
 	}
 	return err

@@ -69,7 +69,7 @@ func (s *Service) confirm(ctx context.Context, run Run, terms Terms, page []line
 			WHERE order_id = ANY($1) AND (channel = $2 AND transaction_id IS NULL
 				AND type IN ('payment', 'payout', 'refund', 'return')) IS TRUE
 				AND EXISTS (SELECT FROM orders WHERE id = l.order_id)
-			ORDER BY type = 'return', id`,
+			ORDER BY type = 'return', date, id`,
 			slicex.Map(page, func(l lineOfOrder) id.Order { return l.Order }), run.Channel)
 		if err != nil {
 			return err
@@ -92,7 +92,7 @@ func (s *Service) confirm(ctx context.Context, run Run, terms Terms, page []line
 func (l line) toOrder(tenant id.Tenant, channel string, order id.Order) orders.BankLine {
 	return orders.BankLine{
 		Tenant: tenant, Channel: channel, Order: order, Ref: l.ChannelRef, Amount: signed(l.Amount, l.Type),
-		Returned: l.Type == statement.Return,
+		Returned: l.Type == statement.Return, Date: l.date,
 	}
 }
 

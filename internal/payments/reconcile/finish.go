@@ -91,7 +91,7 @@ func (s *Service) FindMissing(ctx context.Context, run Run, progress func()) err
 		return err
 	}
 	if terms.isBank() {
-		return s.proveBalances(ctx, run, terms)
+		return s.concludeDays(ctx, run, terms)
 	}
 	return s.resolveRepeats(ctx, run)
 }

@@ -202,10 +202,12 @@ func (im importer) storeBatch(ctx context.Context, batch []line, position int, p
 		return err
 	}
 	return im.step(ctx, position, func(tx pgx.Tx) error {
-		if added == len(batch) {
-			return nil
+		if added < len(batch) {
+			if err := im.compare(ctx, tx, batch); err != nil {
+				return err
+			}
 		}
-		return im.compare(ctx, tx, batch)
+		return im.keepDetails(ctx, tx, batch)
 	})
 }
 

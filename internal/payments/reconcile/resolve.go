@@ -18,6 +18,7 @@ import (
 	"github.com/payloom/payloom/internal/books/breaks"
 	"github.com/payloom/payloom/internal/infra/idempotency"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	sm "github.com/payloom/payloom/statemachine"
 )
 
 var (
@@ -69,7 +70,7 @@ func checkResolution(request wire.BreakResolution) error {
 	var in validate.Checker
 	in.ID("break", request.Break)
 	if request.Remedy == wire.RemedyMatch {
-		in.ID("order", request.Order)
+		in.Required("order", string(request.Order), validate.MaxName)
 	} else if request.Order != "" {
 		in.Fail("order", "goes only with the remedy match")
 	}
@@ -111,6 +112,11 @@ func (s *Service) resolve(
 	broken, err := breaks.Find(ctx, tx, actor.Tenant, request.Break, request.Remedy)
 	if err != nil {
 		return "", err
+	}
+	if request.Order != "" {
+		if request.Order, err = namedOrder(ctx, tx, broken, string(request.Order)); err != nil {
+			return "", err
+		}
 	}
 	title := titleOf(request.Break, broken)
 	resolution := wire.Resolution{Remedy: request.Remedy, Approval: actor.Approval, Reason: reason}
@@ -258,6 +264,10 @@ func (r *resolver) rematch(ctx context.Context, tx pgx.Tx) error {
 		}
 	} else if err := r.bookAsUsual(ctx, tx, l); err != nil {
 		return err
+	}
+	if !wrong && order.FailureCode == sm.AmountMismatch {
+		r.outcome.summary += fmt.Sprintf(", which asked for %s: it fails, and the money is in suspense until it is "+
+			"accepted or refunded", order.Amount)
 	}
 	return r.missAbandoned(ctx, tx, []revision{{was: r.line}})
 }

@@ -30,16 +30,23 @@ func (s *Service) confirmByHand(
 		return l, problem.Missing("order", request.Order).At("order")
 	}
 	lineType := statement.Type(order.Kind)
-	if order.Kind == sm.Payout && l.Amount.Minor > 0 {
+	if order.Outgoing() && l.Amount.Minor > 0 {
 		lineType = statement.Return
 	}
+	// A payer may send another amount. That goes to suspense, as it would with the payment's number.
+	fits := l.Amount == signed(order.Amount, lineType) ||
+		order.Kind == sm.Payment && order.Status == sm.Paying && l.Amount.Minor > 0 &&
+			l.Amount.Currency == order.Amount.Currency
 	switch read := l.Type == statement.Credit || l.Type == statement.Debit; {
-	case order.Channel() != broken.Channel || !read && l.Type != lineType || l.Amount != signed(order.Amount, lineType):
-		return l, problem.Invalid("order", "must be a payment or payout of %s that has the line's %s: accept the line "+
+	case order.Channel() != broken.Channel || !read && l.Type != lineType || !fits:
+		return l, problem.Invalid("order", "must be an order of %s that has the line's %s: accept the line "+
 			"otherwise", broken.Channel, l.Amount)
 	case order.Status != sm.Paying && order.BookedAt == nil:
 		return l, problem.New(problem.InvalidState, "the order is %s: accept the line for its account instead",
 			order.Status).At("order")
+	case order.BookedAt == nil && s.orders.CameLate(order, l.date):
+		return l, problem.New(problem.InvalidState, "the payment had expired before the bank booked the line on %s: "+
+			"accept the line for its account instead", l.date).At("order")
 	}
 	l.Type = lineType
 	_, err = tx.Exec(ctx, `UPDATE statement_lines SET type = $2 WHERE id = $1`, l.id, l.Type)
@@ -58,7 +65,8 @@ func (im importer) keepMatchesByHand(ctx context.Context, lines []line) error {
 		return nil
 	}
 	matched, err := postgres.All(ctx, im.db, scanLine, `
-		SELECT `+lineColumns+` FROM statement_lines l WHERE channel = $1 AND type IN ('payment', 'payout', 'return')
+		SELECT `+lineColumns+` FROM statement_lines l
+		WHERE channel = $1 AND type IN ('payment', 'payout', 'refund', 'return')
 			AND channel_ref = ANY($2)`,
 		planAnew, im.run.Channel, slicex.Map(lines, func(l line) string { return l.ChannelRef }))
 	byRef := map[string][]line{}
