@@ -32,9 +32,11 @@ func (im *importer) planEntries(ctx context.Context, parts []statement.Part) err
 			continue
 		}
 		if plan.stored[l.date] == nil {
-			if plan.stored[l.date], err = im.storedEntries(ctx, l.date); err != nil {
+			stored, err := im.storedEntries(ctx, l.date, plan.isNotice)
+			if err != nil {
 				return err
 			}
+			plan.know(l.date, stored)
 		}
 		plan.add(l, names.in(l))
 	}
@@ -42,14 +44,15 @@ func (im *importer) planEntries(ctx context.Context, parts []statement.Part) err
 	return plan.finish()
 }
 
-// storedEntries returns a day's entries by each of their references, without those whose lines have been dropped.
-func (im importer) storedEntries(ctx context.Context, date calendar.Date) (map[string]*storedEntry, error) {
-	found, err := postgres.All(ctx, im.db, func(row pgx.CollectableRow) (*storedEntry, error) {
+// storedEntries returns a day's entries, without those whose lines have been dropped. A notification may also list
+// the transactions of any unexplained line.
+func (im importer) storedEntries(ctx context.Context, date calendar.Date, forNotice bool) ([]*storedEntry, error) {
+	return postgres.All(ctx, im.db, func(row pgx.CollectableRow) (*storedEntry, error) {
 		e := storedEntry{bankEntry: bankEntry{date: date}}
 		return &e, row.Scan(&e.ref, &e.amount.Minor, &e.amount.Currency, &e.transactions, &e.file, &e.listed,
-			&e.otherRef, &e.parts, &e.bookedParts, &e.partsSum)
+			&e.otherRef, &e.unmarked, &e.parts, &e.bookedParts, &e.partsSum)
 	}, `
-		SELECT ref, amount, currency, transactions, file_named, listed, other_ref, coalesce(parts, 0),
+		SELECT ref, amount, currency, transactions, file_named, listed, other_ref, false, coalesce(parts, 0),
 			coalesce(booked, 0), coalesce(total, 0)
 		FROM bank_entries e LEFT JOIN (
 			SELECT part_of, count(*) AS parts, count(transaction_id) AS booked, sum(amount)::bigint AS total
@@ -57,14 +60,12 @@ func (im importer) storedEntries(ctx context.Context, date calendar.Date) (map[s
 		) split ON part_of = ref
 		WHERE channel = $1 AND date = $2 AND (parts > 0 OR EXISTS (
 			SELECT FROM statement_lines WHERE channel = $1 AND type IN ('credit', 'debit', 'fee') AND channel_ref = ref))
-		ORDER BY ref`, planAnew, im.run.Channel, date)
-	day := make(map[string]*storedEntry, len(found))
-	for _, e := range found {
-		if day[unpadded(e.ref)] = e; e.otherRef != "" {
-			day[unpadded(e.otherRef)] = e
-		}
-	}
-	return day, err
+		UNION ALL
+		SELECT channel_ref, amount, currency, 0, '', false, '', true, 0, 0, 0 FROM statement_lines
+		WHERE $3 AND channel = $1 AND date = $2 AND type IN ('credit', 'debit') AND part_of IS NULL AND order_id IS NULL
+			AND statement_id <> $4
+			AND NOT EXISTS (SELECT FROM bank_entries WHERE (channel, date, ref) = ($1, $2, channel_ref))
+		ORDER BY 1`, planAnew, im.run.Channel, date, forNotice, im.run.Statement)
 }
 
 // keepParts gives a file's lines the identities of the stored parts that they are, so that those stay booked.
@@ -140,7 +141,9 @@ func (im importer) joinEntries(ctx context.Context) error {
 }
 
 func (im importer) saveEntries(ctx context.Context, tx pgx.Tx) error {
-	rows := slicex.Map(im.entries.entries, (*fileEntry).row)
+	rows := slices.DeleteFunc(slicex.Map(im.entries.entries, (*fileEntry).row), func(e bankEntry) bool {
+		return e.unmarked && !e.listed
+	})
 	_, err := tx.Exec(ctx, `
 		INSERT INTO bank_entries (channel, tenant, date, ref, amount, currency, transactions, file_named, listed,
 			other_ref)
