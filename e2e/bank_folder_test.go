@@ -53,7 +53,8 @@ func TestABanksOwnFileTransferRunsTheDay(t *testing.T) {
 	s := start(t, withChannels(withSEPAFolders(in, out)))
 	channel, wallet := "bank-of-"+s.channel, s.openAccount(wire.NewAccount{Currency: "EUR"})
 	created[wire.Transaction](s.post("/v1/transactions", wire.NewTransaction{Postings: []wire.NewPosting{{
-		From: s.openAccount(wire.NewAccount{Currency: "EUR", Type: "asset"}), To: wallet, Amount: "100", Currency: "EUR",
+		From: s.openAccount(wire.NewAccount{Currency: "EUR", Type: "asset"}), To: wallet,
+		Amount: "100", Currency: "EUR",
 	}}}))
 	request := wire.NewPayout{
 		Amount: "30", Currency: "EUR", From: wallet, Channel: channel,

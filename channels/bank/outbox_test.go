@@ -86,7 +86,8 @@ func TestPayoutsAreGatheredAtTheirTimesAndWrittenOutOnce(t *testing.T) {
 	file := id.Remittance(names[0][:len(names[0])-len(".csv")])
 	sent, err := f.remittances.Get(t.Context(), ordertest.Actor, file)
 	require.NoError(t, err)
-	assert.Equal(t, "handed_over by system, 1", fmt.Sprintf("%s by %s, %d", sent.Status, sent.HandedOverBy, sent.Downloads))
+	assert.Equal(t, "handed_over by system, 1",
+		fmt.Sprintf("%s by %s, %d", sent.Status, sent.HandedOverBy, sent.Downloads))
 	again, err := f.remittances.File(t.Context(), ordertest.Actor, file)
 	require.NoError(t, err)
 	assert.Equal(t, content, string(again))

@@ -36,7 +36,8 @@ func bankOf(t *testing.T, format payfile.Format) payfile.Bank {
 	t.Helper()
 	ours, days := wire.Pairs{"name": "Läden & Söhne GmbH", "iban": iban}, calendar.TARGET2
 	if format == payfile.NACHA {
-		ours, days = wire.Pairs{"name": ours["name"], "number": "987654", "bank_code": ourRouting}, calendar.FederalReserve
+		ours = wire.Pairs{"name": ours["name"], "number": "987654", "bank_code": ourRouting}
+		days = calendar.FederalReserve
 	}
 	account, err := format.ReadAccount("account", ours)
 	require.NoError(t, err)

@@ -89,7 +89,8 @@ func TestABalancedFileDebitsOurAccountForEachBatch(t *testing.T) {
 
 func TestTraceNumbersBeginAgainWithinAFile(t *testing.T) {
 	t.Parallel()
-	bank, file := bankOf(t, payfile.NACHA), fileTo(payfile.NACHA, destination(payfile.NACHA), destination(payfile.NACHA))
+	bank := bankOf(t, payfile.NACHA)
+	file := fileTo(payfile.NACHA, destination(payfile.NACHA), destination(payfile.NACHA))
 	file.Transfers[0].Sequence, file.Transfers[1].Sequence = payfile.TracePeriod, payfile.TracePeriod+1
 	var sequences []int64
 	for _, entry := range readBack(t, write(t, bank, file)).Batches[0].GetEntries() {

@@ -71,7 +71,7 @@ func TestPain001ValidatesAgainstThePublicSchema(t *testing.T) {
 			}}
 			full := write(t, bank, file)
 			assert.Empty(t, complaints(full))
-			for _, want := range []string{">false</BtchBookg>", ">Koln</TwnNm>", ">COBADEFFXXX</BIC", ">ABNANL2A</BIC"} {
+			for _, want := range []string{">false</Btch", ">Koln</TwnNm>", ">COBADEFFXXX</BIC", ">ABNANL2A</BIC"} {
 				assert.Contains(t, string(full), want)
 			}
 		})

@@ -25,7 +25,8 @@ func (s *Service) BeginDelivery(
 ) error {
 	return s.HandOver(ctx, actor, wanted, func(tx pgx.Tx, name string, content []byte) error {
 		var at time.Time
-		err := tx.QueryRow(ctx, `SELECT handed_over_at FROM remittance_files WHERE remittance_id = $1`, wanted).Scan(&at)
+		err := tx.QueryRow(ctx, `SELECT handed_over_at FROM remittance_files WHERE remittance_id = $1`, wanted).
+			Scan(&at)
 		if err != nil {
 			return err
 		}
