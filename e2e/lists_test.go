@@ -105,6 +105,7 @@ func (s *system) filterable() (objects map[string]fmt.Stringer, filters map[stri
 		"/v1/remittances": {
 			currency, metadata,
 			{"channel", remitted.Channel, s.channel},
+			{"status", "ready", "voided"},
 			{"order", remitted.ID.String(), payout.ID.String()},
 		},
 		"/v1/statements":      {channel, day},

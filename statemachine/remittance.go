@@ -120,11 +120,13 @@ func (d *decision) unflagAny() {
 // watchRemittance follows a bank's answer that the order is pending, which is all that a bank ever answers.
 func (d *decision) watchRemittance() {
 	remittance := d.Conditions.Remittance
+	if giveUpAt := remittance.OverdueAt.Add(d.Timing.GiveUpAfter); giveUpAt.After(d.Route.GiveUpAt) {
+		d.Route.GiveUpAt = giveUpAt
+	}
 	switch {
 	case d.Attention != nil && d.Attention.Reason == AttentionUnfitForFile:
 		d.renewPatience() // Only a file that takes it ends that.
 	case d.now.Before(remittance.OverdueAt):
-		d.renewPatience()
 		d.unflagAny()
 	case d.Attention == nil || d.Attention.Detail != overdueAdvice[remittance.Stage]:
 		d.Attention = nil // Any flag that it has is of another stage.

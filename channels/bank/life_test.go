@@ -216,8 +216,10 @@ func TestADebitThatCouldBeTheFileKeepsItsFundsHeld(t *testing.T) {
 	require.NoError(t, d.failByHand(large), "the debit is too small to be it")
 
 	unexplained := pgtest.Value[id.Break](t, d.DB, `SELECT id FROM breaks WHERE kind = 'missing_in_platform'`)
-	require.NoError(t, d.reconcile.Resolve(t.Context(), d.Approved(), nil,
-		wire.BreakResolution{Break: unexplained, Remedy: wire.RemedyWriteOff}, "", "it was the rent"))
+	resolution := wire.BreakResolution{Break: unexplained, Remedy: wire.RemedyWriteOff}
+	summary, err := d.reconcile.CheckResolution(t.Context(), d.Approved(), resolution)
+	require.NoError(t, err)
+	require.NoError(t, d.reconcile.Resolve(t.Context(), d.Approved(), nil, resolution, summary, "it was the rent"))
 	require.NoError(t, d.voidAs(ordertest.Actor, made.ID))
 	assert.Equal(t, "10.00", d.remit().Total)
 }

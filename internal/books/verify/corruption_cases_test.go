@@ -352,6 +352,11 @@ var corruptions = []corruption{
 		`INSERT INTO remittances VALUES ('rmt_1', 'default', 'acme', 'USD', 1, 100, '', NULL, '', now());
 		INSERT INTO remitted_payouts VALUES ('{transfer}', 'default', 'rmt_1')`,
 	},
+	{
+		"remittance_payouts", "rmt_1", "whether it is voided",
+		`INSERT INTO remittances VALUES ('rmt_1', 'default', 'acme', 'USD', 1, 100, '', NULL, '', now());
+		INSERT INTO voided_payouts SELECT 'rmt_1', id, tenant FROM orders WHERE kind = 'payout' LIMIT 1`,
+	},
 	{"statement_original", "{statement}", "has 0 of", `DELETE FROM statement_blocks`},
 	{"channel_balance", "{balance}", "come to 13891", `UPDATE accounts SET balance = 0 WHERE id = '{balance}'`},
 }

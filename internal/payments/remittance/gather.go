@@ -105,8 +105,12 @@ func (s *Service) gather(ctx context.Context, tx pgx.Tx, asked gathering) error 
 	return err
 }
 
-// skippedByRestore is how many sequence numbers each restore leaves to the files that it may have forgotten.
-const skippedByRestore = 1_000_000
+// Each restore leaves numbers to the files that it may have forgotten, or the bank would take a new file for one of those.
+const (
+	skippedTransfers = 1_000_000
+	skippedFiles     = 12 // of its own day
+	mostSkippedFiles = 2 * skippedFiles
+)
 
 // number dates a file, and counts it and its transfers on from the channel's earlier ones, voided ones too.
 func (g gathering) number(
@@ -117,9 +121,11 @@ func (g gathering) number(
 	}
 	var last int64
 	err := tx.QueryRow(ctx, `
-		SELECT coalesce(sum(payouts), 0) + $4 * (SELECT count(*) FROM restores), count(*) FILTER (WHERE created_at >= $3)
+		SELECT coalesce(sum(payouts), 0) + $4 * (SELECT count(*) FROM restores),
+			count(*) FILTER (WHERE created_at >= $3) + least($6, $5 * (SELECT count(*) FROM restores WHERE began_at >= $3))
 		FROM remittances WHERE tenant = $1 AND channel = $2`,
-		g.actor.Tenant, g.channel, calendar.DateOf(now, g.bank.Zone).Start(g.bank.Zone), skippedByRestore,
+		g.actor.Tenant, g.channel, calendar.DateOf(now, g.bank.Zone).Start(g.bank.Zone),
+		skippedTransfers, skippedFiles, mostSkippedFiles,
 	).Scan(&last, &file.OfTheDay)
 	for n := range file.Transfers {
 		last++
