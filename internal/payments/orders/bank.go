@@ -20,10 +20,12 @@ type BankLine struct {
 	Order    id.Order
 	Ref      string
 	Date     calendar.Date // on which the bank booked it
-	Amount   money.Money // without its sign
-	Returned bool        // a payout came back
-	Vouched  bool        // the bank or two operators call it a return
+	Amount   money.Money   // without its sign
+	Returned bool          // a payout came back
+	Vouched  bool          // the bank or two operators call it a return
 	Reason   sm.BankReason
+	// OnlyWhole keeps a credit that people have booked as something else from returning a payout short.
+	OnlyWhole bool
 }
 
 // A bank's lines confirm this many orders in one transaction, which keeps their accounts locked.
@@ -71,12 +73,18 @@ func (l BankLine) confirm(ctx context.Context, source string) func(*unitOfWork, 
 		out.State = sm.PhaseReturned
 	}
 	return func(u *unitOfWork, o *Order) error {
-		if o.Tenant != l.Tenant || o.Channel() != l.Channel {
+		if o.Tenant != l.Tenant || o.Channel() != l.Channel || l.OnlyWhole && l.Amount != o.Amount {
 			return nil
 		}
-		return u.decide(ctx, o, sm.BankConfirmed{
+		err := u.decide(ctx, o, sm.BankConfirmed{
 			Outcome: out, Source: source, Vouched: l.Vouched, Reason: l.Reason, Late: u.CameLate(o, l.Date),
 		})
+		for n, raised := range u.breaks {
+			if raised.Subject == ShortReturnSubject(o.ID) {
+				u.breaks[n].Date = l.Date // It is of the line's day, and so counts in the line's run.
+			}
+		}
+		return err
 	}
 }
 

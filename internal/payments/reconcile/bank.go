@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -60,31 +61,31 @@ func (t Terms) roleFor(role wire.AccountRole) wire.AccountRole {
 }
 
 // confirm tells a page's orders what the bank's statement says of them.
-// A payout comes before its return, wherever their lines stand.
+// A payout comes before its return, wherever their lines stand, and a whole return before a short one.
 func (s *Service) confirm(ctx context.Context, run Run, terms Terms, page []lineOfOrder) error {
-	var lines []line
-	err := s.inTurn(ctx, run, func(tx pgx.Tx) (err error) {
-		lines, err = postgres.All(ctx, tx, scanLine, `
+	var told []orders.BankLine
+	err := s.inTurn(ctx, run, func(tx pgx.Tx) error {
+		lines, err := postgres.All(ctx, tx, scanLine, `
 			SELECT `+lineColumns+` FROM statement_lines l
 			WHERE order_id = ANY($1) AND (channel = $2 AND transaction_id IS NULL
 				AND type IN ('payment', 'payout', 'refund', 'return')) IS TRUE
 				AND EXISTS (SELECT FROM orders WHERE id = l.order_id)
-			ORDER BY type = 'return', date, id`,
+			ORDER BY type = 'return', CASE type WHEN 'return' THEN amount END DESC, date, id`,
 			slicex.Map(page, func(l lineOfOrder) id.Order { return l.Order }), run.Channel)
 		if err != nil {
 			return err
 		}
-		return linkDuplicates(ctx, tx, run.Channel, lines)
+		if err := linkDuplicates(ctx, tx, run.Channel, lines); err != nil {
+			return err
+		}
+		told, err = run.toOrders(ctx, tx, slices.DeleteFunc(lines, func(l line) bool {
+			ofOtherKind := (l.Type == statement.Payment) != (orders.KindOf(l.order) == sm.Payment)
+			return ofOtherKind || !l.near(terms.span(l.date))
+		}))
+		return err
 	})
 	if err != nil {
 		return err
-	}
-	var told []orders.BankLine
-	for _, l := range lines {
-		if !l.near(terms.span(l.date)) || (l.Type == statement.Payment) != (orders.KindOf(l.order) == sm.Payment) {
-			continue
-		}
-		told = append(told, l.toOrder(run.Tenant, run.Channel, l.order))
 	}
 	return s.orders.ConfirmByBank(ctx, run.ID, told...)
 }
@@ -107,6 +108,9 @@ func (c *chunk) checkAtBank(l line, order *orders.Order) (found finding, wrong b
 	}
 	expected := signed(order.Amount, l.Type)
 	detail := fmt.Sprintf("the bank has %s for %s, which confirms nothing", l.Amount, expected)
+	if l.Type == statement.Return && order.BookedAt != nil && order.IsShortReturn(l.Amount, true) {
+		detail += ": if it is the payout coming back, match it to the payout"
+	}
 	return mismatch(wire.BreakKindAmountMismatch, expected, l.Amount, detail).curedBy(anyRemedy...),
 		l.Amount != expected
 }

@@ -156,9 +156,11 @@ func (c *chunk) moved(l line, order *orders.Order) (moved, all money.Money, know
 	if l.Type == statement.PaymentFailure {
 		return moved, all, false // No order books a debit that fails.
 	}
+	if l.Type == statement.Return {
+		return order.CameBack(), order.CameBack(), order.BookedAt != nil && order.ReturnedAt != nil
+	}
 	if !ofDispute(l.Type) {
-		return order.Moved, order.Moved, order.BookedAt != nil &&
-			(l.Type != statement.Return || order.ReturnedAt != nil)
+		return order.Moved, order.Moved, order.BookedAt != nil
 	}
 	all.Currency = l.Amount.Currency
 	for _, d := range c.disputes[order.ID] {

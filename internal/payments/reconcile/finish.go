@@ -72,7 +72,11 @@ func (s *Service) FindMissing(ctx context.Context, run Run, progress func()) err
 	if run.AsOf.Before(until) {
 		until = *run.AsOf
 	}
-	for _, source := range awaitedSources {
+	sources := awaitedSources
+	if terms.isBank() {
+		sources = nil // Its orders are booked by their lines, or by a report whose credit has days to come.
+	}
+	for _, source := range sources {
 		for last, more := (awaited{At: since}), true; more; progress() {
 			missing, err := s.raiseMissing(ctx, run, source, last, until)
 			if err != nil {
@@ -91,7 +95,10 @@ func (s *Service) FindMissing(ctx context.Context, run Run, progress func()) err
 		return err
 	}
 	if terms.isBank() {
-		return s.concludeDays(ctx, run, terms)
+		if err := s.concludeDays(ctx, run, terms); err != nil {
+			return err
+		}
+		return s.findUncredited(ctx, run, terms)
 	}
 	return s.resolveRepeats(ctx, run)
 }
@@ -193,11 +200,14 @@ func (s *Service) Finish(ctx context.Context, runID id.Reconciliation, failure s
 		if err != nil {
 			return err
 		}
+		// A report is imported without taking a day, and has counted its own notices.
 		ended, err := postgres.All(ctx, tx, scanRun, `
-			UPDATE reconciliations r SET status = $2, failure_detail = $3, breaks = $4, finished_at = $5, due_at = NULL,
-				matched = (SELECT count(transaction_id) FROM statement_lines l WHERE l.channel = r.channel
+			UPDATE reconciliations r SET status = $2, failure_detail = $3, finished_at = $5, due_at = NULL,
+				breaks = CASE WHEN imported AND NOT has_day THEN breaks ELSE $4 END,
+				matched = CASE WHEN imported AND NOT has_day THEN matched ELSE (
+					SELECT count(transaction_id) FROM statement_lines l WHERE l.channel = r.channel
 					AND l.date BETWEEN coalesce(first_day, r.date) AND coalesce(last_day, r.date)
-					AND (first_day IS NULL OR l.statement_id = r.statement_id)) - $6
+					AND (first_day IS NULL OR l.statement_id = r.statement_id)) - $6 END
 			WHERE id = $1 AND status = 'running' RETURNING `+runColumns, run.ID, status, validate.Clip(failure), open,
 			postgres.Now(), parts)
 		if err != nil {

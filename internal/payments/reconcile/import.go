@@ -57,6 +57,9 @@ func (s *Service) importLines(
 	if !run.Running() || run.Imported {
 		return run.Lines, nil
 	}
+	if kept.isReport() {
+		return s.applyReport(ctx, run, terms, kept, progress)
+	}
 	var files Spool
 	defer files.Close()
 	if err := s.unpack(ctx, kept, terms.Zone, &files); err != nil {
@@ -105,6 +108,9 @@ func (s *Service) takeDay(ctx context.Context, of Run, terms Terms) (run Run, ke
 			return err
 		} else if kept.Fault != "" {
 			return problem.New(problem.InvalidRequest, "%s", kept.Fault)
+		}
+		if kept.isReport() {
+			return nil
 		}
 		if len(kept.Files) == 0 {
 			if err := run.awaitUploads(ctx, tx); err != nil {
@@ -191,6 +197,9 @@ func (im importer) storeAll(ctx context.Context, parts []statement.Part, progres
 func (im importer) storeBatch(ctx context.Context, batch []line, position int, progress func(lines int)) error {
 	defer progress(position)
 	if err := im.recognize(ctx, batch); err != nil {
+		return err
+	}
+	if err := im.noteReturns(ctx, batch); err != nil {
 		return err
 	}
 	added, err := im.add(ctx, batch)

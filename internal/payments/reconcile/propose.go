@@ -68,8 +68,9 @@ func (s *Service) CheckProposed(
 	} else if run.From != "" {
 		days = string(run.From)
 	}
-	return fmt.Sprintf("Book %s, of %s for %s, as worked out in %s. %s",
-		run.Statement, run.Channel, days, run.ID, describe(*run.Effect)), nil
+	report, err := s.describeReport(ctx, run)
+	return fmt.Sprintf("Book %s, of %s for %s, as worked out in %s%s. %s",
+		run.Statement, run.Channel, days, run.ID, report, describe(*run.Effect)), err
 }
 
 // MarkProposed ends a run whose effect is now before a second person. Whatever they decide, this run books nothing.

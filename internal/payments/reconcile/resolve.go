@@ -133,6 +133,11 @@ func (s *Service) resolve(
 	if slices.Contains(broken.Remedies, wire.RemedyRefund) {
 		return s.resolveSuspense(ctx, tx, actor, request, broken, resolution)
 	}
+	if short, err := s.isOfShortReturn(ctx, tx, broken); err != nil {
+		return "", err
+	} else if short && request.Remedy != wire.RemedyMatch {
+		return s.resolveShortReturn(ctx, tx, actor, request, broken, resolution)
+	}
 	r, err := s.loadResolver(ctx, tx, actor, request, broken)
 	if err != nil {
 		return "", err
@@ -244,7 +249,7 @@ func (r *resolver) rematch(ctx context.Context, tx pgx.Tx) error {
 	switch l.order = r.request.Order; {
 	case order == nil || order.Tenant != r.run.Tenant:
 		return problem.Missing("order", l.order).At("order")
-	case l.order == r.line.order:
+	case l.order == r.line.order && !r.returnsShort(l):
 		return problem.Invalid("order", "is the order that the line has already")
 	}
 	found, wrong := r.check(l, order)

@@ -37,8 +37,10 @@ func (s *Service) confirmByHand(
 	fits := l.Amount == signed(order.Amount, lineType) ||
 		order.Kind == sm.Payment && order.Status == sm.Paying && l.Amount.Minor > 0 &&
 			l.Amount.Currency == order.Amount.Currency
+	short := lineType == statement.Return && order.BookedAt != nil && order.ReturnedAt == nil &&
+		order.IsShortReturn(l.Amount, true)
 	switch read := l.Type == statement.Credit || l.Type == statement.Debit; {
-	case order.Channel() != broken.Channel || !read && l.Type != lineType || !fits:
+	case order.Channel() != broken.Channel || !read && l.Type != lineType || !fits && !short:
 		return l, problem.Invalid("order", "must be an order of %s that has the line's %s: accept the line "+
 			"otherwise", broken.Channel, l.Amount)
 	case order.Status != sm.Paying && order.BookedAt == nil:
@@ -55,7 +57,12 @@ func (s *Service) confirmByHand(
 	} else if err != nil {
 		return l, err
 	}
-	return l, s.orders.ConfirmByHand(ctx, tx, request.Break, l.toOrder(broken.Tenant, broken.Channel, order.ID))
+	told := l.toOrder(broken.Tenant, broken.Channel, order.ID)
+	if told.Reason, err = reasonFor(ctx, tx, l); err != nil {
+		return l, err
+	}
+	told.Vouched = true
+	return l, s.orders.ConfirmByHand(ctx, tx, request.Break, told)
 }
 
 // keepMatchesByHand gives a file's credits and debits the types that [Service.confirmByHand] gave them, so that they

@@ -44,7 +44,12 @@ func partRef(whole line, order id.Order) string {
 
 // splitSummed replaces those of a bank's unbooked lines whose parts are known by now.
 func (s *Service) splitSummed(ctx context.Context, run Run, terms Terms) error {
-	return s.inTurn(ctx, run, func(tx pgx.Tx) error { return s.splitFileDebits(ctx, tx, run, terms) })
+	return s.inTurn(ctx, run, func(tx pgx.Tx) error {
+		if err := s.splitFileDebits(ctx, tx, run, terms); err != nil {
+			return err
+		}
+		return s.splitReturned(ctx, tx, run, terms)
+	})
 }
 
 // splitLine replaces an unbooked line by its parts, which are left to be matched. It closes the line's breaks, and

@@ -149,7 +149,9 @@ func (s *Service) Upload(ctx context.Context, actor access.Actor, upload Upload)
 	if err == nil {
 		err = kept.examine(ctx, parts)
 	}
-	if err == nil && terms.isBank() {
+	if err == nil && kept.isReport() {
+		err = kept.dateReport(ctx, terms, parts[0])
+	} else if err == nil && terms.isBank() {
 		err = kept.findDays(ctx, terms, parts)
 	}
 	if _, faulty := errors.AsType[*statement.Error](err); faulty {
@@ -193,8 +195,13 @@ func (u Upload) receive(files *Spool, terms Terms, day calendar.Date) (parts []s
 	} else if size == 0 {
 		return nil, problem.Invalid("file", "is empty: send the statement as the request's body")
 	}
-	if parts = files.Parts(); layout.Format == "" {
-		parts[0].Format, err = statement.Detect(parts[0].Content)
+	if parts = files.Parts(); u.Format != "" || layout.Format != "" && !terms.isBank() {
+		return parts, nil
+	}
+	// The format in a bank's configuration is that of its statements, and not of its reports.
+	told, err := statement.Detect(parts[0].Content)
+	if layout.Format == "" || told.IsReport() {
+		parts[0].Format = told
 	}
 	return parts, err
 }

@@ -94,6 +94,11 @@ const selectItems = `
 			) AS happened (at, step, what)
 		WHERE order_id = $1 AND happened.at IS NOT NULL AND happened.what IS NOT NULL
 	UNION ALL
+		SELECT 'remittance', created_at, 0, 0, NULL, statement_id, 'the bank reported a ' || CASE kind
+			WHEN 'duplicate' THEN 'second copy' WHEN 'change' THEN 'change of the payee''s details' ELSE kind
+		END || coalesce(' (' || nullif(code, '') || ')', ''), NULL, ''
+		FROM bank_notices WHERE order_id = $1 AND tenant = $2
+	UNION ALL
 		SELECT 'break', created_at, 5, 0, NULL, id, replace(kind, '_', ' ') || ' (' || status || '): ' || detail, NULL,
 			''
 		FROM breaks WHERE order_id = $1 AND tenant = $2
