@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/payments/bankfolder"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
 	"github.com/payloom/payloom/internal/payments/remittance"
@@ -151,4 +153,22 @@ func TestAFileStaysReadyWhileTheFolderIsMissing(t *testing.T) {
 	require.NoError(t, os.Mkdir(f.Out, 0o700))
 	names, _ := f.collect()
 	assert.Equal(t, []string{remittance.FileName(file)}, names)
+}
+
+func TestTheFolderLeavesWhatIsFromBeforeARestoreToAPerson(t *testing.T) {
+	f := openFolders(t)
+	f.GatherAt, f.Currencies = []time.Duration{0}, []money.Currency{"USD"}
+	f.stageAndStop(f.readyFile().ID, nil)
+	f.readyFile()
+	wallet := f.Funded("100")
+	f.payout(wire.NewPayout{From: wallet})
+	restoredAt := f.Orders.Now().Add(time.Second)
+	pgtest.Exec(t, f.DB, `INSERT INTO restores (began_at, backup_at, resumed_at) VALUES ($1, $1, $1)`, restoredAt)
+	f.SetClock(restoredAt.Add(time.Second))
+	later := f.payout(wire.NewPayout{From: wallet})
+
+	names, content := f.collect()
+	assert.Len(t, names, 1)
+	assert.Contains(t, content, id.NumberOf(later))
+	assert.Equal(t, 2, strings.Count(content, "\n"), "a heading and one row")
 }

@@ -53,6 +53,8 @@ func (out *Outbox) gatherIn(ctx context.Context, currency money.Currency, due ti
 		}
 		made, err := out.Remittances.Create(ctx, access.System(out.Tenant), once, wire.NewRemittance{
 			Channel: out.Channel, Currency: string(currency), Description: "Gathered at " + due.Format("15:04"),
+			// Only a person can tell whether the bank has had a payout from before a restore.
+			Restored: wire.RestoredPayoutsSkip,
 		})
 		if isDecline(err) {
 			if file == 0 && !once.Replayed {
