@@ -82,6 +82,7 @@ func (c *Command) Walk(ctx context.Context, out io.Writer) error {
 	s.showChannelAccounts()
 
 	s.busyDay(reference)
+	s.bankDay()
 	if newBooks { // A closed day never reopens, so the demo closes one only in books that it began.
 		s.closeTheDayBefore(topUp)
 	}

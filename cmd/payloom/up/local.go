@@ -167,10 +167,14 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 	if err != nil {
 		return err
 	}
+	bank, err := sandboxBank()
+	if err != nil {
+		return err
+	}
 	file := l.options.Config
 	file.EncryptionKeys = append(slices.Clone(file.EncryptionKeys), config.SecretOf(key))
 	file.Console.URL = cmp.Or(file.Console.URL, l.URL)
-	file.Channels = append(slices.Clone(file.Channels), sandbox)
+	file.Channels = append(slices.Clone(file.Channels), sandbox, bank)
 	file.Notifications.AllowNetworks = slices.Concat(file.Notifications.AllowNetworks, send.Loopback)
 	l.Platform, err = app.Open(ctx, app.Options{
 		DatabaseURL: l.DatabaseURL, TemporalAddress: l.TemporalAddress, TemporalUIURL: l.TemporalUIURL,

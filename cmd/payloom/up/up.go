@@ -21,7 +21,7 @@ type Command struct {
 	Data      string        `placeholder:"DIR" help:"Where everything is kept. By default, payloom in your data folder."`
 	Port      uint16        `default:"8080" help:"The API's port. The others are the usual ones if free, else any."`
 	Demo      bool          `help:"Once ready, take some orders through."`
-	Config    string        `type:"existingfile" placeholder:"FILE" help:"A YAML configuration, to which the sandbox channel is added."`
+	Config    string        `type:"existingfile" placeholder:"FILE" help:"A YAML configuration, to which the channels sandbox and sandbox-bank are added."`
 	PublicURL string        `placeholder:"URL" help:"Where real channels can call back, such as a tunnel to the API's port."`
 	LogLevel  zapcore.Level `default:"info" help:"debug, info, warn or error."`
 }
