@@ -22,14 +22,14 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder for pictures of the console's pages")
 
-// consolePages has each page but a bank's, by its shape: an ID is cut down to its prefix.
+// consolePages has each page, by its shape: an ID is cut down to its prefix.
 var consolePages = []string{
 	"", "/search", "/profile", "/orders", "/orders/pay", "/orders/ref", "/orders/trf", "/orders/out", "/disputes",
 	"/disputes/dsp",
 	"/accounts", "/accounts/acc", "/holds", "/holds/hld", "/transactions/txn", "/reviews", "/decisions/dec", "/stuck",
 	"/approvals", "/approvals/apr",
 	"/reconciliation", "/runs", "/runs/rec", "/statements", "/statements/stm", "/breaks", "/breaks/brk", "/order-check",
-	"/trial-balance", "/days", "/days/date", "/closes/cls",
+	"/in-transit", "/remittances", "/remittances/rmt", "/trial-balance", "/days", "/days/date", "/closes/cls",
 	"/webhooks", "/deliveries/dlv", "/events/evt", "/rules", "/rules/new", "/rules/rul", "/lists", "/switches", "/keys",
 	"/operators", "/audit", "/audit/aud",
 }

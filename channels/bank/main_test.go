@@ -76,7 +76,9 @@ func openDesk(t *testing.T) *desk {
 	return deskOn(ordertest.Open(t))
 }
 
-func deskOn(books *ordertest.Books) *desk {
+func deskOn(books *ordertest.Books) *desk { return deskWith(books, configuration) }
+
+func deskWith(books *ordertest.Books, configuration string) *desk {
 	registry, err := configure(configuration)
 	require.NoError(books.T, err)
 	books.SetClock(time.Now())

@@ -183,6 +183,8 @@ func bySign(amount money.Money, credit, debit string) string {
 	return credit
 }
 
-func words(texts ...string) string { return strings.Join(strings.Fields(strings.Join(texts, " ")), " ") }
+func words(texts ...string) string {
+	return strings.Join(strings.Fields(strings.Join(texts, " ")), " ")
+}
 
 var escaped = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace

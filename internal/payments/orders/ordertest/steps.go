@@ -90,7 +90,7 @@ func (b *Books) AcceptTransfer(request wire.NewTransfer) id.Order {
 // AcceptPayout stores a payout of dollars, to some account unless it says otherwise.
 func (b *Books) AcceptPayout(request wire.NewPayout) id.Order {
 	b.T.Helper()
-	request.Currency, request.Channel = "USD", Channel
+	request.Currency, request.Channel = cmp.Or(request.Currency, "USD"), Channel
 	if request.Destination == nil {
 		request.Destination = wire.Pairs{"account": "DE89370400440532013000"}
 	}
