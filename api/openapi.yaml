@@ -3027,6 +3027,7 @@ components:
         break: {type: string, x-go-type: id.Break}
         remedy: {$ref: "#/components/schemas/Remedy"}
         order: {type: string, x-go-type: id.Order, description: "With `match`: the order that the line is of, by its ID, its `order_no` or its `reference`."}
+        remittance: {type: string, x-go-type: id.Remittance, description: "With `match`, in place of `order`: the file that a bank's debit is for."}
         account: {allOf: [{$ref: "#/components/schemas/AccountID"}], description: "With `accept`: who gets or bears the difference. By default, the channel's `suspense`. Not for a payment's money in suspense."}
     Resolution:
       type: object

@@ -706,6 +706,9 @@ type BreakResolution struct {
 	// and `dismiss` closes the break with no entries. Where a payment's money is in suspense, `refund` sends it back,
 	// and `accept` gives it to the payees, so that the payment is `paid` with that `amount`.
 	Remedy Remedy `json:"remedy"`
+
+	// Remittance With `match`, in place of `order`: the file that a bank's debit is for.
+	Remittance string `json:"remittance,omitzero"`
 }
 
 // BreakStatus defines model for BreakStatus.

@@ -110,10 +110,14 @@ func (c *Console) discrepancy(v *visit) (_ page, err error) {
 
 // proposeResolution is one form for each remedy, which is its target.
 func proposeResolution(v *visit) (outcome, error) {
-	return propose(v, wire.ApprovalKindBreakResolution, wire.BreakResolution{
+	request := wire.BreakResolution{
 		Break: id.Break(v.subject()), Remedy: wire.Remedy(v.text(targetField)), Order: id.Order(v.text("order")),
 		Account: id.Account(v.text("account")),
-	})
+	}
+	if file := id.Remittance(request.Order); file.Valid() {
+		request.Order, request.Remittance = "", file
+	}
+	return propose(v, wire.ApprovalKindBreakResolution, request)
 }
 
 func (c *Console) assign(v *visit) (outcome, error) {

@@ -37,17 +37,18 @@ func (s *Service) splitFileDebits(ctx context.Context, tx pgx.Tx, run Run, terms
 		if found.file == nil || found.unfit != nil && !d.isUnexplained() {
 			continue
 		}
-		if found.unfit == nil && !terms.span(d.date).ahead {
-			done, err := s.splitLine(ctx, tx, run, terms, d.line, found.paid.parts(d.Amount.Currency))
-			if err != nil {
-				return err
-			}
-			if done {
-				files.noteDebited(found.paid)
-			}
-		}
 		if err := remittance.NoteAccepted(ctx, tx, found.file.id); err != nil {
 			return err
+		}
+		if found.unfit != nil || terms.span(d.date).ahead {
+			continue
+		}
+		done, err := s.splitLine(ctx, tx, run, terms, d.line, found.paid.parts(d.Amount.Currency))
+		if err != nil {
+			return err
+		}
+		if done {
+			files.noteDebited(found.paid)
 		}
 	}
 	return nil
@@ -127,7 +128,8 @@ func (fs sentFiles) fit(ctx context.Context, d fileDebit) (fit, error) {
 	return fitByAmount(d, files), err
 }
 
-// withBank returns the files that the bank may have debited on a day. An earlier release noted no hand-over.
+// withBank returns the files that the bank may have debited on a day. An earlier release noted no hand-over,
+// and a file that was ready in a backup may have left at any time until the restore.
 func (fs sentFiles) withBank(ctx context.Context, date calendar.Date, in money.Currency) ([]*sentFile, error) {
 	key := dayInCurrency{date, in}
 	if files, read := fs.byDay[key]; read {
@@ -135,9 +137,14 @@ func (fs sentFiles) withBank(ctx context.Context, date calendar.Date, in money.C
 	}
 	earliest := date.AddDays(-debitedWithinDays)
 	ids, err := postgres.All(ctx, fs.tx, pgx.RowTo[id.Remittance], `
-		SELECT r.id FROM remittances r LEFT JOIN remittance_files f ON f.remittance_id = r.id,
-			LATERAL (SELECT CASE WHEN f.remittance_id IS NULL THEN r.created_at ELSE handed_over_at END) AS sent (at)
-		WHERE r.tenant = $1 AND r.channel = $2 AND r.currency = $3 AND at < $4 AND (at >= $5 OR execute_on >= $6)
+		SELECT r.id FROM remittances r LEFT JOIN remittance_files f ON f.remittance_id = r.id, LATERAL (
+			SELECT max(began_at) FROM restores
+			WHERE began_at > r.created_at AND began_at < coalesce(handed_over_at, voided_at, 'infinity')
+		) AS restored (at)
+		WHERE r.tenant = $1 AND r.channel = $2 AND r.currency = $3
+			AND CASE WHEN f.remittance_id IS NULL OR restored.at IS NOT NULL THEN r.created_at
+				ELSE handed_over_at END < $4
+			AND (greatest(r.created_at, handed_over_at, restored.at) >= $5 OR execute_on >= $6)
 		ORDER BY r.id`,
 		fs.run.Tenant, fs.run.Channel, in, fs.terms.span(date).end, earliest.Start(fs.terms.Zone), earliest)
 	if err != nil {

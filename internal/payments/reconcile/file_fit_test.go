@@ -22,30 +22,32 @@ func TestWhichTransfersADebitPays(t *testing.T) {
 	debited := sentTransfer{order: "d", minor: 8, debited: true}
 	person := sentTransfer{order: "p", minor: 16, batch: "PPD", debited: true}
 	company := sentTransfer{order: "c", minor: 32, batch: "CCD"}
-	for name, c := range map[string]struct {
+	type all = sentTransfers
+	for _, c := range []struct {
+		name  string
 		file  sentTransfers
 		cents int64
 		count int
 		named bool
 		want  sentTransfers
 	}{
-		"the total":                       {file: sentTransfers{a, b}, cents: 3, want: sentTransfers{a, b}},
-		"one transfer's amount":           {file: sentTransfers{a, b}, cents: 2, named: true},
-		"the total, with another count":   {file: sentTransfers{a, b}, cents: 3, count: 1},
-		"less a rejection":                {file: sentTransfers{a, rejected}, cents: 1, count: 2, want: sentTransfers{a}},
-		"with a rejection":                {file: sentTransfers{a, rejected}, cents: 5, want: sentTransfers{a, rejected}},
-		"a refused file":                  {file: sentTransfers{rejected}, cents: 4},
-		"a refused file, named":           {file: sentTransfers{rejected}, cents: 4, named: true, want: sentTransfers{rejected}},
-		"the remainder":                   {file: sentTransfers{a, debited}, cents: 1},
-		"the remainder, named":            {file: sentTransfers{a, debited}, cents: 1, named: true, want: sentTransfers{a}},
-		"only a rejection remains, named": {file: sentTransfers{rejected, debited}, cents: 4, named: true},
-		"the total a second time":         {file: sentTransfers{a, debited}, cents: 9, named: true},
-		"the second batch":                {file: sentTransfers{person, company}, cents: 32, want: sentTransfers{company}},
+		{name: "the total", file: all{a, b}, cents: 3, want: all{a, b}},
+		{name: "one transfer's amount", file: all{a, b}, cents: 2, named: true},
+		{name: "the total, with another count", file: all{a, b}, cents: 3, count: 1},
+		{name: "less a rejection", file: all{a, rejected}, cents: 1, count: 2, want: all{a}},
+		{name: "with a rejection", file: all{a, rejected}, cents: 5, want: all{a, rejected}},
+		{name: "a refused file", file: all{rejected}, cents: 4},
+		{name: "a refused file, named", file: all{rejected}, cents: 4, named: true, want: all{rejected}},
+		{name: "the remainder", file: all{a, debited}, cents: 1},
+		{name: "the remainder, named", file: all{a, debited}, cents: 1, named: true, want: all{a}},
+		{name: "only a rejection remains, named", file: all{rejected, debited}, cents: 4, named: true},
+		{name: "the total a second time", file: all{a, debited}, cents: 9, named: true},
+		{name: "the second batch", file: all{person, company}, cents: 32, want: all{company}},
 	} {
 		file := sentFile{currency: "USD", transfers: c.file}
 		paid, fits := file.paidBy(fileDebit{line: debitOfCents(c.cents), transactions: c.count}, c.named)
-		assert.Equal(t, c.want, paid, name)
-		assert.Equal(t, c.want != nil, fits, name)
+		assert.Equal(t, c.want, paid, c.name)
+		assert.Equal(t, c.want != nil, fits, c.name)
 	}
 }
 

@@ -69,9 +69,14 @@ func (s *Service) Resolve(
 func checkResolution(request wire.BreakResolution) error {
 	var in validate.Checker
 	in.ID("break", request.Break)
-	if request.Remedy == wire.RemedyMatch {
+	switch {
+	case request.Remittance != "":
+		if in.ID("remittance", request.Remittance); request.Remedy != wire.RemedyMatch || request.Order != "" {
+			in.Fail("remittance", "goes only with the remedy match, in place of order")
+		}
+	case request.Remedy == wire.RemedyMatch:
 		in.Required("order", string(request.Order), validate.MaxName)
-	} else if request.Order != "" {
+	case request.Order != "":
 		in.Fail("order", "goes only with the remedy match")
 	}
 	if request.Account != "" {
@@ -129,6 +134,9 @@ func (s *Service) resolve(
 			summary += ". What is left of the payment stays in suspense"
 		}
 		return summary, breaks.Settle(ctx, tx, actor, request.Break, resolution, true)
+	}
+	if request.Remittance != "" {
+		return s.matchFile(ctx, tx, actor, request, broken, resolution)
 	}
 	if slices.Contains(broken.Remedies, wire.RemedyRefund) {
 		return s.resolveSuspense(ctx, tx, actor, request, broken, resolution)
