@@ -96,6 +96,8 @@ func TestEveryOperationIsGuarded(t *testing.T) {
 	t.Parallel()
 	s := start(t, withIdleTransport(t), withChannels(withBank))
 	ours := s.oneOfEach()
+	// A pause would keep a file back that has not been handed over.
+	require.Equal(t, http.StatusOK, s.get("/v1/remittances/"+ours.ids["remittances"]+"/file").status)
 	s.flip(`{"pause_payouts": true}`)
 	stranger := s.newKey("other", access.AllScopes...)
 	lacking := map[wire.Scope]client{}

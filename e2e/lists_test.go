@@ -164,6 +164,9 @@ func TestLists(t *testing.T) {
 				op.method == http.MethodPost {
 				covered = append(covered, "file", "format")
 			}
+			if op.path == "/v1/remittances/{id}/orders" { // TestAFileThatTheBankNeverTookIsVoided has its cases.
+				covered = append(covered, "status")
+			}
 			// These have no IDs, and tests of their own.
 			if strings.HasPrefix(op.path, "/v1/order-checks") || op.path == "/v1/in-transit" {
 				continue

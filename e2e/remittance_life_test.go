@@ -40,7 +40,8 @@ func TestAFileThatTheBankNeverTookIsVoided(t *testing.T) {
 	s.awaitTimeline(payout, "its file was handed over by "+handedOver.HandedOverBy)
 
 	path, _ = gather()
-	assert.Equal(t, payout.ID, listed[wire.Order](s.get(path + "/orders"))[0].ID)
+	assert.Equal(t, payout.ID, listed[wire.Order](s.get(path + "/orders?status=paying"))[0].ID)
+	assert.Empty(t, s.ids(path+"/orders?status=settled"))
 	assert.Equal(t, wire.RemittanceStatusVoided, ok[wire.Remittance](s.post(path+"/void", `{}`)).Status)
 	assert.Len(t, listed[wire.Event](s.get("/v1/events?type=remittance.voided")), 3)
 }

@@ -326,6 +326,15 @@ func TestAFileFromBeforeARestoreWaitsForTheStatements(t *testing.T) {
 	assert.ErrorContains(t, err, "may be a forgotten file")
 }
 
+func TestADebitAfterARestoreDoesNotFreeAFileForDownload(t *testing.T) {
+	d := openTreasury(t)
+	d.payOut("30")
+	made := d.remit()
+	d.noteRestore(d.Now())
+	d.noteAccepted(made.ID)
+	assert.ErrorContains(t, d.tryToDownload(made.ID), "from before a restore")
+}
+
 func TestARestoreDoesNotRepeatAForgottenFilesIdentity(t *testing.T) {
 	d := openTreasury(t)
 	d.changeToNACHA()

@@ -30,10 +30,10 @@ var bankRules = []rule{
 
 	{name: "remittance_payouts", looksUp: true, query: `
 		SELECT r.id, CASE
-			WHEN listed.strangers > 0 THEN format('%s of its orders are not payouts of %s in %s', listed.strangers,
-				r.channel, r.currency)
 			WHEN listed.misplaced > 0 THEN format('%s of its payouts disagree with it on whether it is voided',
 				listed.misplaced)
+			WHEN listed.strangers > 0 THEN format('%s of its orders are not payouts of %s in %s', listed.strangers,
+				r.channel, r.currency)
 			WHEN (r.payouts, r.total) <> (listed.payouts, listed.total)
 				THEN format('it has %s payouts of %s, but its rows are %s of %s', r.payouts, r.total, listed.payouts,
 					listed.total)

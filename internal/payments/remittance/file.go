@@ -136,7 +136,8 @@ func (s *Service) release(ctx context.Context, tx pgx.Tx, file stored, now time.
 // checkRepeat refuses a further copy of a file that would pay somebody twice if the bank has never had the first.
 // Once the bank has, its own check for duplicates knows the file.
 func checkRepeat(ctx context.Context, q postgres.Querier, file stored) error {
-	if file.AcceptedAt != nil {
+	// After a restore, the debit that fits the file may be that of a forgotten one which replaced it.
+	if file.AcceptedAt != nil && (file.RestoredAt == nil || file.AcceptedAt.Before(*file.RestoredAt)) {
 		return nil
 	}
 	var failed, paid *id.Order
