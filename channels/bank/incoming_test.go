@@ -127,6 +127,7 @@ func TestAMatchTakesANumberOrAReference(t *testing.T) {
 	short, expired := d.ask(wire.NewPayment{Amount: "100", Reference: "42"}), d.ask(wire.NewPayment{Amount: "70"})
 	payout := d.payout(wire.NewPayout{From: d.Funded("30"), Reference: "42"})
 	d.bank.Credit(d.day(2), ordertest.USD(9500), payer, "less charges")
+	d.bank.Charge(d.day(3), ordertest.USD(100), "account fee") // Its statement is missing, so both stay open.
 	d.bank.Credit(d.day(4), ordertest.USD(7000), payer, "sorry for the delay")
 	d.noonOf(5)
 	d.state(2, 2)
