@@ -10,6 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
+	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/payments/banklines"
@@ -54,28 +55,48 @@ func (s *Service) CameLate(o *Order, booked calendar.Date) bool {
 	return o.Payment != nil && booked > s.channels.Day(o.Channel(), o.Payment.ExpiresAt)
 }
 
-// selectUnpaid finds the expired payments of a bank that has stated each of their days, from its first statement on.
+// selectUnpaid finds those of some payments whose every day the bank has stated, from its first statement on.
 // A credit that nobody has explained yet may be the payment's, and keeps it open.
 const selectUnpaid = `
-	SELECT o.id FROM orders o, LATERAL (
-		SELECT (o.created_at AT TIME ZONE $3)::date, (o.expires_at AT TIME ZONE $3)::date,
-			(SELECT min(date) FROM bank_days WHERE channel = $2 AND currency = o.currency)
-	) AS days (first, last, first_stated)
-	WHERE o.tenant = $1 AND o.kind = 'payment' AND o.status = 'paying' AND o.channel = $2 AND o.expires_at <= $4
-		AND bank_has_stated($2, o.currency, least(last, greatest(first, first_stated)), last)
+	SELECT o.id FROM unnest($2::text[], $3::text[]::date[], $4::text[]::date[]) AS days (id, first, last)
+	JOIN orders o ON o.id = days.id,
+		LATERAL (SELECT min(date) FROM bank_days WHERE channel = $1 AND currency = o.currency) AS stated (since)
+	WHERE bank_has_stated($1, o.currency, least(last, greatest(first, since)), last)
 		AND NOT EXISTS (
 			SELECT FROM statement_lines l
-			WHERE l.channel = $2 AND l.transaction_id IS NULL AND l.date <= last AND l.type IN ('payment', 'credit')
+			WHERE l.channel = $1 AND l.transaction_id IS NULL AND l.date <= last AND l.type IN ('payment', 'credit')
 				AND (l.order_id = o.id OR l.date >= first AND (l.amount, l.currency) = (o.amount, o.currency))
 				AND NOT EXISTS (
-					SELECT FROM breaks WHERE channel = $2 AND subject = 'line/' || l.type || '/' || l.channel_ref
+					SELECT FROM breaks WHERE channel = $1 AND subject = 'line/' || l.type || '/' || l.channel_ref
 						AND current AND status = 'resolved'))
 	ORDER BY o.id`
 
+type expiredPayment struct {
+	Order                id.Order
+	CreatedAt, ExpiresAt time.Time
+}
+
+// unpaidAt leaves the days to the channel, because the database may read its zone's name another way.
+func (s *Service) unpaidAt(ctx context.Context, tenant id.Tenant, bank string) ([]id.Order, error) {
+	expired, err := postgres.All(ctx, s.db, pgx.RowToStructByPos[expiredPayment], `
+		SELECT id, created_at, expires_at FROM orders
+		WHERE tenant = $1 AND kind = 'payment' AND status = 'paying' AND channel = $2 AND expires_at <= $3`,
+		tenant, bank, s.clock())
+	if err != nil {
+		return nil, err
+	}
+	if len(expired) == 0 {
+		return nil, nil
+	}
+	return postgres.All(ctx, s.db, pgx.RowTo[id.Order], selectUnpaid, bank,
+		slicex.Map(expired, func(p expiredPayment) id.Order { return p.Order }),
+		slicex.Map(expired, func(p expiredPayment) string { return string(s.channels.Day(bank, p.CreatedAt)) }),
+		slicex.Map(expired, func(p expiredPayment) string { return string(s.channels.Day(bank, p.ExpiresAt)) }))
+}
+
 // ExpireUnpaid cancels the payments that a bank's statements show not to have been paid in time.
-func (s *Service) ExpireUnpaid(ctx context.Context, tenant id.Tenant, bank string, zone *time.Location) error {
-	now := s.clock()
-	unpaid, err := postgres.All(ctx, s.db, pgx.RowTo[id.Order], selectUnpaid, tenant, bank, zone.String(), now)
+func (s *Service) ExpireUnpaid(ctx context.Context, tenant id.Tenant, bank string) error {
+	unpaid, err := s.unpaidAt(ctx, tenant, bank)
 	if err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func (s *Service) concludeDays(ctx context.Context, run Run, bank Terms) error {
 	if s.rehearsal != nil {
 		return nil // That moves no money, so it is no part of what a second person approves.
 	}
-	return s.orders.ExpireUnpaid(ctx, run.Tenant, run.Channel, bank.Zone)
+	return s.orders.ExpireUnpaid(ctx, run.Tenant, run.Channel)
 }
 
 // proveBalances compares a bank's balances with the books, and notes which days it has stated and confirmed.
