@@ -20,20 +20,21 @@ func TestWhichCreditsReturnAnOrder(t *testing.T) {
 		vouched bool
 		returns bool
 	}{
-		"the whole":                    {sm.Payout, usd.Of(100), false, true},
-		"half":                         {sm.Payout, usd.Of(50), false, true},
-		"less than half":               {sm.Payout, usd.Of(49), false, false},
-		"less, which the bank vouches": {sm.Payout, usd.Of(1), true, true},
-		"more":                         {sm.Payout, usd.Of(101), true, false},
-		"another currency":             {sm.Payout, eur.Of(80), true, false},
-		"a part of a refund":           {sm.Refund, usd.Of(80), true, false},
+		"the whole":             {sm.Payout, usd.Of(100), false, true},
+		"half":                  {sm.Payout, usd.Of(50), false, true},
+		"less than half":        {sm.Payout, usd.Of(49), false, false},
+		"less, but vouched for": {sm.Payout, usd.Of(1), true, true},
+		"more":                  {sm.Payout, usd.Of(101), true, false},
+		"another currency":      {sm.Payout, eur.Of(80), true, false},
+		"a part of a refund":    {sm.Refund, usd.Of(80), true, false},
 	} {
 		now := time.Now()
 		settled := sm.State{
 			Kind: each.kind, Status: sm.Settled, Amount: usd.Of(100), Moved: usd.Of(100), BookedAt: &now,
 			Route: &sm.Route{Channel: "bank", Phase: sm.PhaseSucceeded},
 		}
-		line := sm.BankConfirmed{Outcome: sm.Outcome{State: sm.PhaseReturned, Amount: each.credit}, Vouched: each.vouched}
+		back := sm.Outcome{State: sm.PhaseReturned, Amount: each.credit}
+		line := sm.BankConfirmed{Outcome: back, Vouched: each.vouched}
 		after, effects, err := sm.Decide(settled, line, now)
 		require.NoError(t, err, name)
 		if !each.returns {

@@ -40,7 +40,8 @@ func pain002(file id.Remittance, status, code string, rejected ...id.Order) stri
 	reason := "<StsRsnInf><Rsn><Cd>" + code + "</Cd></Rsn><AddtlInf>Erika Beispiel</AddtlInf></StsRsnInf>"
 	var transfers string
 	for _, order := range rejected {
-		transfers += fmt.Sprintf("<TxInfAndSts><OrgnlEndToEndId>%s</OrgnlEndToEndId><TxSts>RJCT</TxSts>%s</TxInfAndSts>",
+		transfers += fmt.Sprintf(
+			"<TxInfAndSts><OrgnlEndToEndId>%s</OrgnlEndToEndId><TxSts>RJCT</TxSts>%s</TxInfAndSts>",
 			strings.ToUpper(string(id.NumberOf(order))), reason)
 	}
 	if status != "RJCT" {
@@ -166,6 +167,21 @@ func TestARejectedPayoutThatIsDebitedAndCreditedStaysFailed(t *testing.T) {
 			assert.Empty(t, d.OpenBreaks())
 		})
 	}
+}
+
+func TestACreditThatCouldBeAnOpenPaymentIsLeftToStaff(t *testing.T) {
+	d := openDesk(t)
+	wallet := d.Funded("100")
+	payout := d.payout(wire.NewPayout{From: wallet, Amount: "100"})
+	file, _ := d.sendWaiting()
+	d.payment(wallet)
+	d.atBank(1, entry{ref: "b1", out: "100.00", text: quoting(payout)}, entry{ref: "b2", in: "100.00"})
+	d.report(1, pain002(file, "RJCT", "AC04"))
+	assert.Equal(t, sm.Settled, d.Get(payout).Status)
+
+	require.NoError(t, d.resolve(wire.RemedyMatch, payout))
+	assert.Equal(t, sm.Returned, d.Get(payout).Status)
+	assert.Equal(t, "AC04", d.Get(payout).BankReason)
 }
 
 func TestAnOperatorsReportWaitsForASecondPerson(t *testing.T) {

@@ -80,7 +80,8 @@ func TestAShortReturnGivesThePlatformFeeBackWhole(t *testing.T) {
 	payout := d.payout(wire.NewPayout{
 		From: wallet, Amount: "100", PlatformFee: &wire.NewSplit{To: d.Wallet(), Amount: "2"},
 	})
-	d.atBank(1, entry{ref: "b1", out: "100.00", text: quoting(payout)}, entry{ref: "b2", in: "80.00", text: quoting(payout)})
+	d.atBank(1, entry{ref: "b1", out: "100.00", text: quoting(payout)},
+		entry{ref: "b2", in: "80.00", text: quoting(payout)})
 	assert.Equal(t, "82.00", d.Balance(wallet))
 }
 
@@ -91,7 +92,8 @@ func TestATokenAmountReturnsNothing(t *testing.T) {
 	assert.Equal(t, sm.Settled, d.Get(payout).Status)
 	assert.Equal(t, "0.00", d.Balance(wallet))
 
-	d.atBank(3, entry{ref: "b3", in: "60.00", text: quoting(payout)}, entry{ref: "b4", in: "100.00", text: quoting(payout)})
+	d.atBank(3, entry{ref: "b3", in: "60.00", text: quoting(payout)},
+		entry{ref: "b4", in: "100.00", text: quoting(payout)})
 	assert.Equal(t, "100.00", d.Balance(wallet), "the whole return is the one that counts")
 	assert.Equal(t, []string{"amount_mismatch: 100.00 USD / 0.01 USD", "amount_mismatch: 100.00 USD / 60.00 USD"},
 		d.OpenBreaks())

@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/payloom/payloom/internal/base/calendar"
 )
@@ -156,7 +155,8 @@ func statusFault(element string, err error) error { return &Error{Row: 1, Column
 
 func (s statusReport) report() (Report, error) {
 	r := Report{MessageID: isoReference(s.Group.MessageID)}
-	if day, err := calendar.ParseDate(fmt.Sprintf("%.*s", len(time.DateOnly), strings.TrimSpace(s.CreatedAt))); err == nil {
+	created, _, _ := strings.Cut(strings.TrimSpace(s.CreatedAt), "T")
+	if day, err := calendar.ParseDate(created); err == nil {
 		r.Date = day
 	}
 	if r.MessageID == "" {

@@ -60,7 +60,9 @@ func TestAStatusReportIsReadAtEveryLevel(t *testing.T) {
 			rejected, "<PmtInfSts>RJCT</PmtInfSts>" + because("DT01"), false, []string{"rejection M DT01"},
 		},
 		"the file, with one transfer's reason": {rejected, closed, false, []string{"rejection a AC04", "rejection M "}},
-		"a second copy":                        {rejected + because("DU01"), closed, false, []string{"duplicate a DU01", "duplicate M DU01"}},
+		"a second copy": {
+			rejected + because("DU01"), closed, false, []string{"duplicate a DU01", "duplicate M DU01"},
+		},
 		"a second copy, as a transfer tells": {
 			rejected, transferIs("a", "RJCT", because("AM05")), false, []string{"duplicate a AM05", "duplicate M AM05"},
 		},
@@ -69,7 +71,9 @@ func TestAStatusReportIsReadAtEveryLevel(t *testing.T) {
 			false, []string{"duplicate M NARR"},
 		},
 		"a part that is not named": {part, "", true, []string{"partial_rejection M "}},
-		"more than are named":      {part + twoRejected, closed, true, []string{"rejection a AC04", "partial_rejection M "}},
+		"more than are named": {
+			part + twoRejected, closed, true, []string{"rejection a AC04", "partial_rejection M "},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -93,7 +97,8 @@ func achReport(class, entry, addenda string, cents int) string {
 	return achFile(
 		"101 091000019 0910000192603310900A094101SHOP                   FIRST BANK",
 		"5220SHOP                                1234567890"+class+"PAYOUT          260330   1021000020000001",
-		fmt.Sprintf("6%s091000019%-17s%010d%-15s%-22s  1021000020000077", entry, "44556677", cents, "ABCDEFGHJKMNPQR", "ERIKA"),
+		fmt.Sprintf("6%s091000019%-17s%010d%-15s%-22s  1021000020000077",
+			entry, "44556677", cents, "ABCDEFGHJKMNPQR", "ERIKA"),
 		fmt.Sprintf("%-79s021000020000077", addenda),
 		fmt.Sprintf("82200000020009100001%012d%012d1234567890%25s021000020000001", 0, cents, ""),
 		fmt.Sprintf("9000001000001000000020009100001%012d%012d", 0, cents))

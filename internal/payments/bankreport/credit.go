@@ -35,7 +35,8 @@ func RememberedSince(day calendar.Date) calendar.Date { return day.AddDays(-reme
 // OwedAround returns what a bank owes by its reports of the months up to a day and of any time since, oldest first.
 func OwedAround(ctx context.Context, q postgres.Querier, channel string, day calendar.Date) ([]Owed, error) {
 	return postgres.All(ctx, q, func(row pgx.CollectableRow) (o Owed, err error) {
-		return o, row.Scan(&o.Order, &o.Amount.Minor, &o.Amount.Currency, &o.Report, &o.ReportedOn, &o.Date, &o.Returned)
+		return o, row.Scan(&o.Order, &o.Amount.Minor, &o.Amount.Currency, &o.Report, &o.ReportedOn, &o.Date,
+			&o.Returned)
 	}, `
 		SELECT order_id, amount, currency, statement_id, reported_on, date, n.kind = 'return' FROM (
 			SELECT DISTINCT ON (order_id) * FROM bank_notices

@@ -90,7 +90,8 @@ func TestACreditIsExplainedByWhatReportsOwe(t *testing.T) {
 		}
 		explained := Explain(credits, owed)
 		for n, want := range each.want {
-			assert.ElementsMatch(t, want, slicex.Map(explained[int64(n)], func(o Owed) id.Order { return o.Order }), name)
+			got := slicex.Map(explained[int64(n)], func(o Owed) id.Order { return o.Order })
+			assert.ElementsMatch(t, want, got, name)
 		}
 	}
 }

@@ -20,15 +20,12 @@ type Bounce struct {
 	Reason   sm.BankReason
 }
 
-// ApplyBounces fails or returns the orders. It gives back those that must wait for the check of a restore.
+// ApplyBounces fails or returns the orders. It gives back, sorted, those that wait for the check of a restore.
 func (s *Service) ApplyBounces(
 	ctx context.Context, tx pgx.Tx, report id.Statement, bounces map[id.Order]Bounce,
 ) (waiting []id.Order, err error) {
-	if len(bounces) == 0 {
-		return nil, nil
-	}
 	source := "the bank's report " + report.String()
-	_, err = s.stepIn(ctx, tx, slices.Sorted(maps.Keys(bounces)), func(u *unitOfWork, o *Order) error {
+	apply := func(u *unitOfWork, o *Order) error {
 		for _, input := range bounces[o.ID].inputs(o, source) {
 			err := u.decide(ctx, o, input)
 			if errors.Is(err, sm.ErrQuarantined) {
@@ -38,8 +35,13 @@ func (s *Service) ApplyBounces(
 			}
 		}
 		return nil
-	})
-	return waiting, asProblem(err)
+	}
+	for set := range slices.Chunk(slices.Sorted(maps.Keys(bounces)), confirmedAtOnce) {
+		if _, err := s.stepIn(ctx, tx, set, apply); err != nil {
+			return nil, asProblem(err)
+		}
+	}
+	return waiting, nil
 }
 
 func (b Bounce) inputs(o *Order, source string) []sm.Input {

@@ -46,7 +46,8 @@ func (im importer) noteReturns(ctx context.Context, lines []line) error {
 		}
 		stored, err := postgres.All(ctx, tx, scanLine, `
 			SELECT `+lineColumns+` FROM statement_lines l
-			WHERE channel = $1 AND type = 'return' AND channel_ref = ANY($2) AND transaction_id IS NOT NULL AND NOT netted`,
+			WHERE channel = $1 AND type = 'return' AND channel_ref = ANY($2)
+				AND transaction_id IS NOT NULL AND NOT netted`,
 			planAnew, im.run.Channel, refs)
 		if err != nil {
 			return err
@@ -79,12 +80,14 @@ func detailsOfReturns(ctx context.Context, tx pgx.Tx, lines []line) (map[int64]r
 				SELECT code FROM (
 					SELECT code, 1 FROM bank_returns WHERE channel = l.channel AND channel_ref = l.channel_ref
 					UNION ALL
-					SELECT code, 2 FROM bank_notices WHERE order_id = l.order_id AND kind IN ('rejection', 'return')
+					SELECT code, 2 FROM bank_notices
+					WHERE order_id = given.order_id AND kind IN ('rejection', 'return')
 				) AS told (code, rank) ORDER BY code = '', rank, code LIMIT 1
 			), EXISTS (SELECT FROM stand_ins WHERE line_id = l.id AND reversed_by IS NULL),
-			EXISTS (SELECT FROM orders WHERE id = l.order_id AND failure_code = 'channel_declined' AND booked_at IS NULL
-				AND (amount, currency) = (l.amount, l.currency))
-		FROM statement_lines l WHERE id = ANY($1)`, lineIDs(returns))
+			EXISTS (SELECT FROM orders WHERE id = given.order_id AND failure_code = 'channel_declined'
+				AND booked_at IS NULL AND (amount, currency) = (l.amount, l.currency))
+		FROM unnest($1::bigint[], $2::text[]) AS given (id, order_id) JOIN statement_lines l USING (id)`,
+		lineIDs(returns), slicex.Map(returns, func(l line) id.Order { return l.order }))
 	details := make(map[int64]returnDetails, len(found))
 	for _, each := range found {
 		details[each.Line] = each
@@ -96,8 +99,9 @@ func (d returnDetails) reason() sm.BankReason {
 	return bankreport.ReasonOf(statement.Reason{Code: wire.OrZero(d.Code)})
 }
 
-// reasonFor returns why a stored line has come back, if it is a return and the bank has said.
-func reasonFor(ctx context.Context, tx pgx.Tx, l line) (sm.BankReason, error) {
+// reasonFor returns why an order has come back, if the line is its return and the bank has said.
+func reasonFor(ctx context.Context, tx pgx.Tx, l line, order id.Order) (sm.BankReason, error) {
+	l.order = order
 	details, err := detailsOfReturns(ctx, tx, []line{l})
 	return details[l.id].reason(), err
 }
@@ -121,6 +125,7 @@ func (r Run) toOrders(ctx context.Context, tx pgx.Tx, lines []line) ([]orders.Ba
 const maxCredits = 10_000
 
 // splitReturned gives the credits that name no order to the transfers that reports have returned or rejected.
+// One that could be an open payment is left to staff, unless the bank calls it a return.
 func (s *Service) splitReturned(ctx context.Context, tx pgx.Tx, run Run, terms Terms) error {
 	first, _ := run.days()
 	owed, err := bankreport.OwedAround(ctx, tx, run.Channel, first)
@@ -134,11 +139,17 @@ func (s *Service) splitReturned(ctx context.Context, tx pgx.Tx, run Run, terms T
 		SELECT `+lineColumns+` FROM statement_lines l
 		WHERE channel = $1 AND transaction_id IS NULL AND type = 'credit' AND order_id IS NULL
 			AND NOT EXISTS (SELECT FROM stand_ins WHERE line_id = l.id AND reversed_by IS NULL)
-		ORDER BY id DESC LIMIT $2`, run.Channel, maxCredits)
+			AND (EXISTS (SELECT FROM bank_returns WHERE channel = $1 AND channel_ref = l.channel_ref)
+				OR (amount, currency) NOT IN (
+					SELECT amount, currency FROM orders
+					WHERE tenant = $3 AND kind = 'payment' AND status = 'paying' AND channel = $1))
+		ORDER BY id DESC LIMIT $2`, run.Channel, maxCredits, run.Tenant)
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(credits, func(a, b line) int { return cmp.Or(cmp.Compare(a.date, b.date), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(credits, func(a, b line) int {
+		return cmp.Or(cmp.Compare(a.date, b.date), cmp.Compare(a.id, b.id))
+	})
 	explained := bankreport.Explain(slicex.Map(credits, func(l line) bankreport.Credit {
 		return bankreport.Credit{Line: l.id, Amount: l.Amount, Date: l.date}
 	}), owed)
@@ -225,8 +236,8 @@ func (r Run) raiseIfOverdue(
 	if len(rejected) > 0 {
 		named := slicex.Map(rejected[:min(len(rejected), maxNamed)], id.Order.String)
 		found = append(found, breaks.Break{
-			Tenant: r.Tenant, Channel: r.Channel, Kind: wire.BreakKindStatusMismatch, Subject: subject, Date: first.Date,
-			Order: rejected[0], OrderNo: id.NumberOf(rejected[0]), Expected: breaks.Amount(total),
+			Tenant: r.Tenant, Channel: r.Channel, Kind: wire.BreakKindStatusMismatch, Subject: subject,
+			Date: first.Date, Order: rejected[0], OrderNo: id.NumberOf(rejected[0]), Expected: breaks.Amount(total),
 			Detail: fmt.Sprintf("the bank has debited %s for transfers that it rejects in %s, and has not credited it "+
 				"again: ask it whether they were paid. They are %d, among them %s", total, first.Report, len(rejected),
 				strings.Join(named, ", ")),

@@ -58,7 +58,7 @@ func (s *Service) confirmByHand(
 		return l, err
 	}
 	told := l.toOrder(broken.Tenant, broken.Channel, order.ID)
-	if told.Reason, err = reasonFor(ctx, tx, l); err != nil {
+	if told.Reason, err = reasonFor(ctx, tx, l, order.ID); err != nil {
 		return l, err
 	}
 	told.Vouched = true

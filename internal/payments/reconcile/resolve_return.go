@@ -90,7 +90,8 @@ func (s *Service) bookShortReturn(
 	}
 	r.outcome.summary += ", which returns it. "
 	raised, err := postgres.All(ctx, tx, pgx.RowTo[id.Break],
-		`SELECT id FROM breaks WHERE channel = $1 AND subject = $2 AND current AND status = 'open'`, broken.Channel, own)
+		`SELECT id FROM breaks WHERE channel = $1 AND subject = $2 AND current AND status = 'open'`,
+		broken.Channel, own)
 	return r, append(raised, request.Break), err
 }
 
