@@ -20,7 +20,8 @@ func (im *importer) planEntries(ctx context.Context, parts []statement.Part) err
 	if err != nil {
 		return err
 	}
-	plan := newEntryPlan(slices.ContainsFunc(parts, func(p statement.Part) bool { return p.Format == statement.Camt054 }))
+	isNotice := func(p statement.Part) bool { return p.Format == statement.Camt054 }
+	plan := newEntryPlan(slices.ContainsFunc(parts, isNotice))
 	position := 0
 	for read, err := range statement.Lines(ctx, parts...) {
 		if err != nil {
@@ -59,7 +60,8 @@ func (im importer) storedEntries(ctx context.Context, date calendar.Date, forNot
 			FROM statement_lines WHERE channel = $1 AND date = $2 AND part_of IS NOT NULL GROUP BY 1
 		) split ON part_of = ref
 		WHERE channel = $1 AND date = $2 AND (parts > 0 OR EXISTS (
-			SELECT FROM statement_lines WHERE channel = $1 AND type IN ('credit', 'debit', 'fee') AND channel_ref = ref))
+			SELECT FROM statement_lines WHERE channel = $1 AND type IN ('credit', 'debit', 'fee')
+				AND channel_ref = ref))
 		UNION ALL
 		SELECT channel_ref, amount, currency, 0, '', false, '', true, 0, 0, 0 FROM statement_lines
 		WHERE $3 AND channel = $1 AND date = $2 AND type IN ('credit', 'debit') AND part_of IS NULL AND order_id IS NULL
@@ -192,7 +194,8 @@ func (im importer) tieParts(ctx context.Context, tx pgx.Tx) error {
 		FROM unnest($3::text[]::date[], $4::text[], $5::int[]) AS given (date, ref, position)
 		WHERE channel = $1 AND l.date = ANY($6::text[]::date[]) AND l.date = given.date`
 	_, err := tx.Exec(ctx, `UPDATE statement_lines l SET part_of = ref`+given+`
-		AND statement_id = $2 AND l.position = given.position AND (part_of IS NULL OR part_of ^@ $7 AND part_of <> ref)`,
+		AND statement_id = $2 AND l.position = given.position
+		AND (part_of IS NULL OR part_of ^@ $7 AND part_of <> ref)`,
 		planAnew, im.run.Channel, im.run.Statement, listed.dates, listed.refs, listed.positions, listed.days(),
 		noticePrefix)
 	if err != nil {

@@ -79,7 +79,8 @@ func (f *sentFile) paidBy(d fileDebit, known bool) (paid sentTransfers, fits boo
 	for _, t := range f.transfers {
 		if t.batch != "" && !slices.Contains(batches, t.batch) {
 			batches = append(batches, t.batch)
-			groups = append(groups, f.transfers.without(func(other sentTransfer) bool { return other.batch != t.batch }))
+			elsewhere := func(other sentTransfer) bool { return other.batch != t.batch }
+			groups = append(groups, f.transfers.without(elsewhere))
 		}
 	}
 	if known && len(f.outstanding()) > 0 {

@@ -93,7 +93,8 @@ func (f *sentFile) partsByHand(whole line) (parts []part, summary string, err er
 	due := paid.debit(f.currency)
 	switch {
 	case whole.Amount.Currency != f.currency:
-		return nil, "", problem.Invalid("remittance", "is in %s, and the debit in %s", f.currency, whole.Amount.Currency)
+		return nil, "", problem.Invalid("remittance", "is in %s, and the debit in %s", f.currency,
+			whole.Amount.Currency)
 	case len(paid) == 0:
 		return nil, "", problem.Invalid("remittance", "has no transfer that waits for its debit")
 	case whole.Amount.Minor > due.Minor:
