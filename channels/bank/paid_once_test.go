@@ -19,7 +19,7 @@ import (
 	sm "github.com/payloom/payloom/statemachine"
 )
 
-var sequences = flag.Uint64("sequences", 6, "how many sequences TestNoSequencePaysTwice plays")
+var sequences = flag.Uint64("sequences", 8, "how many sequences TestNoSequencePaysTwice plays")
 
 // backup has the rows of every table.
 type backup struct {
