@@ -20,6 +20,7 @@ type filing struct {
 	// These are of its file, if it is in one.
 	GatheredAt   *time.Time
 	HandedOverAt *time.Time
+	LastTakenAt  *time.Time
 	Total        int64
 	// TakenAt is the hand-over of a voided file that had it, and that the bank took all the same.
 	TakenAt *time.Time
@@ -31,7 +32,7 @@ type filing struct {
 // A file that an earlier release gathered has no row in remittance_files, and counts as handed over at once.
 const selectFilings = `
 	SELECT o.id, r.created_at, CASE WHEN f.remittance_id IS NULL THEN r.created_at ELSE f.handed_over_at END,
-		least(coalesce(r.total, 0), 9e18)::bigint,
+		f.last_taken_at, least(coalesce(r.total, 0), 9e18)::bigint,
 		(SELECT min(taken.handed_over_at) FROM voided_payouts JOIN remittance_files taken USING (remittance_id)
 			WHERE order_id = o.id AND taken.accepted_at IS NOT NULL),
 		EXISTS (SELECT FROM statement_lines l WHERE order_id = o.id AND l.tenant = o.tenant),
@@ -89,6 +90,9 @@ func (s *Service) readRemittances(ctx context.Context, q postgres.Querier, open 
 		window := s.PayingWindow(o.Tenant, o.Channel(), earliest, latest)
 		o.Conditions.Remittance = sm.Remittance{Stage: stage, OverdueAt: window.OverdueAt}
 		if o.Attention != nil && (stage == sm.WithBank || stage == sm.PerhapsRemitted) {
+			if f.LastTakenAt != nil && f.LastTakenAt.After(latest) { // That copy may be the one that the bank got.
+				window = s.PayingWindow(o.Tenant, o.Channel(), earliest, *f.LastTakenAt)
+			}
 			flagged, transfers = append(flagged, o), append(transfers, SoughtDebit{
 				Channel: o.Channel(), From: window.From, Through: window.Through, Order: o.ID, Least: o.Amount,
 				Total: f.Total, Unbounded: f.GatheredAt == nil || f.RestoredAt != nil || f.TakenAt != nil,

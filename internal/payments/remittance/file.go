@@ -101,7 +101,7 @@ func (s *Service) takeIn(
 		return err
 	}
 	if _, err := tx.Exec(ctx, `
-		UPDATE remittance_files SET downloads = downloads + 1, version = version + 1,
+		UPDATE remittance_files SET downloads = downloads + 1, version = version + 1, last_taken_at = $2,
 			handed_over_at = coalesce(handed_over_at, $2), handed_over_by = coalesce(handed_over_by, $3)
 		WHERE remittance_id = $1`, wanted, now, actor.Name); err != nil {
 		return err

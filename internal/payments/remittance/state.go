@@ -38,6 +38,7 @@ type stored struct {
 	Downloads    int
 	HandedOverAt *time.Time
 	HandedOverBy string
+	LastTakenAt  *time.Time
 	AcceptedAt   *time.Time
 	VoidedAt     *time.Time
 	VoidedBy     string
@@ -55,8 +56,8 @@ const selectRemittances = `
 		SELECT r.id, r.tenant, channel, currency, payouts, total, description, metadata, actor, created_at,
 			coalesce(version, 1), coalesce(format, 'csv'), coalesce(execute_on, (created_at AT TIME ZONE 'UTC')::date),
 			coalesce(downloads, 1), CASE WHEN format IS NULL THEN created_at ELSE handed_over_at END,
-			CASE WHEN format IS NULL THEN actor ELSE coalesce(handed_over_by, '') END, accepted_at, voided_at,
-			coalesce(voided_by, ''), coalesce(void_reason, ''),
+			CASE WHEN format IS NULL THEN actor ELSE coalesce(handed_over_by, '') END, last_taken_at, accepted_at,
+			voided_at, coalesce(voided_by, ''), coalesce(void_reason, ''),
 			(SELECT max(began_at) FROM restores WHERE began_at > r.created_at), outstanding,
 			CASE
 				WHEN voided_at IS NOT NULL THEN 'voided'

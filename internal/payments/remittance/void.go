@@ -105,13 +105,16 @@ func (s *Service) checkUnpaid(ctx context.Context, q postgres.Querier, file stor
 	}
 	earliest := *cmp.Or(file.HandedOverAt, &file.CreatedAt)
 	latest := *cmp.Or(file.RestoredAt, file.HandedOverAt)
+	if file.LastTakenAt != nil && file.LastTakenAt.After(latest) {
+		latest = *file.LastTakenAt // The first copy may have been lost, and this one given to the bank.
+	}
 	window := s.orders.PayingWindow(file.Tenant, file.Channel, earliest, latest)
 	today, due := calendar.DateOf(s.orders.Now(), bank.Zone), max(file.ExecuteOn, bank.ExecutionDate(latest))
 	sought := orders.SoughtDebit{
 		Channel: file.Channel, From: window.From, Through: max(due, min(window.Through, bank.Days.Before(today))),
 		Least: file.Currency.Of(smallest), Total: file.Total.IntPart(), Unbounded: file.RestoredAt != nil,
 	}
-	onTrust := today <= due && file.RestoredAt == nil
+	onTrust := today <= max(file.ExecuteOn, bank.ExecutionDate(earliest)) && file.RestoredAt == nil
 	if onTrust {
 		sought.Least = file.Currency.Of(sought.Total)
 	}

@@ -10,6 +10,7 @@ CREATE TABLE remittance_files (
     downloads      integer NOT NULL DEFAULT 0,
     handed_over_at timestamptz, -- when it was first taken
     handed_over_by text,
+    last_taken_at  timestamptz, -- any copy may be the one that reaches the bank
     accepted_at    timestamptz, -- when the bank was first known to have taken it
     voided_at      timestamptz,
     voided_by      text,
