@@ -22,6 +22,7 @@ type sentFile struct {
 	id        id.Remittance
 	currency  money.Currency
 	voided    bool
+	forgotten bool // by a restore, so that only some of its transfers may be known
 	transfers sentTransfers
 }
 
@@ -111,7 +112,7 @@ type fit struct {
 func fitNamed(d fileDebit, file *sentFile) fit {
 	if file == nil {
 		return unexplained(d, fmt.Sprintf("names the file %s, which is none of this channel's. "+
-			"If the database was restored, the books may have lost it", d.named))
+			"If a restore has forgotten it, match the debit to it all the same", d.named))
 	}
 	if paid, fits := file.paidBy(d, true); fits {
 		return fit{file: file, paid: paid}

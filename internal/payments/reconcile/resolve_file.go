@@ -9,6 +9,7 @@ import (
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -33,12 +34,9 @@ func (s *Service) matchFile(
 	if err != nil {
 		return "", err
 	}
-	file, err := s.sentFiles(tx, run, terms).find(ctx, request.Remittance)
+	file, err := s.sentFiles(tx, run, terms).findByHand(ctx, request.Remittance, whole.Amount.Currency)
 	if err != nil {
 		return "", err
-	}
-	if file == nil {
-		return "", problem.Invalid("remittance", "%s has no remittance %s", broken.Channel, request.Remittance)
 	}
 	parts, summary, err := file.partsByHand(whole)
 	if err != nil {
@@ -54,13 +52,42 @@ func (s *Service) matchFile(
 	if !done {
 		return "", problem.New(problem.InvalidState, "a statement of that day is being read: try again once it has run")
 	}
-	if err := remittance.NoteAccepted(ctx, tx, file.id); err != nil {
-		return "", err
+	if !file.forgotten {
+		if err := remittance.NoteAccepted(ctx, tx, file.id); err != nil {
+			return "", err
+		}
 	}
 	if err := s.bookParts(ctx, tx, actor, request.Break, run, terms, whole, parts); err != nil {
 		return "", err
 	}
 	return "Resolve " + titleOf(request.Break, broken) + ". " + summary, nil
+}
+
+// findByHand returns the file that people name. Only their word tells that a debit is for a forgotten one, since the
+// books know neither that it went to the bank nor its total.
+func (fs sentFiles) findByHand(ctx context.Context, named id.Remittance, in money.Currency) (*sentFile, error) {
+	file, err := fs.find(ctx, named)
+	if err != nil {
+		return nil, err
+	}
+	if file != nil {
+		return file, nil
+	}
+	forgotten := remittance.Forgotten{ID: named, Tenant: fs.run.Tenant, Channel: fs.run.Channel, Currency: in}
+	inAGap, err := forgotten.WasMadeInAGap(ctx, fs.tx)
+	if err != nil {
+		return nil, err
+	}
+	if !inAGap {
+		return nil, problem.Invalid("remittance", "%s has no remittance %s", fs.run.Channel, named)
+	}
+	transfers, err := forgotten.Transfers(ctx, fs.tx)
+	return &sentFile{
+		id: named, currency: in, forgotten: true,
+		transfers: slicex.Map(transfers, func(t remittance.Transfer) sentTransfer {
+			return sentTransfer{order: t.Order, minor: t.Minor}
+		}),
+	}, err
 }
 
 // debitOf returns a break's line, if that can be a file's debit.
@@ -105,6 +132,10 @@ func (f *sentFile) partsByHand(whole line) (parts []part, summary string, err er
 	parts = paid.parts(f.currency)
 	summary = fmt.Sprintf("Confirm and book %d of the %d transfers of %s, which come to %s", len(paid),
 		len(f.transfers), f.id, due.Neg())
+	if f.forgotten {
+		summary = fmt.Sprintf("Confirm and book the %d transfers of %s that waited when %s was gathered, which a "+
+			"restore has forgotten", len(paid), due.Neg(), f.id)
+	}
 	if rest := f.currency.Of(whole.Amount.Minor - due.Minor); rest.Minor != 0 {
 		parts = append(parts, part{Type: statement.Debit, Amount: rest})
 		summary += fmt.Sprintf(", and open a break for the other %s", rest.Neg())
