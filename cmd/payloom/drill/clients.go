@@ -3,6 +3,7 @@ package drill
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,13 +15,19 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/payloom/payloom/cmd/payloom/drill/audit"
+	"github.com/payloom/payloom/internal/base/wire"
 )
 
-// clients call the two APIs as the manual says to, and keep a journal of what they asked and were told.
+// program stands in an operator's place for whoever has the tenant's own API key.
+const program audit.ID = ""
+
+// clients call the two APIs for one tenant as the manual says to,
+// and keep a journal of what they asked and were told.
 type clients struct {
 	cluster *cluster
 	http    *http.Client
 	turn    atomic.Uint64
+	keys    map[audit.ID]string // by operator
 
 	mu         sync.Mutex
 	operations []*operation
@@ -33,13 +40,16 @@ type operation struct {
 	retries         int
 }
 
-func newClients(c *cluster) *clients { return &clients{cluster: c, http: newHTTPClient()} }
+func newClients(c *cluster) *clients {
+	return &clients{cluster: c, http: newHTTPClient(), keys: map[audit.ID]string{}}
+}
 
 // request is one HTTP call.
 type request struct {
 	method, path, key string
 	body              []byte
 	async             bool
+	by                audit.ID
 }
 
 // reply is an answer to one.
@@ -55,8 +65,14 @@ type object struct {
 	Status  string   `json:"status"`
 	Secret  string   `json:"secret"`
 
-	Review    string `json:"review"`
-	Challenge string `json:"challenge"`
+	Review    string          `json:"review"`
+	Challenge string          `json:"challenge"`
+	Attention *wire.Attention `json:"attention"`
+
+	Failure  string   `json:"failure_detail"`
+	Approval audit.ID `json:"approval"`
+	Result   audit.ID `json:"result"`
+	Hash     string   `json:"hash"`
 }
 
 func (o object) open() bool { return o.Status == "created" || o.Status == "paying" }
@@ -75,7 +91,7 @@ func (c *clients) once(ctx context.Context, server string, r request) (reply, er
 	call.GetBody = nil // Otherwise net/http would resend some requests, uncounted.
 	call.Header.Set("Content-Type", "application/json")
 	if server != c.cluster.sandboxURL {
-		call.Header.Set("Authorization", "Bearer "+c.cluster.apiKey)
+		call.Header.Set("Authorization", "Bearer "+c.keys[r.by])
 	}
 	if r.key != "" {
 		call.Header.Set("Idempotency-Key", r.key)
@@ -115,15 +131,20 @@ func (c *clients) insist(ctx context.Context, server func() string, r request) (
 
 // fetch returns the object in the answer to a request that must succeed, and that the journal does not keep.
 func (c *clients) fetch(ctx context.Context, r request) (found object, err error) {
+	err = c.decode(ctx, r, &found)
+	return found, err
+}
+
+// decode is [clients.fetch] for an answer of any shape.
+func (c *clients) decode(ctx context.Context, r request, into any) error {
 	answer, _, err := c.insist(ctx, c.nextAPI, r)
 	if err != nil {
-		return found, err
+		return err
 	}
 	if answer.status >= http.StatusMultipleChoices {
-		return found, fmt.Errorf("%s %s: %d: %.300s", r.method, r.path, answer.status, answer.body)
+		return fmt.Errorf("%s %s: %d: %.300s", r.method, r.path, answer.status, answer.body)
 	}
-	err = json.Unmarshal(answer.body, &found)
-	return found, err
+	return json.Unmarshal(answer.body, into)
 }
 
 // begin writes an operation down before it is first sent.
@@ -140,10 +161,12 @@ func (c *clients) hear(op *operation, answer reply, retries int) (made object, e
 	var refusal struct {
 		Code string `json:"code"`
 	}
-	switch answer.status {
-	case http.StatusOK, http.StatusCreated:
+	switch {
+	case answer.status == http.StatusOK && op.Kind == audit.Download:
+		made.Hash = fmt.Sprintf("%x", sha256.Sum256(answer.body))
+	case answer.status == http.StatusOK, answer.status == http.StatusCreated:
 		err = json.Unmarshal(answer.body, &made)
-	case http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity:
+	case op.mayBeRefusedWith(answer.status):
 		err = json.Unmarshal(answer.body, &refusal)
 	default:
 		err = fmt.Errorf("%d: %.300s", answer.status, answer.body)
@@ -157,9 +180,23 @@ func (c *clients) hear(op *operation, answer reply, retries int) (made object, e
 		op.answered = time.Now()
 	}
 	op.retries += retries
-	op.Answers = append(op.Answers,
-		audit.Answer{HTTPStatus: answer.status, Code: refusal.Code, Object: made.ID, Status: made.Status})
+	op.Answers = append(op.Answers, audit.Answer{
+		HTTPStatus: answer.status, Code: refusal.Code, Object: made.ID, Status: made.Status, Hash: made.Hash,
+	})
 	return made, nil
+}
+
+func (op *operation) mayBeRefusedWith(status int) bool {
+	switch status {
+	case http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity:
+		return true
+	case http.StatusForbidden:
+		return op.By != program && (op.Kind == audit.ApproveProposal || op.Kind == audit.Void)
+	case http.StatusBadRequest:
+		return op.Kind == audit.Trespass
+	default:
+		return false
+	}
 }
 
 // journal returns every operation. No client may be at work.

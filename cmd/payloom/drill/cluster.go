@@ -17,15 +17,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/payloom/payloom/internal/app"
-	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/dev/devstack"
-	"github.com/payloom/payloom/internal/staff/identity/keys"
 )
 
 const (
-	databaseName = "payloom"
-	tenant       = "default"
-	channel      = "sandbox"
+	databaseName   = "payloom"
+	sandboxChannel = "sandbox"
 )
 
 // The breaker opens for less than its default, so that a short drill is not mostly spent behind it.
@@ -33,12 +31,30 @@ const configuration = `
 channels:
   - name: sandbox
     type: sandbox
-    tenant: default
+    tenant: first
     fee_percent: "0.6"
     breaker: {open_for: 1s}
     settings:
       url: %s
       secret: {env: PAYLOOM_SANDBOX_SECRET}
+  - name: sepa
+    type: bank
+    tenant: second
+    settings:
+      account: {name: Drill, iban: DE89370400440532013000}
+      currencies: [EUR]
+      charges: [` + bankCharge + `]
+      remittance_format: pain.001.001.09
+  - name: ach
+    type: bank
+    tenant: second
+    settings:
+      account: {name: Drill, number: "9000001", bank_code: "123456780"}
+      currencies: [USD]
+      charges: [` + bankCharge + `]
+      remittance_format: nacha
+      company_id: "1000000001"
+      bank_name: Pretend Bank
 encryption_keys:
   - {env: PAYLOOM_ENCRYPTION_KEY}
 notifications:
@@ -47,26 +63,26 @@ notifications:
 
 // cluster is the system under test, with a link in every connection.
 type cluster struct {
-	stack   *devstack.Stack
-	program string
-	secret  string
-	began   time.Time
+	stack           *devstack.Stack
+	program         string
+	postgresProgram func(name string) (path string)
+	secret          string
+	began           time.Time
 
 	postgres, temporal *part
-	children, workers  []*part
+	// children are the sandbox and the platform, which is the APIs and the workers.
+	children, platform, workers []*part
 	// links are those that faults may hit, by what they lead to.
 	links map[string][]*link
 
-	relay    *relay
-	receiver *receiver
+	relay *relay
 
-	database   *url.URL
-	apiKey     string
-	apiURLs    []string
-	webhookURL string
+	database *url.URL
+	apiURLs  []string
 	// These are the drill's own ways in, which no fault hits.
 	databaseURL, sandboxURL string
 	operator                client.Client
+	commandSettings         []string
 
 	stops []func()
 }
@@ -80,21 +96,21 @@ const (
 	toReceiver = "webhook receiver"
 )
 
-func (c *cluster) start(ctx context.Context) (err error) {
+func (c *cluster) start(ctx context.Context, tenants []*tenant) (err error) {
 	if c.program, err = os.Executable(); err != nil {
 		return err
 	}
-	c.secret, c.began, c.links = rand.Text()+rand.Text(), time.Now(), map[string][]*link{}
+	c.secret, c.links = rand.Text()+rand.Text(), map[string][]*link{}
 	c.postgres, c.temporal = &part{name: toPostgres, launch: c.launchPostgres}, &part{
 		name: toTemporal, launch: c.launchTemporal,
 	}
 	if err := startAll(ctx, c.postgres, c.temporal); err != nil {
 		return err
 	}
-	if err := c.connect(); err != nil {
+	if err := c.connect(tenants); err != nil {
 		return err
 	}
-	if err := c.prepareDatabase(ctx); err != nil {
+	if err := c.prepareDatabase(ctx, tenants); err != nil {
 		return err
 	}
 	return startAll(ctx, c.children...)
@@ -148,34 +164,34 @@ func (w *wiring) serve(name string, handler http.Handler) *part {
 }
 
 // connect lays out the parts and the links between them, and starts none.
-func (c *cluster) connect() (err error) {
+func (c *cluster) connect(tenants []*tenant) (err error) {
 	w := &wiring{cluster: c}
-	c.relay, c.receiver = newRelay(), newReceiver()
+	c.relay = newRelay()
 	c.stops = append(c.stops, c.relay.close)
 	publicURL := "http://" + w.serve("callback relay", c.relay).address()
-	c.webhookURL = "http://" + w.link("workers", toReceiver, w.serve(toReceiver, c.receiver))
+	for _, t := range tenants {
+		t.webhookURL = "http://" + w.link("workers", toReceiver, w.serve(toReceiver, t.receiver))
+	}
 
 	sandbox := c.ourselves(toSandbox, "the sandbox is listening", nil, "sandbox", "--port=0", "--data=sandbox")
-	settings := func(name string) []string {
+	settings := func(name, from, sandboxURL string) []string {
 		file := filepath.Join(c.stack.Dir(), name+".yaml")
+		w.err = errors.Join(w.err, os.WriteFile(file, fmt.Appendf(nil, configuration, sandboxURL), 0o600))
 		return []string{
 			"PAYLOOM_CONFIG=" + file, "PAYLOOM_PUBLIC_URL=" + publicURL,
-			"PAYLOOM_DATABASE_URL=" + w.databaseLink(name),
-			"PAYLOOM_TEMPORAL_ADDRESS=" + w.link(name, toTemporal, c.temporal),
+			"PAYLOOM_DATABASE_URL=" + w.databaseLink(from),
+			"PAYLOOM_TEMPORAL_ADDRESS=" + w.link(from, toTemporal, c.temporal),
 		}
 	}
 	c.sandboxURL = "http://" + w.link("", toSandbox, sandbox)
+	c.commandSettings = settings("commands", "", c.sandboxURL)
 	for n := 1; n <= 2; n++ {
 		api, worker := fmt.Sprint("api-", n), fmt.Sprint("worker-", n)
-		served := c.ourselves(api, "the API is listening", settings(api), "api", "--port=0")
+		served := c.ourselves(api, "the API is listening", settings(api, api, c.sandboxURL), "api", "--port=0")
 		c.apiURLs = append(c.apiURLs, "http://"+w.link("clients", toAPI, served))
-		c.workers = append(c.workers, c.ourselves(worker, "the worker is running", settings(worker), "worker"))
-		for name, sandboxURL := range map[string]string{
-			api: c.sandboxURL, worker: "http://" + w.link(worker, toSandbox, sandbox),
-		} {
-			w.err = errors.Join(w.err, os.WriteFile(filepath.Join(c.stack.Dir(), name+".yaml"),
-				fmt.Appendf(nil, configuration, sandboxURL), 0o600))
-		}
+		working := c.ourselves(worker, "the worker is running",
+			settings(worker, worker, "http://"+w.link(worker, toSandbox, sandbox)), "worker")
+		c.workers, c.platform = append(c.workers, working), append(c.platform, served, working)
 	}
 	c.relay.apiURLs, c.databaseURL = c.apiURLs, w.databaseLink("")
 	temporal := w.link("", toTemporal, c.temporal)
@@ -188,7 +204,7 @@ func (c *cluster) connect() (err error) {
 	return err
 }
 
-func (c *cluster) prepareDatabase(ctx context.Context) error {
+func (c *cluster) prepareDatabase(ctx context.Context, tenants []*tenant) error {
 	if _, err := app.Migrate(ctx, c.databaseURL); err != nil {
 		return err
 	}
@@ -200,13 +216,17 @@ func (c *cluster) prepareDatabase(ctx context.Context) error {
 	if _, err := db.Exec(ctx, poisonSchema); err != nil {
 		return err
 	}
-	service := keys.NewService(db)
-	if err := service.EnsureTenant(ctx, tenant, ""); err != nil {
-		return err
+	for _, t := range tenants {
+		if err := t.enrol(ctx, db); err != nil {
+			return err
+		}
 	}
-	key, err := service.Create(ctx, access.CommandLine(tenant), "drill", access.AllScopes)
-	c.apiKey = string(key)
-	return err
+	return nil
+}
+
+// firstDay is the earliest that the banks tell of, and that the tenants close.
+func (c *cluster) firstDay() calendar.Date {
+	return calendar.DateOf(c.began, time.UTC).AddDays(-pastDays)
 }
 
 // stop ends all but the two servers, which the stack stops.

@@ -11,12 +11,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/payloom/payloom/cmd/payloom/drill/audit"
+	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/dev/devstack"
 )
 
@@ -71,25 +73,34 @@ func (c *Command) hold(ctx context.Context, r *report) (err error) {
 	}()
 
 	say("Starting PostgreSQL, Temporal, the sandbox, two APIs and two workers.")
-	system := &cluster{stack: stack}
+	system := &cluster{stack: stack, began: time.Now()}
+	d := &drill{seed: r.seed, cluster: system, faults: &faultLog{}}
+	d.first, d.second = newTenants(system)
 	defer func() { err = errors.Join(err, system.stop()) }()
-	if err := system.start(ctx); err != nil {
+	if err := system.start(ctx, d.tenants()); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	d := &drill{seed: r.seed, cluster: system, clients: newClients(system), faults: &faultLog{}}
-	defer d.clients.http.CloseIdleConnections()
+	defer d.first.clients.http.CloseIdleConnections()
+	defer d.second.clients.http.CloseIdleConnections()
 
 	unfinished := d.play(ctx, c.Duration)
 	if unfinished == nil {
 		say("The faults are over. Letting things settle, and reconciling.")
 		unfinished = d.settle(ctx)
 	}
-	r.faults, r.operations = d.faults.all(), d.clients.journal()
+	if unfinished == nil {
+		say("Restoring a backup from before the banks' latest files.")
+		unfinished = d.goBackInTime(ctx)
+	}
+	if unfinished == nil {
+		unfinished = d.closeBooks(ctx)
+	}
+	r.faults, r.operations = d.faults.all(), slices.Concat(d.first.clients.journal(), d.second.clients.journal())
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	records, err := d.examine(ctx, r, unfinished == nil)
-	return errors.Join(unfinished, err, c.keep(stack, records))
+	err = d.examine(ctx, r, unfinished == nil)
+	return errors.Join(unfinished, err, c.keep(stack, r.records))
 }
 
 func (c *Command) openStack() (*devstack.Stack, error) {
@@ -99,7 +110,7 @@ func (c *Command) openStack() (*devstack.Stack, error) {
 	return devstack.OpenTemp(nil)
 }
 
-func (c *Command) keep(stack *devstack.Stack, records audit.Records) error {
+func (c *Command) keep(stack *devstack.Stack, records map[id.Tenant]audit.Records) error {
 	if c.Keep == "" {
 		return nil
 	}
@@ -109,27 +120,33 @@ func (c *Command) keep(stack *devstack.Stack, records audit.Records) error {
 
 // drill is one run.
 type drill struct {
-	seed    uint64
-	cluster *cluster
-	clients *clients
-	faults  *faultLog
+	seed          uint64
+	cluster       *cluster
+	first, second *tenant
+	faults        *faultLog
 	// poisoned are the payees of the orders that were poisoned.
 	poisoned []audit.ID
 }
 
+func (d *drill) tenants() []*tenant { return []*tenant{d.first, d.second} }
+
 // play runs the clients and the faults, until the time is up and each story and each fault has had its turn.
 func (d *drill) play(ctx context.Context, duration time.Duration) error {
-	markets, err := d.openMarkets(ctx)
-	if err != nil {
+	for _, t := range d.tenants() {
+		if err := d.openMarkets(ctx, t); err != nil {
+			return err
+		}
+	}
+	if err := d.atEachBank(ctx, "opening", acceptOpeningBalance); err != nil {
 		return err
 	}
 	say("Clients are at work, and the faults begin.")
 	group, ctx := errgroup.WithContext(ctx)
 	over := make(chan struct{})
-	for _, t := range troupes {
-		group.Go(func() error { return d.perform(ctx, t, markets, over) })
+	for _, t := range d.troupes(duration) {
+		group.Go(func() error { return d.perform(ctx, t, over) })
 	}
-	group.Go(func() error { return d.sabotage(ctx, duration, markets, over) })
+	group.Go(func() error { return d.sabotage(ctx, duration, over) })
 	return group.Wait()
 }
 

@@ -3,6 +3,7 @@ package drill
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -11,41 +12,60 @@ import (
 
 	"github.com/payloom/payloom/cmd/payloom/drill/audit"
 	"github.com/payloom/payloom/internal/app"
+	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/books/verify"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
 // examine gathers the records, and puts what the auditor and `payloom verify` find into the report.
 // A drill that could not settle is still examined, for what must hold at every moment.
-func (d *drill) examine(ctx context.Context, r *report, settled bool) (records audit.Records, err error) {
+func (d *drill) examine(ctx context.Context, r *report, settled bool) error {
 	conn, err := pgx.Connect(ctx, d.cluster.databaseURL)
 	if err != nil {
-		return records, err
+		return err
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
 
+	r.records = map[id.Tenant]audit.Records{}
 	var undelivered error
-	if settled {
-		undelivered = d.awaitDeliveries(ctx, conn, &records, r)
+	for _, t := range d.tenants() {
+		var records audit.Records
+		if settled && undelivered == nil {
+			undelivered = t.awaitDeliveries(ctx, conn, &records, r)
+		}
+		records.AtRest = settled && undelivered == nil
+		if err := d.completeRecords(ctx, conn, t, &records); err != nil {
+			return errors.Join(undelivered, err)
+		}
+		r.records[t.name] = records
+		for _, finding := range audit.Check(records) {
+			r.findings = append(r.findings, fmt.Sprintf("%s (the %s tenant)", finding, t.name))
+		}
 	}
+	r.atRest = settled && undelivered == nil
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if records.AtRest = settled && undelivered == nil; records.AtRest {
-		records.Statement, err = d.statement(ctx)
-	} else {
-		records.Books, err = audit.ReadBooks(ctx, conn)
-	}
-	if err != nil {
-		return records, errors.Join(undelivered, err)
-	}
-	for _, op := range r.operations {
+	return errors.Join(undelivered, d.verify(ctx, r), d.timeWaits(ctx, conn, r))
+}
+
+// completeRecords adds what the clients and the channels have to say. Records at rest have their books already.
+func (d *drill) completeRecords(ctx context.Context, conn *pgx.Conn, t *tenant, records *audit.Records) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for _, op := range t.clients.journal() {
 		records.Operations = append(records.Operations, op.Operation)
 	}
-	r.records = &records
-	for _, finding := range audit.Check(records) {
-		r.findings = append(r.findings, finding.String())
+	records.Banks = map[string]audit.Bank{}
+	for _, m := range t.bankMarkets() {
+		records.Banks[m.bank.channel] = m.bank.testimony()
 	}
-	return records, errors.Join(undelivered, d.verify(ctx, r), d.timeWaits(ctx, conn, r))
+	switch {
+	case !records.AtRest:
+		records.Books, err = audit.ReadBooks(ctx, conn, string(t.name))
+	case t == d.first:
+		records.Statement, err = d.statement(ctx)
+	}
+	return err
 }
 
 // owedEvents are those that the platform still means to deliver: it has yet to make their deliveries, or they are
@@ -55,11 +75,11 @@ const owedEvents = `
 		AND status <> 'pending')`
 
 // awaitDeliveries takes the books and the receiver's list once they agree, or the platform has given up on the rest.
-func (d *drill) awaitDeliveries(ctx context.Context, conn *pgx.Conn, records *audit.Records, r *report) error {
+func (t *tenant) awaitDeliveries(ctx context.Context, conn *pgx.Conn, records *audit.Records, r *report) error {
 	return dwindle(ctx, "deliver every event", func(ctx context.Context) (owed []string, err error) {
 		// The list is taken before the books, so that it cannot have an event that they lack.
-		records.Webhooks = d.cluster.receiver.received()
-		if records.Books, err = audit.ReadBooks(ctx, conn); err != nil {
+		records.Webhooks = t.receiver.received()
+		if records.Books, err = audit.ReadBooks(ctx, conn, string(t.name)); err != nil {
 			return nil, err
 		}
 		var missing []audit.ID
@@ -71,20 +91,20 @@ func (d *drill) awaitDeliveries(ctx context.Context, conn *pgx.Conn, records *au
 		if owed, err = postgres.All(ctx, conn, pgx.RowTo[string], owedEvents, missing); err != nil {
 			return nil, err
 		}
-		if len(missing) > 0 && len(d.cluster.receiver.received()) > len(records.Webhooks) {
+		if len(missing) > 0 && len(t.receiver.received()) > len(records.Webhooks) {
 			owed = append(owed, "events are arriving")
 		}
-		return owed, d.hurryDeliveries(ctx, conn, r)
+		return owed, t.hurryDeliveries(ctx, conn, r)
 	})
 }
 
 // hurryDeliveries resends, as an operator would, deliveries that have failed twice and would next wait 30 s or more.
-func (d *drill) hurryDeliveries(ctx context.Context, conn *pgx.Conn, r *report) error {
+func (t *tenant) hurryDeliveries(ctx context.Context, conn *pgx.Conn, r *report) error {
 	waiting, err := postgres.All(ctx, conn, pgx.RowTo[string],
-		`SELECT id FROM deliveries WHERE status = 'pending' AND NOT claimed AND tries >= 2
-			AND due_at > now() + interval '5 s'`)
+		`SELECT id FROM deliveries WHERE tenant = $1 AND status = 'pending' AND NOT claimed AND tries >= 2
+			AND due_at > now() + interval '5 s'`, t.name)
 	for _, delivery := range waiting {
-		if _, _, err := d.clients.insist(ctx, d.clients.nextAPI,
+		if _, _, err := t.clients.insist(ctx, t.clients.nextAPI,
 			request{method: http.MethodPost, path: "/v1/deliveries/" + delivery + "/resend"}); err != nil {
 			return err
 		}
@@ -125,7 +145,8 @@ func (d *drill) timeWaits(ctx context.Context, conn *pgx.Conn, r *report) error 
 			r.slowestAnswer.consider(op, op.answered)
 		}
 		answer, _ := op.Acknowledged()
-		if at, isOrder := ended[answer.Object]; isOrder && op.Target != answer.Object && !op.Delayed &&
+		order := r.records[d.first.name].Books.Orders[answer.Object] // A bank's orders wait for its treasurer.
+		if at, isOrder := ended[order.ID]; isOrder && op.Target != answer.Object && !op.Delayed &&
 			op.HeldFor == "" && slices.Contains(prompt, op.Scenario) && !slices.Contains(d.poisoned, op.To) {
 			r.slowestOrder.consider(op, at)
 		}

@@ -67,14 +67,14 @@ func (l *faultLog) all() []incident {
 }
 
 // sabotage runs the lanes, and closes over once the time is up and each fault has hit something.
-func (d *drill) sabotage(ctx context.Context, duration time.Duration, markets []*market, over chan struct{}) error {
+func (d *drill) sabotage(ctx context.Context, duration time.Duration, over chan struct{}) error {
 	// The kills set the pace. A short drill closes the gaps, so as to fit them all in.
 	kills := lane{"kill", d.kills(), min(duration/10, 6*time.Second), d.awaitSends}
 	others := []lane{
 		{"link", d.linkFaults(), time.Second, nil},
 		{"call", d.callbackFaults(), 2 * time.Second, nil},
 		{"flow", d.workflowFaults(), 2 * time.Second, nil},
-		{"poison", []fault{{"poison an order in a burst", d.poison(markets)}}, 10 * time.Second, nil},
+		{"poison", []fault{{"poison an order in a burst", d.poison}}, 10 * time.Second, nil},
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	killed, end := make(chan struct{}), time.Now().Add(duration)
@@ -137,13 +137,13 @@ func (d *drill) run(ctx context.Context, l lane, enough func() bool) error {
 func (d *drill) awaitSends(ctx context.Context) error {
 	const enough = 3
 	since := time.Now()
-	return d.inDatabase(ctx, "wait for orders to reach the sandbox", func(ctx context.Context, conn *pgx.Conn) error {
+	return d.cluster.inDatabase(ctx, "wait for the sandbox", func(ctx context.Context, conn *pgx.Conn) error {
 		var sent int
 		err := conn.QueryRow(ctx, `
-			SELECT count(*) FROM exchanges WHERE operation = 'send' AND started_at > $1
-				AND answer NOT IN ('unknown', 'unsent')`, since).Scan(&sent)
+			SELECT count(*) FROM exchanges WHERE channel = $2 AND operation = 'send' AND started_at > $1
+				AND answer NOT IN ('unknown', 'unsent')`, since, sandboxChannel).Scan(&sent)
 		if err == nil && sent < enough {
-			err = fmt.Errorf("only %d did", sent)
+			err = fmt.Errorf("only %d orders have reached it", sent)
 		}
 		return err
 	})

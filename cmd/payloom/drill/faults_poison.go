@@ -34,48 +34,47 @@ const poisonSchema = `
 
 // poison puts an order that cannot end among a burst. It is cured only when all the others have ended, so
 // the drill cannot finish if one of them waits for it. It is a hit only if the order was in a shared workflow.
-func (d *drill) poison(markets []*market) func(context.Context, *rand.Rand) (int, error) {
-	return func(ctx context.Context, dice *rand.Rand) (int, error) {
-		s := d.newStory(ctx, fmt.Sprint("poison-", len(d.poisoned)), pick(dice, markets), dice)
-		payer, payee := s.wallet(10_000), s.open(wire.AccountTypeWallet, 0)
-		if err := s.failure(); err != nil {
-			return 0, err
-		}
-		d.poisoned = append(d.poisoned, payee)
-		var before int64
-		if err := d.inDatabase(ctx, "poison "+string(payee), func(ctx context.Context, conn *pgx.Conn) error {
-			return conn.QueryRow(ctx, `
-				WITH listed AS (INSERT INTO drill.poisoned VALUES ($1) ON CONFLICT DO NOTHING)
-				SELECT last_value FROM drill.refusals`, payee).Scan(&before)
-		}); err != nil {
-			return 0, err
-		}
-		var poisoned object
-		others := s.burst(func(s *story) {
-			if s.oneIn(2) {
-				poisoned = s.transfer(audit.Posting{From: payer, To: payee, Amount: s.amount()}, 0)
-			} else {
-				poisoned = s.pay(audit.Operation{To: payee, Amount: s.amount(), Scenario: audit.Succeed})
-			}
-		})
-		if err := s.failure(); err != nil {
-			return 0, err
-		}
-		if err := d.awaitEndDespitePoison(ctx, others, before); err != nil {
-			return 0, err
-		}
-		searching, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		shared := d.awaitRuns(searching, fmt.Sprintf("%s AND PayloomOrders = '%s'", sharedRuns, poisoned.ID))
-		return min(len(shared), 1), d.inDatabase(ctx, "cure "+string(payee), func(ctx context.Context, conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, `DELETE FROM drill.poisoned`)
-			return err
-		})
+func (d *drill) poison(ctx context.Context, dice *rand.Rand) (int, error) {
+	s := d.first.newStory(ctx, fmt.Sprint("poison-", len(d.poisoned)), pick(dice, d.first.markets), dice)
+	payer, payee := s.wallet(10_000), s.open(wire.AccountTypeWallet, 0)
+	if err := s.failure(); err != nil {
+		return 0, err
 	}
+	d.poisoned = append(d.poisoned, payee)
+	var before int64
+	if err := d.cluster.inDatabase(ctx, "poison "+string(payee), func(ctx context.Context, conn *pgx.Conn) error {
+		return conn.QueryRow(ctx, `
+			WITH listed AS (INSERT INTO drill.poisoned VALUES ($1) ON CONFLICT DO NOTHING)
+			SELECT last_value FROM drill.refusals`, payee).Scan(&before)
+	}); err != nil {
+		return 0, err
+	}
+	var poisoned object
+	others := s.burst(func(s *story) {
+		if s.oneIn(2) {
+			poisoned = s.transfer(audit.Posting{From: payer, To: payee, Amount: s.amount()}, 0)
+		} else {
+			poisoned = s.pay(audit.Operation{To: payee, Amount: s.amount(), Scenario: audit.Succeed})
+		}
+	})
+	if err := s.failure(); err != nil {
+		return 0, err
+	}
+	if err := d.awaitEndDespitePoison(ctx, others, before); err != nil {
+		return 0, err
+	}
+	searching, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	shared := d.awaitRuns(searching, fmt.Sprintf("%s AND PayloomOrders = '%s'", sharedRuns, poisoned.ID))
+	hits := min(len(shared), 1)
+	return hits, d.cluster.inDatabase(ctx, "cure "+string(payee), func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `DELETE FROM drill.poisoned`)
+		return err
+	})
 }
 
 func (d *drill) awaitEndDespitePoison(ctx context.Context, others []audit.ID, refusalsBefore int64) error {
-	return d.inDatabase(ctx, "wait for the rest of the burst", func(ctx context.Context, conn *pgx.Conn) error {
+	return d.cluster.inDatabase(ctx, "wait for the burst", func(ctx context.Context, conn *pgx.Conn) error {
 		open, err := postgres.All(ctx, conn, pgx.RowTo[string],
 			`SELECT id FROM orders WHERE id = ANY($1) AND status IN ('created', 'paying')`, others)
 		if err != nil {
@@ -92,23 +91,5 @@ func (d *drill) awaitEndDespitePoison(ctx context.Context, others []audit.ID, re
 			return errors.New("the poisoned order has not been tried")
 		}
 		return nil
-	})
-}
-
-// inDatabase repeats an attempt until it succeeds, connecting again whenever PostgreSQL has been killed.
-func (d *drill) inDatabase(ctx context.Context, what string, attempt func(context.Context, *pgx.Conn) error) error {
-	var conn *pgx.Conn
-	defer func() {
-		if conn != nil {
-			_ = conn.Close(context.WithoutCancel(ctx)) // Its work has committed, or has been given up.
-		}
-	}()
-	return persist(ctx, what, func(ctx context.Context) (err error) {
-		if conn == nil || conn.IsClosed() {
-			if conn, err = pgx.Connect(ctx, d.cluster.databaseURL); err != nil {
-				return err
-			}
-		}
-		return attempt(ctx, conn)
 	})
 }

@@ -26,6 +26,8 @@ const (
 const (
 	ownRuns    = "WorkflowType IN ('Payment', 'Refund', 'Transfer', 'Payout', 'Reconciliation')"
 	sharedRuns = "WorkflowType = 'SharedOrders'"
+	staffRuns  = "WorkflowType IN ('Approval', 'DayClose')"
+	bankRuns   = "WorkflowType = 'Reconciliation' AND PayloomTenant = 'second'"
 	andRunning = " AND ExecutionStatus = 'Running'"
 )
 
@@ -37,6 +39,10 @@ func (d *drill) workflowFaults() []fault {
 	return []fault{
 		{"terminate a workflow", d.meddle(ownRuns+andRunning, d.terminate)},
 		{"reset a workflow", d.meddle(ownRuns, d.reset)},
+		{"terminate a proposal's or a close's workflow", d.meddle(staffRuns+andRunning, d.terminate)},
+		{"reset a proposal's workflow", d.meddle("WorkflowType = 'Approval'", d.reset)},
+		{"reset a close's workflow", d.meddle("WorkflowType = 'DayClose'", d.reset)},
+		{"reset the run of a bank's file", d.meddle(bankRuns, d.reset)},
 		{"terminate a shared workflow", d.meddle(sharedRuns+andRunning, d.terminate)},
 		{"reset a running shared workflow", d.meddle(sharedRuns+andRunning, d.resetRunning)},
 		{"reset a finished shared workflow", d.meddle(sharedRuns+" AND ExecutionStatus = 'Completed'", d.reset)},

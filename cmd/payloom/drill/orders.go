@@ -41,7 +41,8 @@ func (s *story) payWithin(op audit.Operation, seconds int64) object {
 		if op.From != "" {
 			payment.Channel, payment.From = "balance", id.Account(op.From)
 		} else {
-			payment.Channel, payment.ChannelOptions, payment.ExpiresIn = channel, options(op.Scenario), &seconds
+			payment.Channel, payment.ExpiresIn = sandboxChannel, &seconds
+			payment.ChannelOptions = options(op.Scenario)
 		}
 		if op.Delayed {
 			payment.ReleaseAt = new(time.Now().Add(3 * time.Second))
@@ -52,12 +53,16 @@ func (s *story) payWithin(op audit.Operation, seconds int64) object {
 
 func (s *story) refund(op audit.Operation) object {
 	op.Kind = audit.Refund
-	return ask(s, op, "/v1/refunds", func(key string) wire.NewRefund {
+	return ask(s, op, "/v1/refunds", s.newRefund(op))
+}
+
+func (s *story) newRefund(op audit.Operation) func(key string) wire.NewRefund {
+	return func(key string) wire.NewRefund {
 		return wire.NewRefund{
 			Description: key, Payment: id.Order(op.Target), Amount: s.decimal(op.Amount), Splits: s.splits(op.Splits),
 			ShortfallFrom: id.Account(op.Lender), ChannelOptions: options(op.Scenario),
 		}
-	})
+	}
 }
 
 func (s *story) transfer(p audit.Posting, delay time.Duration) object {
@@ -79,6 +84,10 @@ func (s *story) payOut(from audit.ID, amount int64, scenario audit.Scenario) obj
 }
 
 func (s *story) payOutAs(op audit.Operation) object {
+	return s.payOutThrough(sandboxChannel, wire.Pairs{"account": "12345678"}, op)
+}
+
+func (s *story) payOutThrough(channel string, destination wire.Pairs, op audit.Operation) object {
 	op.Kind = audit.Payout
 	if s.oneIn(2) {
 		op.Splits = []audit.Split{{To: s.revenue, Amount: 25}}
@@ -86,7 +95,7 @@ func (s *story) payOutAs(op audit.Operation) object {
 	return ask(s, op, "/v1/payouts", func(key string) wire.NewPayout {
 		payout := wire.NewPayout{
 			Description: key, From: id.Account(op.From), Amount: s.decimal(op.Amount), Currency: string(s.currency),
-			Channel: channel, ChannelOptions: options(op.Scenario), Destination: wire.Pairs{"account": "12345678"},
+			Channel: channel, ChannelOptions: options(op.Scenario), Destination: destination,
 			Metadata: wire.Pairs{"hold": cmp.Or(op.HeldFor, "none")},
 		}
 		for _, fee := range s.splits(op.Splits) {
@@ -99,6 +108,8 @@ func (s *story) payOutAs(op audit.Operation) object {
 func (s *story) reconcile(day time.Time) object {
 	return ask(s, audit.Operation{Kind: audit.Reconcile}, "/v1/reconciliations",
 		func(key string) wire.NewReconciliation {
-			return wire.NewReconciliation{Description: key, Channel: channel, Date: day.UTC().Format(time.DateOnly)}
+			return wire.NewReconciliation{
+				Description: key, Channel: sandboxChannel, Date: day.UTC().Format(time.DateOnly),
+			}
 		})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
@@ -57,6 +58,7 @@ func (c *cluster) launchPostgres(ctx context.Context, _ int) (running, error) {
 		return running{}, err
 	}
 	if c.database == nil {
+		c.postgresProgram = server.Program
 		if c.database, err = url.Parse(server.URL(databaseName)); err == nil {
 			err = server.EnsureDatabase(ctx, databaseName)
 		}
@@ -72,10 +74,15 @@ func (c *cluster) launchTemporal(ctx context.Context, _ int) (running, error) {
 	return running{server.Address, server.Kill}, nil
 }
 
+func (c *cluster) withSecrets(env []string) []string {
+	return slices.Concat(env, []string{
+		"PAYLOOM_ALLOW_SANDBOX=true", "PAYLOOM_SANDBOX_SECRET=" + c.secret, "PAYLOOM_ENCRYPTION_KEY=" + c.secret,
+	})
+}
+
 // ourselves returns a part that is this program, and that logs a line with ready once it is.
 func (c *cluster) ourselves(name, ready string, env []string, args ...string) *part {
-	env = append(env, "PAYLOOM_ALLOW_SANDBOX=true", "PAYLOOM_SANDBOX_SECRET="+c.secret,
-		"PAYLOOM_ENCRYPTION_KEY="+c.secret)
+	env = c.withSecrets(env)
 	p := &part{name: name, launch: func(ctx context.Context, life int) (running, error) {
 		child, line, err := c.stack.StartChild(ctx, fmt.Sprintf("%s.%d", name, life), ready, env, c.program, args...)
 		if err != nil {

@@ -55,3 +55,10 @@ func (r *receiver) received() map[audit.ID]string {
 	defer r.mu.Unlock()
 	return maps.Clone(r.types)
 }
+
+// forget drops an event that a restore has taken out of the books.
+func (r *receiver) forget(event audit.ID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.types, event)
+}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/payloom/payloom/cmd/payloom/drill/audit"
+	"github.com/payloom/payloom/internal/base/id"
 )
 
 // Exit statuses.
@@ -25,7 +26,8 @@ type report struct {
 	seed       uint64
 	faults     []incident
 	operations []*operation
-	records    *audit.Records // nil if there was no audit
+	records    map[id.Tenant]audit.Records // empty if there was no audit
+	atRest     bool
 	findings   []string
 	hurried    int
 
@@ -74,7 +76,7 @@ func (r *report) longestRecovery() string {
 }
 
 func (r *report) print(out io.Writer) {
-	if r.records == nil {
+	if len(r.records) == 0 {
 		return
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
@@ -82,18 +84,26 @@ func (r *report) print(out io.Writer) {
 	r.printOperations(table)
 	_ = table.Flush() // The exit status still tells.
 
-	books := r.records.Books
 	fmt.Fprintf(out, "\nLongest recovery, from a kill until orders reached the sandbox again: %s\n",
 		r.longestRecovery())
 	fmt.Fprintf(out, "Longest wait\n  for an answer:       %s\n  for an order's end:  %s\n",
 		r.slowestAnswer.describe(r.faults), r.slowestOrder.describe(r.faults))
-	fmt.Fprintf(out, "\nAudited: %d transactions, %d orders, %d disputes, %d statement lines, %d open breaks, %d "+
-		"events (%d resent by the drill)\n",
-		len(books.Transactions), len(books.Orders), len(books.Disputes), len(r.records.Statement), len(books.Breaks),
-		len(books.Events), r.hurried)
+	r.printAudited(table)
+	_ = table.Flush()
+	fmt.Fprintf(out, "Events that the drill has resent: %d\n", r.hurried)
 	r.printFindings(out)
-	if len(r.findings) == 0 && r.records.AtRest {
-		fmt.Fprintf(out, "\nSeed %d: the clients, the sandbox and the books agree.\n", r.seed)
+	if len(r.findings) == 0 && r.atRest {
+		fmt.Fprintf(out, "\nSeed %d: the clients, the sandbox, the banks and the books agree.\n", r.seed)
+	}
+}
+
+func (r *report) printAudited(table io.Writer) {
+	fmt.Fprintln(table,
+		"\nTenant\tTransactions\tOrders\tDisputes\tProposals\tRemittances\tClosed days\tOpen breaks\tEvents")
+	for _, name := range slices.Sorted(maps.Keys(r.records)) {
+		b := r.records[name].Books
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\n", name, len(b.Transactions), len(b.Orders),
+			len(b.Disputes), len(b.Proposals), len(b.Remittances), len(b.Seals), len(b.Breaks), len(b.Events))
 	}
 }
 
@@ -120,6 +130,9 @@ func (r *report) printOperations(table io.Writer) {
 		name := string(op.Kind)
 		if op.Batched {
 			name += " in a batch"
+		}
+		if op.Proposed {
+			name += ", proposed"
 		}
 		sum := rows[name]
 		_, acknowledged := op.Acknowledged()

@@ -23,13 +23,16 @@ const maxReconciliations = 6
 // settle waits until nothing is under way, and reconciles until that changes nothing.
 // It never asks the platform to look at an order again, so one that it has forgotten stays as it is.
 func (d *drill) settle(ctx context.Context) error {
+	if err := d.atEachBank(ctx, "clearing", clearTheDesk); err != nil {
+		return err
+	}
 	conn, err := pgx.Connect(ctx, d.cluster.databaseURL)
 	if err != nil {
 		return err
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
 
-	rest := &settling{drill: d, conn: conn, unfinished: d.clients.journal()}
+	rest := &settling{drill: d, conn: conn, unfinished: d.first.clients.journal()}
 	for round := range maxReconciliations {
 		before, err := rest.awaitRest(ctx)
 		if err == nil {
@@ -49,6 +52,20 @@ func (d *drill) settle(ctx context.Context) error {
 	return fmt.Errorf("money still moved after %d reconciliations", maxReconciliations)
 }
 
+// closeBooks closes every day that is over, and waits for rest once more.
+func (d *drill) closeBooks(ctx context.Context) error {
+	for _, t := range d.tenants() {
+		s := t.newStory(ctx, "last-close", &market{}, d.dice("last close", 0))
+		if !s.closeThrough(today().AddDays(-1)) {
+			s.giveUp("was refused its close: %s", s.refusal)
+		}
+		if err := s.failure(); err != nil {
+			return err
+		}
+	}
+	return d.cluster.awaitNone(ctx, "come to rest", underWay)
+}
+
 type settling struct {
 	*drill
 	conn *pgx.Conn
@@ -64,6 +81,8 @@ const underWay = `
 	UNION ALL SELECT 'a message for ' || order_id || ' is not applied' FROM inbox WHERE due_at IS NOT NULL
 		AND order_id IS NOT NULL
 	UNION ALL SELECT id || ' is running' FROM reconciliations WHERE status = 'running'
+	UNION ALL SELECT id || ' is running' FROM closes WHERE status = 'running'
+	UNION ALL SELECT id || ' is not carried out' FROM approvals WHERE status = 'approved'
 	UNION ALL SELECT id || ' is past its time' FROM holds WHERE status = 'held' AND expires_at < now()`
 
 // awaitRest waits for as long as the unfinished work keeps shrinking.
@@ -138,8 +157,8 @@ func (s *settling) hasPlayedOut(ctx context.Context, scenario audit.Scenario, or
 		order).Scan(&due); err != nil {
 		return false, err
 	}
-	path := "/orders/" + strings.Replace(string(order), "_", "", 1)
-	answer, _, err := s.clients.insist(ctx, s.clients.sandbox, request{method: http.MethodGet, path: path})
+	path := "/orders/" + string(numberOf(order))
+	answer, _, err := s.first.clients.insist(ctx, s.first.clients.sandbox, request{method: http.MethodGet, path: path})
 	if err != nil {
 		return !due, err
 	}
@@ -158,7 +177,7 @@ func (s *settling) hasPlayedOut(ctx context.Context, scenario audit.Scenario, or
 	switch {
 	case view.Status == "pending" && scenario == audit.NeedsPerson:
 		verdict := pick(s.dice("person", len(s.unfinished)), []string{"/pay", "/decline"})
-		_, _, err := s.clients.insist(ctx, s.clients.sandbox, request{method: http.MethodPost, path: path + verdict})
+		_, _, err := s.first.clients.insist(ctx, s.first.clients.sandbox, request{method: http.MethodPost, path: path + verdict})
 		return false, err
 	case view.Status == "pending":
 		return !due, nil
@@ -179,35 +198,19 @@ func (d *drill) days() (days []time.Time) {
 }
 
 func (d *drill) reconcileEachDay(ctx context.Context, round int) error {
-	s := d.newStory(ctx, fmt.Sprint("closing-", round), &market{}, d.dice("close", round))
+	s := d.first.newStory(ctx, fmt.Sprint("closing-", round), &market{}, d.dice("close", round))
 	for _, day := range d.days() {
-		run := s.reconcile(day)
-		if err := s.failure(); err != nil {
-			return err
-		}
-		err := dwindle(ctx, "reconcile", func(ctx context.Context) (left []string, err error) {
-			if run.Status == "running" {
-				run, err = d.clients.fetch(ctx,
-					request{method: http.MethodGet, path: "/v1/reconciliations/" + string(run.ID)})
-				left = []string{string(run.ID) + " is running"}
-			}
-			return left, err
-		})
-		if err == nil && run.Status != "completed" {
-			err = fmt.Errorf("the reconciliation of %s did not complete: its status is %q",
-				day.Format(time.DateOnly), run.Status)
-		}
-		if err != nil {
-			return err
+		if run := s.outlast(s.reconcile(day), "running"); run.Status != "completed" {
+			s.giveUp("reconciled %s, and the run is %q", day.Format(time.DateOnly), run.Status)
 		}
 	}
-	return nil
+	return s.failure()
 }
 
 // statement returns all that the sandbox has moved.
 func (d *drill) statement(ctx context.Context) (all []audit.Line, err error) {
 	for _, day := range d.days() {
-		answer, _, err := d.clients.insist(ctx, d.clients.sandbox,
+		answer, _, err := d.first.clients.insist(ctx, d.first.clients.sandbox,
 			request{method: http.MethodGet, path: "/statements/" + day.Format(time.DateOnly) + ".csv"})
 		if err != nil {
 			return nil, err

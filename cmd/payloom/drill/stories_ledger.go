@@ -71,10 +71,7 @@ func (s *story) open(accountType wire.AccountType, overdraft int64) audit.ID {
 				Description: key, Type: accountType, Currency: string(s.currency), OverdraftLimit: s.decimal(overdraft),
 			}
 		})
-	if account.ID == "" {
-		s.err = cmp.Or(s.failure(), fmt.Errorf("story %s could not open an account", s.name))
-	}
-	return account.ID
+	return s.need(account, "an account").ID
 }
 
 // wallet opens a wallet with funds in it.
@@ -126,7 +123,7 @@ func (s *story) batch() {
 	var batch wire.NewBatch
 	var items []*operation
 	for range between[int64](s.dice, 2, 8) {
-		op := s.clients.begin(audit.Operation{
+		op := s.tenant.clients.begin(audit.Operation{
 			Kind: audit.Post, Batched: true, Key: s.nextKey(), Postings: []audit.Posting{s.posting()},
 		})
 		txn, err := json.Marshal(s.transaction(op.Key, op.Postings))
@@ -142,7 +139,7 @@ func (s *story) batch() {
 		retries := 0
 		s.err = cmp.Or(s.err, persist(s.ctx, "POST a batch", func(ctx context.Context) error {
 			defer func() { retries = 1 }()
-			return s.clients.sendBatch(ctx, body, items, retries)
+			return s.tenant.clients.sendBatch(ctx, body, items, retries)
 		}))
 	})
 }

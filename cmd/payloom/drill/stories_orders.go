@@ -15,6 +15,15 @@ var sound = []audit.Scenario{
 	audit.Succeed, audit.CallbackFirst, audit.DuplicateCallbacks, audit.NoCallback, audit.LostResponse,
 }
 
+// balanceStories are orders that need no channel. The burst's share workflows with those of the other tenant.
+var balanceStories = []func(*story){
+	func(s *story) { escrow(s, s.balanceSale()) },
+	func(s *story) { refundTooMuch(s, s.balanceSale()) },
+	func(s *story) {
+		s.race(slices.Repeat([]func(*story){func(s *story) { s.transfer(s.posting(), 0) }}, 8)...)
+	},
+}
+
 // orderStories has each kind of order in each scenario that fits it, and the races between orders.
 func orderStories() []func(*story) {
 	deck := []func(*story){
@@ -26,7 +35,8 @@ func orderStories() []func(*story) {
 		func(s *story) { escrow(s, s.balanceSale()) },
 		func(s *story) { refundTooMuch(s, s.channelSale(audit.Succeed)) },
 		func(s *story) { refundTooMuch(s, s.balanceSale()) },
-		refundOneShare,
+		refundOneShare, failByProposal,
+		func(s *story) { refundByProposal(s, s.channelSale(audit.Succeed)) },
 		func(s *story) { fightOverAVerdict(s, wire.DecisionReview) },
 		func(s *story) { fightOverAVerdict(s, wire.DecisionChallenge) },
 		func(s *story) { refundWhatWasSpent(s, "") },

@@ -27,15 +27,38 @@ const (
 // story is one client's few operations. Its first error ends it: every later step does nothing.
 type story struct {
 	*market
-	ctx     context.Context
-	clients *clients
-	name    string
-	dice    *rand.Rand
-	steps   int
-	err     error
+	tenant *tenant
+	ctx    context.Context
+	name   string
+	dice   *rand.Rand
+	steps  int
+	err    error
+	// refusal is the latest that the story has had, for its error to quote.
+	refusal string
 }
 
 func (s *story) failure() error { return cmp.Or(s.err, context.Cause(s.ctx)) }
+
+// giveUp ends a story that cannot go on, and with it the drill.
+func (s *story) giveUp(format string, args ...any) {
+	s.err = cmp.Or(s.failure(),
+		fmt.Errorf("story %s of the %s tenant %s", s.name, s.tenant.name, fmt.Sprintf(format, args...)))
+}
+
+// need gives up if what the platform had no reason to refuse was not made. The story would otherwise test nothing.
+func (s *story) need(made object, what string) object {
+	if made.ID == "" {
+		s.giveUp("was refused %s: %s", what, s.refusal)
+	}
+	return made
+}
+
+// must repeats an attempt for as long as the drill has patience.
+func (s *story) must(what string, attempt func() error) {
+	if s.failure() == nil {
+		s.err = persist(s.ctx, what, func(context.Context) error { return attempt() })
+	}
+}
 
 func (s *story) nextKey() string {
 	s.steps++
@@ -67,11 +90,12 @@ func (s *story) race(branches ...func(*story)) {
 	for n, branch := range branches {
 		forks[n] = *s
 		forks[n].name, forks[n].steps, forks[n].dice = s.nextKey(), 0, rand.New(rand.NewPCG(s.dice.Uint64(), 0))
+		forks[n].refusal = ""
 		group.Go(func() { branch(&forks[n]) })
 	}
 	group.Wait()
 	for n := range forks {
-		s.err = cmp.Or(s.err, forks[n].err)
+		s.err, s.refusal = cmp.Or(s.err, forks[n].err), cmp.Or(forks[n].refusal, s.refusal)
 	}
 }
 
@@ -90,22 +114,28 @@ func (s *story) repeatedly(send func(*story)) {
 
 // ask sends an operation until it has a definite answer, and returns its object, which is empty if it was refused.
 // The body gets the key, to use as its description.
-func ask[Body any](s *story, asked audit.Operation, path string, body func(key string) Body) (made object) {
+func ask[Body any](s *story, asked audit.Operation, path string, body func(key string) Body) object {
+	return s.submit(asked, path, func(key string) ([]byte, error) { return json.Marshal(body(key)) })
+}
+
+// submit is [ask] for a body of any type.
+func (s *story) submit(asked audit.Operation, path string, body func(key string) ([]byte, error)) (made object) {
 	if s.failure() != nil {
 		return made
 	}
 	asked.Key, asked.Currency = s.nextKey(), string(s.currency)
-	r := request{method: http.MethodPost, path: path, key: asked.Key, async: s.oneIn(2)}
-	if r.body, s.err = json.Marshal(body(asked.Key)); s.err != nil {
+	content, err := body(asked.Key)
+	if s.err = cmp.Or(s.err, err); s.err != nil {
 		return made
 	}
-	op := s.clients.begin(asked)
+	r := request{method: http.MethodPost, path: path, key: asked.Key, body: content, async: s.oneIn(2), by: asked.By}
+	op := s.tenant.clients.begin(asked)
 	var first sync.Once
 	s.repeatedly(func(s *story) {
 		var heard object
-		answer, retries, err := s.clients.insist(s.ctx, s.clients.nextAPI, r)
+		answer, retries, err := s.tenant.clients.insist(s.ctx, s.tenant.clients.nextAPI, r)
 		if err == nil {
-			heard, err = s.clients.hear(op, answer, retries)
+			heard, err = s.hear(op, answer, retries)
 		}
 		first.Do(func() { made = heard })
 		s.err = cmp.Or(s.err, err)
@@ -113,9 +143,32 @@ func ask[Body any](s *story, asked audit.Operation, path string, body func(key s
 	return made
 }
 
+// read is [ask] for a request that has no key and no body.
+func (s *story) read(asked audit.Operation, path string) (answer reply) {
+	if s.failure() != nil {
+		return answer
+	}
+	asked.Key = s.nextKey()
+	op := s.tenant.clients.begin(asked)
+	answer, retries, err := s.tenant.clients.insist(s.ctx, s.tenant.clients.nextAPI,
+		request{method: http.MethodGet, path: path, by: asked.By})
+	if err == nil {
+		_, err = s.hear(op, answer, retries)
+	}
+	s.err = cmp.Or(s.err, err)
+	return answer
+}
+
+func (s *story) hear(op *operation, answer reply, retries int) (object, error) {
+	if answer.status >= http.StatusBadRequest {
+		s.refusal = fmt.Sprintf("%.500s", answer.body)
+	}
+	return s.tenant.clients.hear(op, answer, retries)
+}
+
 var collections = map[string]string{
 	"acc": "accounts", "txn": "transactions", "hld": "holds", "pay": "payments", "ref": "refunds", "trf": "transfers",
-	"out": "payouts",
+	"out": "payouts", "apr": "approvals", "cls": "closes", "rmt": "remittances", "rec": "reconciliations",
 }
 
 func pathOf(id audit.ID) string {
@@ -142,6 +195,21 @@ func (s *story) await(done func() bool) bool {
 	return false
 }
 
+// outlast returns an object once it has none of those statuses. Unlike [story.await], it never loses interest.
+func (s *story) outlast(o object, statuses ...string) object {
+	if !slices.Contains(statuses, o.Status) {
+		return o
+	}
+	r := request{method: http.MethodGet, path: pathOf(o.ID)}
+	s.must("wait for "+string(o.ID), func() (err error) {
+		if o, err = s.tenant.clients.fetch(s.ctx, r); err == nil && slices.Contains(statuses, o.Status) {
+			err = fmt.Errorf("it is %s", o.Status)
+		}
+		return err
+	})
+	return o
+}
+
 // succeeds waits for an order to end, and reports whether its money moved.
 func (s *story) succeeds(order object) bool {
 	ended := order.ID != "" && s.await(func() bool {
@@ -156,13 +224,13 @@ func (s *story) succeeds(order object) bool {
 // look reads an order, and writes down what it saw. An order that has vanished is the auditor's to report.
 func (s *story) look(order object) (seen object) {
 	op := audit.Operation{Kind: audit.Look, Key: s.nextKey(), Target: order.ID}
-	answer, _, err := s.clients.insist(s.ctx, s.clients.nextAPI,
+	answer, _, err := s.tenant.clients.insist(s.ctx, s.tenant.clients.nextAPI,
 		request{method: http.MethodGet, path: pathOf(order.ID)})
 	if err == nil && answer.status == http.StatusOK {
 		err = json.Unmarshal(answer.body, &seen)
 	}
 	if err == nil && !seen.open() {
-		_, err = s.clients.hear(s.clients.begin(op), answer, 0)
+		_, err = s.tenant.clients.hear(s.tenant.clients.begin(op), answer, 0)
 	}
 	s.err = cmp.Or(s.err, err)
 	return seen
@@ -179,7 +247,7 @@ func (s *story) atSandbox(order object, action, body string) {
 		r = request{method: http.MethodGet, path: "/orders/" + order.OrderNo}
 	}
 	s.await(func() bool {
-		answer, _, err := s.clients.insist(s.ctx, s.clients.sandbox, r)
+		answer, _, err := s.tenant.clients.insist(s.ctx, s.tenant.clients.sandbox, r)
 		if err == nil && answer.status == http.StatusBadRequest {
 			err = errors.New("the sandbox refuses the drill's request: " + string(answer.body))
 		}

@@ -24,10 +24,7 @@ func (s *Stack) StartChild(
 	defer cancel()
 
 	attempt := launch{
-		command: command{
-			program: program, args: args, dir: s.dir, env: append(serverEnvironment(), env...),
-			abortSignal: syscall.SIGKILL,
-		},
+		command: s.childCommand(env, program, args),
 		ready: func(_ context.Context, p *process) error {
 			for line = range strings.Lines(p.logTail()) {
 				if strings.Contains(line, ready) && strings.HasSuffix(line, "\n") {
@@ -46,6 +43,21 @@ func (s *Stack) StartChild(
 	}
 	go s.watch(name, p)
 	return &Child{p}, line, nil
+}
+
+// RunChild is [Stack.StartChild] for a program that ends by itself, and waits for that.
+func (s *Stack) RunChild(ctx context.Context, name string, env []string, program string, args ...string) error {
+	if err := s.childCommand(env, program, args).run(ctx, s.path("logs", name+".log")); err != nil {
+		return fmt.Errorf("run %s: %w", name, err)
+	}
+	return nil
+}
+
+func (s *Stack) childCommand(env []string, program string, args []string) command {
+	return command{
+		program: program, args: args, dir: s.dir, env: append(serverEnvironment(), env...),
+		abortSignal: syscall.SIGKILL,
+	}
 }
 
 // Kill is kill -9, and waits for the exit.

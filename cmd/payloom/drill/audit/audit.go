@@ -1,5 +1,5 @@
 // Package audit owns the drill's verdict. It compares three records: what clients were told, what
-// the sandbox did, and the books.
+// the sandbox and the banks did, and the books.
 //
 // It imports nothing of the platform, so a mistake there cannot also be made here. It reads the
 // tables and the statement itself, and works out from the requests what each should hold.
@@ -13,10 +13,11 @@ import (
 	"slices"
 )
 
-// Records is all that the auditor goes by.
+// Records is all that the auditor goes by, for one tenant.
 type Records struct {
 	Operations []Operation
-	Statement  []Line
+	Statement  []Line          // the sandbox's
+	Banks      map[string]Bank // by channel
 	Books      Books
 	// Webhooks has the type of each event that reached the receiver, by ID.
 	Webhooks map[ID]string
@@ -36,6 +37,11 @@ const (
 	NoOverspend  Rule = "no overspending"
 	Arithmetic   Rule = "arithmetic"
 	AsTheChannel Rule = "as the channel did"
+	PaidOnce     Rule = "paid once"
+	AsTheBank    Rule = "as the bank did"
+	TwoPeople    Rule = "two people"
+	Sealed       Rule = "closed days stay closed"
+	TenantsApart Rule = "tenants apart"
 	NothingStuck Rule = "nothing stuck"
 	Delivered    Rule = "every event delivered"
 )
@@ -70,9 +76,17 @@ func Check(records Records) []Finding {
 	a.checkOrders()
 	a.checkAccounts()
 	a.checkAdvances()
+	a.checkProposals()
+	a.checkResolutions()
+	a.checkCloses()
+	a.checkSeals()
+	a.checkTrespasses()
+	a.checkDownloads()
+	a.checkPaidOnce()
 	a.checkStuck()
 	if a.AtRest {
 		a.checkChannel()
+		a.checkBanks()
 		a.checkBreaks()
 		a.checkEvents()
 	}
@@ -86,10 +100,10 @@ func index(records Records) *auditor {
 		postedBy: map[ID][]Transaction{}, refunds: map[ID][]Order{}, lines: map[ID][]Line{},
 	}
 	for _, op := range records.Operations {
-		switch answer, acknowledged := op.Acknowledged(); {
-		case !acknowledged:
+		switch made, done := a.outcome(op); {
+		case !done:
 		case op.Kind.creates():
-			a.asked[answer.Object] = op
+			a.asked[made] = op
 		default:
 			a.actions[op.Target] = append(a.actions[op.Target], op)
 		}
@@ -106,6 +120,16 @@ func index(records Records) *auditor {
 		a.lines[line.Order] = append(a.lines[line.Order], line)
 	}
 	return a
+}
+
+// outcome returns what an operation has made, and whether the books must have it.
+func (a *auditor) outcome(op Operation) (made ID, done bool) {
+	answer, acknowledged := op.Acknowledged()
+	if op.Proposed {
+		proposal := a.Books.Proposals[answer.Object]
+		return proposal.Result, proposal.Status == "executed"
+	}
+	return answer.Object, acknowledged && !op.Forgotten
 }
 
 func (a *auditor) report(rule Rule, object ID, format string, args ...any) {
@@ -127,6 +151,9 @@ const (
 	suspense   ID = "suspense"
 	balance    ID = "balance"
 	fees       ID = "fees"
+	// A client that resolves a break names these two, to say what it expects.
+	BankAccount ID = "bank"
+	WriteOff    ID = "write_off"
 )
 
 func (f flow) add(account ID, amount int64) flow {

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Books is the platform's tables at one moment.
+// Books is one tenant's rows at one moment.
 type Books struct {
 	Accounts     map[ID]Account
 	Transactions map[ID]Transaction
@@ -17,12 +17,17 @@ type Books struct {
 	Disputes     map[ID]Dispute
 	Breaks       map[ID]Break // the open ones
 	Events       map[ID]Event
+	Proposals    map[ID]Proposal
+	Closes       map[ID]Close
+	Seals        map[ID]Seal // by date
+	Remittances  map[ID]Remittance
 }
 
 // Account is an account as it is stored.
 type Account struct {
 	ID                  ID
 	Key, Type, Currency string
+	Channel             string
 	Role                ID
 	Balance, Held, Owed int64
 	Overdraft           int64
@@ -33,6 +38,8 @@ type Transaction struct {
 	ID              ID
 	Key, Type       string
 	Order, Reverses ID
+	Resolves        ID // a break
+	Date            ID
 	Entries         []Entry
 }
 
@@ -60,6 +67,7 @@ type Order struct {
 	Status, Currency      string
 	Amount, Refunded      int64
 	Payment               ID
+	Channel               string
 	Automatic, ViaChannel bool
 	// Due says that the platform means to look at the order again.
 	Due bool
@@ -84,37 +92,51 @@ type Event struct {
 	Type       string
 }
 
-// ReadBooks reads one snapshot of a database that has one tenant.
-func ReadBooks(ctx context.Context, conn *pgx.Conn) (b Books, err error) {
+// ReadBooks reads one snapshot of a tenant's books.
+func ReadBooks(ctx context.Context, conn *pgx.Conn, tenant string) (b Books, err error) {
 	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly},
 		func(tx pgx.Tx) error {
+			own := snapshot{tx, tenant}
 			return errors.Join(
-				read(ctx, tx, &b.Accounts, func(a Account) ID { return a.ID }, `
-				SELECT id, description, type, currency, coalesce(role, ''), balance, held, owed, overdraft_limit
-					FROM accounts`),
+				read(ctx, own, &b.Accounts, func(a Account) ID { return a.ID }, `
+				SELECT id, description, type, currency, coalesce(channel, ''), coalesce(role, ''), balance, held, owed,
+					overdraft_limit
+				FROM accounts WHERE tenant = $1`),
 				// A full join, so that entries with no transaction and transactions with no entries both show.
-				read(ctx, tx, &b.Transactions, func(t Transaction) ID { return t.ID }, `
+				read(ctx, own, &b.Transactions, func(t Transaction) ID { return t.ID }, `
 				SELECT id, coalesce(description, ''), coalesce(type, ''), coalesce(order_id, ''),
-					coalesce(reverses, ''), coalesce(legs, '[]')
-				FROM transactions FULL JOIN (
+					coalesce(reverses, ''), CASE WHEN type = 'adjustment' AND reference ^@ 'brk_' THEN reference
+						ELSE '' END,
+					coalesce(accounting_date::text, ''), coalesce(legs, '[]')
+				FROM (SELECT * FROM transactions WHERE tenant = $1) headed FULL JOIN (
 					SELECT transaction_id AS id,
 						json_agg(json_build_object('Account', account_id, 'Currency', currency, 'Sequence', sequence,
 							'Credit', -amount)) AS legs
-					FROM entries GROUP BY transaction_id
+					FROM entries WHERE tenant = $1 GROUP BY transaction_id
 				) posted USING (id)`),
-				read(ctx, tx, &b.Holds, func(h Hold) ID { return h.ID }, `
+				read(ctx, own, &b.Holds, func(h Hold) ID { return h.ID }, `
 				SELECT id, description, status, from_account, to_account, amount, coalesce(order_id, ''),
-					coalesce(transaction_id, '') FROM holds`),
-				read(ctx, tx, &b.Orders, func(o Order) ID { return o.ID }, `
+					coalesce(transaction_id, '') FROM holds WHERE tenant = $1`),
+				read(ctx, own, &b.Orders, func(o Order) ID { return o.ID }, `
 				SELECT id, description, kind, status, currency, amount, amount_refunded, coalesce(payment_id, ''),
-					from_suspense, channel NOT IN ('', 'balance'), due_at IS NOT NULL
-				FROM orders`),
-				read(ctx, tx, &b.Disputes, func(d Dispute) ID { return d.ID },
-					`SELECT id, payment_id, status, amount FROM disputes`),
-				read(ctx, tx, &b.Breaks, func(b Break) ID { return b.ID }, `
-				SELECT id, coalesce(order_id, ''), kind, detail FROM breaks WHERE status = 'open'`),
-				read(ctx, tx, &b.Events, func(e Event) ID { return e.ID }, `
-				SELECT id, coalesce(transaction_id, data ->> 'id', ''), type FROM events`))
+					channel, from_suspense, channel NOT IN ('', 'balance'), due_at IS NOT NULL
+				FROM orders WHERE tenant = $1`),
+				read(ctx, own, &b.Disputes, func(d Dispute) ID { return d.ID },
+					`SELECT id, payment_id, status, amount FROM disputes WHERE tenant = $1`),
+				read(ctx, own, &b.Breaks, func(b Break) ID { return b.ID }, `
+				SELECT id, coalesce(order_id, ''), kind, detail FROM breaks WHERE tenant = $1 AND status = 'open'`),
+				read(ctx, own, &b.Events, func(e Event) ID { return e.ID }, `
+				SELECT id, coalesce(transaction_id, data ->> 'id', ''), type FROM events WHERE tenant = $1`),
+				read(ctx, own, &b.Proposals, func(p Proposal) ID { return p.ID }, `
+				SELECT id, reason, status, proposer, coalesce(decider, ''), result FROM approvals WHERE tenant = $1`),
+				read(ctx, own, &b.Closes, func(c Close) ID { return c.ID }, `
+				SELECT id, description, status, date::text, concat_ws(': ', failure_detail, violations[1])
+				FROM closes WHERE tenant = $1`),
+				read(ctx, own, &b.Seals, func(s Seal) ID { return s.Date }, `
+				SELECT date::text, (date - 1)::text, transactions, hash, coalesce(previous_hash, '')
+				FROM closed_days WHERE tenant = $1`),
+				read(ctx, own, &b.Remittances, func(r Remittance) ID { return r.ID },
+					`SELECT id, description FROM remittances WHERE tenant = $1`))
 		})
 	if err != nil {
 		return Books{}, fmt.Errorf("read the books: %w", err)
@@ -122,8 +144,13 @@ func ReadBooks(ctx context.Context, conn *pgx.Conn) (b Books, err error) {
 	return b, nil
 }
 
-func read[Row any](ctx context.Context, tx pgx.Tx, into *map[ID]Row, id func(Row) ID, query string) error {
-	rows, _ := tx.Query(ctx, query)
+type snapshot struct {
+	tx     pgx.Tx
+	tenant string
+}
+
+func read[Row any](ctx context.Context, from snapshot, into *map[ID]Row, id func(Row) ID, query string) error {
+	rows, _ := from.tx.Query(ctx, query, from.tenant)
 	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
 	*into = make(map[ID]Row, len(all))
 	for _, row := range all {

@@ -36,7 +36,7 @@ func (a *auditor) checkChannel() {
 	}
 	for _, order := range a.Books.Orders {
 		switch {
-		case !order.ViaChannel:
+		case !order.ViaChannel, a.isBank(order.Channel):
 		case order.Kind == Payment:
 			a.checkTaken(order)
 			a.checkDispute(order, disputes[order.ID])
@@ -129,9 +129,9 @@ func (a *auditor) checkChannelTotals() {
 	for _, txn := range a.Books.Transactions {
 		for _, entry := range txn.Entries {
 			// What orders put into suspense is checked with each of them.
-			if role := a.Books.Accounts[entry.Account].Role; role != "" &&
-				(role != suspense || txn.Type == "settlement") {
-				got.add(in(entry.Currency, role), entry.Credit)
+			if account := a.Books.Accounts[entry.Account]; account.Role != "" && !a.isBank(account.Channel) &&
+				(account.Role != suspense || txn.Type == "settlement") {
+				got.add(in(entry.Currency, account.Role), entry.Credit)
 			}
 		}
 	}

@@ -27,6 +27,12 @@ func (a *auditor) checkEvents() {
 	for _, order := range a.Books.Orders {
 		expect(order.ID, string(order.Kind)+"."+order.Status)
 	}
+	for _, proposal := range a.Books.Proposals {
+		expect(proposal.ID, "approval."+proposal.Status)
+	}
+	for _, closing := range a.Books.Closes {
+		expect(closing.ID, "close."+closing.Status)
+	}
 	for _, hold := range a.Books.Holds {
 		if hold.Order == "" {
 			expect(hold.ID, "hold."+hold.Status)

@@ -14,6 +14,7 @@ func soundDay() *day {
 	d := &day{Records{AtRest: true, Webhooks: map[ID]string{}, Books: Books{
 		Accounts: map[ID]Account{}, Transactions: map[ID]Transaction{}, Holds: map[ID]Hold{}, Orders: map[ID]Order{},
 		Disputes: map[ID]Dispute{}, Breaks: map[ID]Break{}, Events: map[ID]Event{},
+		Proposals: map[ID]Proposal{}, Closes: map[ID]Close{}, Seals: map[ID]Seal{}, Remittances: map[ID]Remittance{},
 	}}}
 	for account, accountType := range map[ID]string{
 		"cash": "asset", "revenue": "revenue", "ann": "wallet", "bob": "wallet", "shop": "wallet", "stall": "wallet",
@@ -31,6 +32,9 @@ func soundDay() *day {
 	d.addOrdersOnBooks()
 	d.addPayments()
 	d.addPayouts()
+	d.addProposals()
+	d.addClose()
+	d.addBank()
 	return d
 }
 
@@ -157,7 +161,7 @@ func (d *day) announce(object ID, eventType string) {
 }
 
 func (d *day) post(id ID, txnType string, order ID, postings ...Posting) {
-	d.Books.Transactions[id] = Transaction{ID: id, Key: string(id), Type: txnType, Order: order}
+	d.Books.Transactions[id] = Transaction{ID: id, Key: string(id), Type: txnType, Order: order, Date: "03-03"}
 	for _, p := range postings {
 		d.enter(id, p.From, -p.Amount)
 		d.enter(id, p.To, p.Amount)

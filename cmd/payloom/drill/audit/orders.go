@@ -17,7 +17,7 @@ var mayPost = map[Kind][]string{
 func (a *auditor) checkOrders() {
 	for _, order := range a.Books.Orders {
 		for _, txn := range a.postedBy[order.ID] {
-			if !slices.Contains(mayPost[order.Kind], txn.Type) {
+			if !slices.Contains(mayPost[order.Kind], txn.Type) && txn.Resolves == "" {
 				a.report(AsAsked, order.ID, "a %s has posted a transaction of type %q", order.Kind, txn.Type)
 			}
 		}
@@ -42,7 +42,7 @@ func (a *auditor) checkOrders() {
 			want = a.wanted(order, op, moved)
 		}
 		if order.Status == "returned" {
-			wantBack = want.reversed()
+			wantBack = want.reversed().move(op.From, payable, a.Banks[order.Channel].Kept[order.ID])
 		}
 		a.expect(AsAsked, order.ID, "the "+order.Status+" "+string(order.Kind), moved, want)
 		a.expect(AsAsked, order.ID, "its return", a.posted(order.ID, "return"), wantBack)
@@ -154,7 +154,8 @@ func (a *auditor) refunded(payment ID) (sum int64) {
 func (a *auditor) checkStuck() {
 	for _, order := range a.Books.Orders {
 		switch {
-		case order.open() && (a.AtRest || !order.Due):
+		// Nothing is due for an order that waits for a bank's statement.
+		case order.open() && (a.AtRest || !order.Due && !a.isBank(order.Channel)):
 			a.report(NothingStuck, order.ID, "it is %s, and nothing will move it on", order.Status)
 		case a.AtRest && order.Status == "paid" && !a.sentShort(order):
 			a.report(NothingStuck, order.ID, "it is paid, and reconciliation has not settled it")

@@ -58,13 +58,19 @@ func (a *auditor) made() map[string][]ID {
 		note(account.Role == "", account.Key, account.ID)
 	}
 	for _, txn := range a.Books.Transactions {
-		note(txn.Type == "direct" || txn.Type == "reversal", txn.Key, txn.ID)
+		note(txn.Type == "direct" || txn.Type == "reversal" || txn.proposedByHand(), txn.Key, txn.ID)
 	}
 	for _, hold := range a.Books.Holds {
 		note(hold.Order == "", hold.Key, hold.ID)
 	}
 	for _, order := range a.Books.Orders {
 		note(!order.Automatic, order.Key, order.ID)
+	}
+	for _, closing := range a.Books.Closes {
+		note(true, closing.Key, closing.ID)
+	}
+	for _, file := range a.Books.Remittances {
+		note(true, file.Key, file.ID)
 	}
 	return made
 }
@@ -73,19 +79,20 @@ func (a *auditor) made() map[string][]ID {
 func (a *auditor) checkCreations() {
 	made := a.made()
 	for _, op := range a.Operations {
-		if !op.Kind.creates() {
+		if !op.Kind.creates() || op.Forgotten {
 			continue
 		}
 		objects := made[op.Key]
 		delete(made, op.Key)
-		answer, acknowledged := op.Acknowledged()
+		_, acknowledged := op.Acknowledged()
+		object, done := a.outcome(op)
 		switch {
 		case len(objects) > 1:
 			a.report(ExactlyOnce, ID(op.Key), "the %s was asked for once and made %d times: %v", op.Kind,
 				len(objects), objects)
-		case acknowledged && !slices.Contains(objects, answer.Object):
+		case done && !slices.Contains(objects, object):
 			a.report(ExactlyOnce, ID(op.Key), "the %s was acknowledged as %s, which the books do not have", op.Kind,
-				answer.Object)
+				object)
 		case !acknowledged && len(op.Answers) > 0 && len(objects) > 0:
 			a.report(ExactlyOnce, ID(op.Key), "the %s was refused with %s, and made as %s", op.Kind,
 				op.Answers[0].Code, objects[0])
@@ -114,7 +121,7 @@ func (a *auditor) checkTransactions() {
 		op, asked := a.asked[txn.ID]
 		_, ofAnOrder := a.Books.Orders[txn.Order]
 		switch {
-		case txn.Type == "direct" && asked:
+		case (txn.Type == "direct" || txn.Type == "adjustment") && asked:
 			a.expect(AsAsked, txn.ID, "the transaction", a.flowOf(txn), op.flow())
 		case txn.Type == "reversal" && asked:
 			a.expect(AsAsked, txn.ID, "the reversal", a.flowOf(txn), a.asked[op.Target].flow().reversed())
@@ -127,11 +134,21 @@ func (a *auditor) checkTransactions() {
 					a.report(AsAsked, txn.ID, "a settlement touches %s, which is no channel's account", entry.Account)
 				}
 			}
-		// Creations and advances cover these.
-		case txn.Type == "direct", txn.Type == "reversal", txn.Type == "repayment":
+		// Creations, resolutions and advances cover these.
+		case txn.Type == "direct", txn.Type == "reversal", txn.Type == "adjustment", txn.Type == "repayment":
 		case txn.Type == "capture" && captures[txn.ID]:
 		case !ofAnOrder:
 			a.report(ExactlyOnce, txn.ID, "nothing explains this transaction of type %q", txn.Type)
+		}
+	}
+}
+
+// checkTrespasses tests that no key can read or use what belongs to another tenant.
+func (a *auditor) checkTrespasses() {
+	for _, op := range a.Operations {
+		if answer, acknowledged := op.Acknowledged(); acknowledged && op.Kind == Trespass {
+			a.report(TenantsApart, op.Target, "it is another tenant's, and the request %s was answered %d", op.Key,
+				answer.HTTPStatus)
 		}
 	}
 }

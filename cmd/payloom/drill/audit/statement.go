@@ -36,7 +36,7 @@ func ReadStatement(file io.Reader) ([]Line, error) {
 		if err := errors.Join(amountErr, feeErr); err != nil {
 			return nil, fmt.Errorf("row %d of the statement: %w", n+2, err)
 		}
-		lines = append(lines, Line{Type: row[0], Order: orderOf(row[1]), Currency: row[5], Amount: amount, Fee: fee})
+		lines = append(lines, Line{Type: row[0], Order: OrderOf(row[1]), Currency: row[5], Amount: amount, Fee: fee})
 	}
 	return lines, nil
 }
@@ -46,8 +46,8 @@ func minorUnits(amount string) (int64, error) {
 	return strconv.ParseInt(strings.Replace(amount, ".", "", 1), 10, 64)
 }
 
-// orderOf puts the underscore back into an order's number.
-func orderOf(number string) ID {
+// OrderOf puts the underscore back into an order's number.
+func OrderOf(number string) ID {
 	prefix := min(len("pay"), len(number))
 	return ID(number[:prefix] + "_" + number[prefix:])
 }

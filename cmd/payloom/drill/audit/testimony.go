@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// ID names an account, transaction, hold, order or event.
+// ID names an object in the books, such as an account, an order or an operator.
 type ID string
 
 // Kind is what an operation asks for.
@@ -32,10 +32,25 @@ const (
 	Freeze        Kind = "freeze or thaw"
 	Reconcile     Kind = "reconciliation"
 	Look          Kind = "look at an order"
+
+	FailOrder       Kind = "order failure"
+	Resolve         Kind = "break resolution"
+	ApproveProposal Kind = "proposal's approval"
+	RejectProposal  Kind = "proposal's rejection"
+	CloseDay        Kind = "day close"
+	LookAtClose     Kind = "look at a close"
+	Gather          Kind = "remittance"
+	Download        Kind = "remittance download"
+	Void            Kind = "remittance void"
+	Upload          Kind = "bank file upload"
+	// Trespass names an object of another tenant.
+	Trespass Kind = "request across tenants"
 )
 
 func (k Kind) creates() bool {
-	return slices.Contains([]Kind{OpenAccount, Post, Reverse, PlaceHold, Payment, Refund, Transfer, Payout}, k)
+	return slices.Contains([]Kind{
+		OpenAccount, Post, Reverse, PlaceHold, Payment, Refund, Transfer, Payout, CloseDay, Gather,
+	}, k)
 }
 
 // Scenario is how the sandbox was asked to treat an order. An order between our own accounts has none.
@@ -80,6 +95,14 @@ type Operation struct {
 	Scenario Scenario
 	// HeldFor is "review" or "challenge" where a risk rule makes the order wait for one.
 	HeldFor string
+	// Destination is the payee's account at a bank.
+	Destination string
+	// By is the operator who asked. It is empty for a program.
+	By ID
+	// Proposed says that the operation waits for a second person. Its answer then names the proposal.
+	Proposed bool
+	// Forgotten says that it came after the backup which was restored.
+	Forgotten bool
 	// Answers are the definite ones: no 5xx, and no lost connection.
 	Answers []Answer
 }
@@ -102,6 +125,7 @@ type Answer struct {
 	Code       string // of a refusal
 	Object     ID
 	Status     string // of the object
+	Hash       string // of a file, or of a closed day
 }
 
 // OK reports whether the answer is an acknowledgement.
