@@ -364,6 +364,7 @@ linters:
             - "${base-path}/statemachine/*.go"
             - "!$test"
           allow:
+            - github.com/payloom/payloom/internal/base/calendar
             - github.com/payloom/payloom/internal/base/id
             - github.com/payloom/payloom/internal/base/money
           deny:

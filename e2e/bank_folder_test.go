@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/channels/bank/banktest"
-	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/dev/pgtest"
@@ -69,7 +68,7 @@ func TestABanksOwnFileTransferRunsTheDay(t *testing.T) {
 	sent := awaitFile(t, filepath.Join(out, file.ID.String()+".xml"))
 	assert.Contains(t, string(sent), "<Nm>Jurgen Gross</Nm>")
 
-	today := calendar.Date(s.day)
+	today := s.day
 	bank := banktest.Open(banktest.Party{Name: "Shop Ltd", Account: ourIBAN}, money.Currency("EUR").Of(0))
 	report, err := bank.Take(today, sent)
 	require.NoError(t, err)

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/channels/bank/banktest"
-	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
 )
@@ -19,7 +18,7 @@ import (
 func TestATransferWithNoReferenceIsMatchedInOneClickAndRefunded(t *testing.T) {
 	t.Parallel()
 	s := start(t, withChannels(withBank))
-	channel, day, dollars := "bank-of-"+s.channel, calendar.Date(s.day), money.Currency("USD")
+	channel, day, dollars := "bank-of-"+s.channel, s.day, money.Currency("USD")
 	payment := s.awaitBuyer(s.pay(wire.NewPayment{
 		Amount: "50", Currency: "USD", To: s.wallet(), Channel: channel, Reference: "INV-1042",
 	}))

@@ -21,7 +21,7 @@ func BenchmarkFileDebit(b *testing.B) {
 	file := d.remit()
 	_, err := d.remittances.File(b.Context(), ordertest.Actor, file.ID)
 	require.NoError(b, err)
-	debit := entry{ref: "b1", out: string(file.Total), text: payfile.MessageID(file.ID)}
+	debit := entry{ref: "b1", out: file.Total, text: payfile.MessageID(file.ID)}
 	run := d.accept(ordertest.Channel, 2, d.bankFile(2, debit))
 	b.ResetTimer()
 	run, err = d.finish(run)

@@ -84,7 +84,7 @@ func TestARejectionFailsItsPayoutAndReplacesNoDay(t *testing.T) {
 	assert.EqualValues(t, sm.ChannelDeclined, *got.FailureCode)
 	assert.Equal(t, "AC04", got.BankReason)
 	assert.Equal(t, "the bank rejected it: the account is closed (AC04)", got.FailureDetail)
-	assert.EqualValues(t, "30.00", d.Standing(wallet).Available)
+	assert.Equal(t, "30.00", d.Standing(wallet).Available)
 	assert.Equal(t, []string{"acme bank -100", "acme fees 100"}, d.accounts())
 	assert.Empty(t, ordertest.Column[string](d.Books, `SELECT type FROM events e WHERE e::text LIKE '%Beispiel%'`))
 	require.Error(t, d.voidFile(file), "the bank has the rest of the file")
@@ -143,7 +143,7 @@ func TestTheRejectionOfADebitedPayoutWaitsForItsCredit(t *testing.T) {
 	d.atBank(9, entry{ref: "b2", in: "30.00", text: "reversal"})
 	assert.Equal(t, sm.Returned, d.Get(first).Status)
 	assert.Equal(t, "AC01", d.Get(first).BankReason)
-	assert.EqualValues(t, "30.00", d.Standing(wallet).Available)
+	assert.Equal(t, "30.00", d.Standing(wallet).Available)
 	assert.Empty(t, d.OpenBreaks())
 }
 
@@ -162,7 +162,7 @@ func TestARejectedPayoutThatIsDebitedAndCreditedStaysFailed(t *testing.T) {
 				d.atBank(2, credit)
 			}
 			assert.Equal(t, sm.Failed, d.Get(first).Status)
-			assert.EqualValues(t, "30.00", d.Standing(wallet).Available)
+			assert.Equal(t, "30.00", d.Standing(wallet).Available)
 			assert.Empty(t, d.accounts())
 			assert.Empty(t, d.OpenBreaks())
 		})

@@ -40,7 +40,8 @@ func TestAPayoutThatComesBackShortIsReturned(t *testing.T) {
 	}{
 		"the platform bears it": {
 			func(d *desk) error { return d.resolve(wire.RemedyWriteOff, "") },
-			"100.00", []string{"acme bank -2000", "acme write_off 2000"},
+			"100.00",
+			[]string{"acme bank -2000", "acme write_off 2000"},
 		},
 		"the payee bears it": {
 			func(d *desk) error { return d.resolve(wire.RemedyAccept, "") }, "80.00", []string{"acme bank -2000"},
@@ -50,7 +51,8 @@ func TestAPayoutThatComesBackShortIsReturned(t *testing.T) {
 				require.ErrorContains(d.T, d.acceptAgainst(d.Funded("19")), "19.00")
 				return d.acceptAgainst(d.Funded("20"))
 			},
-			"100.00", []string{"acme bank -2000"},
+			"100.00",
+			[]string{"acme bank -2000"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -61,7 +63,7 @@ func TestAPayoutThatComesBackShortIsReturned(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, []int{1, 1}, []int{run.Matched, run.Breaks})
 			assert.Equal(t, sm.Returned, d.Get(payout).Status)
-			assert.EqualValues(t, "80.00", d.Get(payout).AmountReturned)
+			assert.Equal(t, "80.00", d.Get(payout).AmountReturned)
 			assert.Equal(t, "80.00", d.Balance(wallet))
 			assert.Equal(t, []string{"amount_mismatch: 100.00 USD / 80.00 USD"}, d.OpenBreaks())
 

@@ -43,13 +43,14 @@ func (c *reconcileCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	request := client.NewReconciliation{Channel: c.Channel, Date: c.Date, ConfirmReplacement: c.ConfirmReplacement}
-	if c.File != "" {
+	switch {
+	case c.File != "":
 		if request.Statement, err = c.upload(ctx, api); err != nil {
 			return err
 		}
-	} else if c.Date == "" {
+	case c.Date == "":
 		return errors.New("--date is needed to download a statement: give the day, or name a bank's file")
-	} else if c.Format != "" {
+	case c.Format != "":
 		return errors.New("--format needs a file: name one, or leave --format out")
 	}
 	run, err := remote.Reconcile(ctx, api, request, new(progressPrinter).show)

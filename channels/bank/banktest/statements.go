@@ -84,8 +84,12 @@ func MT940(to *bytes.Buffer, holder Party, p period) {
 			bySign(e.amount, "C", "D"), figure(e.amount), e.ref)
 		var text string
 		for _, field := range [][2]string{
-			{"PREF", e.file}, {"EREF", e.endToEnd}, {"RTRN", e.reason},
-			{"IBAN", e.party.Account}, {"NAME", e.party.Name}, {"REMI", e.text},
+			{"PREF", e.file},
+			{"EREF", e.endToEnd},
+			{"RTRN", e.reason},
+			{"IBAN", e.party.Account},
+			{"NAME", e.party.Name},
+			{"REMI", e.text},
 		} {
 			if field[1] != "" {
 				text += "/" + field[0] + "/" + field[1]

@@ -42,7 +42,7 @@ func (b *bai2Records) next() (*bai2Record, error) {
 			continue
 		}
 		parts := bai2Line.FindStringSubmatch(line)
-		if parts == nil || (parts[1] == "88" && b.ahead == nil) {
+		if len(parts) == 0 || (parts[1] == "88" && b.ahead == nil) {
 			return nil, faultAt(b.lines.number, "%.40q is not a BAI2 record that can stand here", line)
 		}
 		if parts[1] != "88" {

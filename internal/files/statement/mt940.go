@@ -222,7 +222,7 @@ func (m *mt940Reader) readEntry(field mt940Field, value string) error {
 // parseMT940Balance takes the statement's currency for a balance that names none.
 func parseMT940Balance(value string, currency money.Currency) (money.Money, calendar.Date, error) {
 	parts := mt940Balance.FindStringSubmatch(value)
-	if parts == nil || (parts[3] == "" && currency == "") {
+	if len(parts) == 0 || (parts[3] == "" && currency == "") {
 		return money.Money{}, "", fmt.Errorf("%.40q is not a balance such as C260331EUR12,50", value)
 	}
 	currency, err := money.ParseCurrency(cmp.Or(parts[3], string(currency)))

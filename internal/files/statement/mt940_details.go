@@ -30,7 +30,7 @@ func mt940Details(lines []string, marked bool) (details BankDetails) {
 	text := strings.Join(lines, "")
 	if structured := mt940Structured.FindStringSubmatch(text); structured != nil {
 		details = numberedDetails(text, structured[1])
-	} else if at := mt940Code.FindStringIndex(text); at != nil && at[0] == 0 {
+	} else if at := mt940Code.FindStringIndex(text); len(at) > 0 && at[0] == 0 {
 		details = codedDetails(text)
 	}
 	if details.Returned = details.Returned || marked; details.Returned && details.Reason.Code == "" {

@@ -51,7 +51,7 @@ func (p *period) include(day calendar.Date) {
 // describe gives a statement its days. A line that is dated beyond them does not add its own.
 func (p period) describe(s *Statement) {
 	if p.end.outer != "" && p.end.outer < p.start.outer {
-		p.start, p.end = edge{}, edge{} // The bank's dates contradict each other.
+		p = period{first: p.first, last: p.last} // The bank's dates contradict each other.
 	}
 	s.Through = cmp.Or(p.end.inner, p.last, p.start.outer)
 	if p.last == p.end.outer {

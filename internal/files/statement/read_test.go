@@ -98,7 +98,8 @@ func TestOutsideSamplesReadAsExpected(t *testing.T) {
 			}
 		}
 		want[2] = decimal.RequireFromString(want[2]).String()
-		assert.Equal(t, want[1:], []string{strconv.Itoa(count), sum.String(), currency, strconv.FormatBool(balanced)},
+		got := []string{strconv.Itoa(count), sum.String(), currency, strconv.FormatBool(balanced)}
+		assert.Equal(t, want[1:], got,
 			want[0])
 		_, err = readWith(string(file), layout)
 		assert.Equal(t, balanced, err == nil, want[0])

@@ -68,7 +68,8 @@ func TestAStatusReportIsReadAtEveryLevel(t *testing.T) {
 		},
 		"a second copy, in the bank's words": {
 			rejected + "<StsRsnInf><Rsn><Cd>NARR</Cd></Rsn><AddtlInf>Doppeleinreichung</AddtlInf></StsRsnInf>", "",
-			false, []string{"duplicate M NARR"},
+			false,
+			[]string{"duplicate M NARR"},
 		},
 		"a part that is not named": {part, "", true, []string{"partial_rejection M "}},
 		"more than are named": {

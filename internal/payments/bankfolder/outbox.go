@@ -92,7 +92,7 @@ func (out *Outbox) publishStaged(ctx context.Context, root *os.Root) (failures e
 	}
 	for _, entry := range entries {
 		parts := stagedName.FindStringSubmatch(entry.Name())
-		if parts == nil || parts[1] != out.Channel {
+		if len(parts) == 0 || parts[1] != out.Channel {
 			continue
 		}
 		stamp, _ := strconv.ParseInt(parts[2], 10, 64) // The pattern allows only digits, and not too many.

@@ -106,7 +106,7 @@ func (s *Service) takeIn(
 		WHERE remittance_id = $1`, wanted, now, actor.Name); err != nil {
 		return err
 	}
-	if _, err := taken.record(ctx, tx, actor, wanted); err != nil {
+	if err := taken.record(ctx, tx, actor, wanted); err != nil {
 		return err
 	}
 	return deliver(tx, FileName(file.Wire()), content)

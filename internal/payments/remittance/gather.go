@@ -101,8 +101,7 @@ func (s *Service) gather(ctx context.Context, tx pgx.Tx, asked gathering) error 
 	if asked.restored == wire.RestoredPayoutsInclude {
 		created.reason = "with any payouts from before a restore"
 	}
-	_, err = created.record(ctx, tx, asked.actor, file.ID)
-	return err
+	return created.record(ctx, tx, asked.actor, file.ID)
 }
 
 // Each restore leaves numbers to the files that it may have forgotten, or the bank would take a new file for one of those.

@@ -117,20 +117,20 @@ type change struct {
 	before *wire.Remittance
 }
 
-// record tells auditors and subscribers of a change, and returns the remittance as that has left it.
-func (c change) record(ctx context.Context, tx pgx.Tx, actor access.Actor, of id.Remittance) (stored, error) {
+// record tells auditors and subscribers of a change.
+func (c change) record(ctx context.Context, tx pgx.Tx, actor access.Actor, of id.Remittance) error {
 	after, err := find(ctx, tx, actor.Tenant, of)
 	if err != nil {
-		return after, err
+		return err
 	}
 	if c.event != "" {
 		var batch pgx.Batch
 		events.Queue(&batch, events.New(actor.Tenant, c.event, after.Version, after.Wire()))
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-			return after, err
+			return err
 		}
 	}
-	return after, audit.Record(ctx, tx, actor, audit.Act[wire.Remittance]{
+	return audit.Record(ctx, tx, actor, audit.Act[wire.Remittance]{
 		Action: c.action, Object: of, Reason: c.reason, Before: c.before, After: after.Wire(),
 	})
 }

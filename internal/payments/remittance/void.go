@@ -145,8 +145,7 @@ func void(ctx context.Context, tx pgx.Tx, actor access.Actor, file stored, reaso
 		return err
 	}
 	voided := change{action: "remittance.voided", event: "remittance.voided", reason: reason, before: new(file.Wire())}
-	_, err := voided.record(ctx, tx, actor, file.ID)
-	return err
+	return voided.record(ctx, tx, actor, file.ID)
 }
 
 // whyStale says why a file that has never left can no longer go to the bank, if it cannot. Its bytes never change.
@@ -226,7 +225,7 @@ func NoteAccepted(ctx context.Context, tx pgx.Tx, accepted id.Remittance) error 
 		return err
 	}
 	taken := change{action: "remittance.accepted", event: "remittance.accepted", before: new(file.Wire())}
-	if _, err := taken.record(ctx, tx, system, accepted); err != nil {
+	if err := taken.record(ctx, tx, system, accepted); err != nil {
 		return err
 	}
 	successors, err := postgres.All(ctx, tx, pgx.RowTo[id.Remittance], `
