@@ -78,7 +78,7 @@ func (a Application) applyToTransfers(ctx context.Context, tx pgx.Tx, notices []
 		return nil, err
 	}
 	// That the bank took a voided file may just have voided the one that followed it.
-	if slices.ContainsFunc(all, func(r ruled) bool { return r.transfer.resent }) {
+	if slices.ContainsFunc(all, func(r ruled) bool { return r.transfer.inOtherFile }) {
 		if all, err = a.judgeTransfers(ctx, tx, notices); err != nil {
 			return nil, err
 		}
@@ -97,7 +97,11 @@ func (a Application) judgeTransfers(ctx context.Context, tx pgx.Tx, notices []st
 	}
 	known := index(transfers)
 	return slicex.Map(notices, func(n statement.Notice) ruled {
-		return ruled{n, judgeTransfer(n, known.meantBy(n, a.Report.MessageID))}
+		found := judgeTransfer(n, known.meantBy(n, a.Report.MessageID))
+		if n.Kind == statement.Rejected && !a.Report.Taken && found.transfer.mayBeReplaced {
+			found = ruling{} // The notice on the whole file decides.
+		}
+		return ruled{n, found}
 	}), nil
 }
 
@@ -131,9 +135,15 @@ func (a Application) applyWhole(ctx context.Context, tx pgx.Tx, n statement.Noti
 	if err != nil {
 		return whole, err
 	}
+	if slices.ContainsFunc(transfers, func(t transfer) bool { return t.file == of.ID && t.mayBeReplaced }) {
+		whole.finding = disagreement(n, "", of.ID.String()+" is from before a restore, which may have forgotten a "+
+			"file that replaced it, so no order is failed: reconcile the bank's statements, and then void it or "+
+			"fail its orders by hand")
+		return whole, nil
+	}
 	var each []ruled
 	for _, t := range transfers {
-		if t.file == of.ID && !t.resent {
+		if t.file == of.ID && !t.inOtherFile {
 			each = append(each, ruled{n, ruling{transfer: t, bounces: true}})
 		}
 	}
@@ -182,7 +192,7 @@ func (a Application) carryOut(ctx context.Context, tx pgx.Tx, notices []ruled) e
 	for n, each := range notices {
 		if _, waits := slices.BinarySearch(waiting, each.transfer.order); waits {
 			notices[n].ruling = ruling{finding: disagreement(each.Notice, each.transfer.order, waitsForRestore)}
-		} else if each.transfer.order != "" && !each.transfer.resent {
+		} else if each.transfer.order != "" && !each.transfer.inOtherFile {
 			kept = append(kept, each)
 		}
 	}

@@ -152,10 +152,10 @@ func judgeTransfer(n statement.Notice, meant []transfer) ruling {
 	case n.Kind == statement.Duplicate:
 		return ruling{transfer: t, finding: disagreement(n, t.order,
 			"The first copy may be paid, so the order is left as it is")}
-	case t.resent && n.Kind == statement.Returned:
-		return ruling{transfer: t, finding: disagreement(n, t.order, "It is of the voided file "+t.file.String()+
-			", which the bank has paid. The order has been in another file since, and is left as it is")}
-	case t.resent:
+	case t.inOtherFile && n.Kind == statement.Returned:
+		return ruling{transfer: t, finding: disagreement(n, t.order, "It is of "+t.file.String()+
+			", and the bank may have paid the order by another file too, so the order is left as it is")}
+	case t.inOtherFile:
 		return ruling{transfer: t}
 	}
 	return ruling{transfer: t, bounces: true}

@@ -20,7 +20,7 @@ func TestANACHAReturnFindsItsTransfer(t *testing.T) {
 	t.Parallel()
 	first := transfer{order: id.NewOrder("out"), trace: 1, amount: usd.Of(3000), account: "0044-55"}
 	twin := transfer{order: id.NewOrder("out"), trace: 2, amount: usd.Of(3000), account: "0044-55"}
-	resent := transfer{order: id.NewOrder("out"), trace: 3, amount: usd.Of(3000), account: "4455", resent: true}
+	resent := transfer{order: id.NewOrder("out"), trace: 3, amount: usd.Of(3000), account: "4455", inOtherFile: true}
 	known := index([]transfer{resent, twin, first})
 	for name, each := range map[string]struct {
 		change  func(*statement.Notice)

@@ -16,6 +16,7 @@ import (
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/payments/orders"
+	sm "github.com/payloom/payloom/statemachine"
 )
 
 // transfer is an order's place in one payment file.
@@ -23,8 +24,12 @@ type transfer struct {
 	order id.Order
 	file  id.Remittance
 	trace int64 // the end of its NACHA trace number, modulo payfile.TracePeriod; -1 if it has none
-	// resent means that this file is voided, and that the order is in another which the bank may pay.
-	resent  bool
+	// inOtherFile means that the bank may pay the order by another file: the one that has replaced this, or a voided
+	// one that it took.
+	inOtherFile bool
+	// mayBeReplaced means that the order is open, and that this file is voided or a restore may have forgotten that.
+	mayBeReplaced bool
+
 	amount  money.Money
 	account string // the payee's; empty once it is erased
 }
@@ -38,20 +43,22 @@ var (
 // selectTransfers has the transfers of channel $1 that meet a condition, newest first.
 func selectTransfers(condition string) string {
 	return `
-		SELECT order_id, remittance_id, coalesce(` + traceOfRow + `, -1), voided AND (
-			EXISTS (SELECT FROM remitted_payouts WHERE order_id = t.order_id) OR EXISTS (
+		SELECT order_id, remittance_id, coalesce(` + traceOfRow + `, -1),
+			voided AND EXISTS (SELECT FROM remitted_payouts WHERE order_id = t.order_id) OR EXISTS (
 				SELECT FROM voided_payouts JOIN remittance_files USING (remittance_id)
-				WHERE order_id = t.order_id AND remittance_id <> t.remittance_id AND accepted_at IS NOT NULL))
+				WHERE order_id = t.order_id AND remittance_id <> t.remittance_id AND accepted_at IS NOT NULL),
+			voided AND accepted_at IS NULL OR EXISTS (
+				SELECT FROM restores WHERE began_at > r.created_at AND began_at < coalesce(accepted_at, 'infinity'))
 		FROM (
 			SELECT order_id, remittance_id, sequence, false AS voided FROM remitted_payouts WHERE ` + condition + `
 			UNION ALL
 			SELECT order_id, remittance_id, sequence, true FROM voided_payouts WHERE ` + condition + `
-		) t
-		WHERE (SELECT channel FROM remittances WHERE id = remittance_id) = $1 ORDER BY remittance_id DESC, order_id`
+		) t JOIN remittances r ON r.id = t.remittance_id LEFT JOIN remittance_files USING (remittance_id)
+		WHERE r.channel = $1 ORDER BY remittance_id DESC, order_id`
 }
 
 func scanTransfer(row pgx.CollectableRow) (t transfer, err error) {
-	return t, row.Scan(&t.order, &t.file, &t.trace, &t.resent)
+	return t, row.Scan(&t.order, &t.file, &t.trace, &t.inOtherFile, &t.mayBeReplaced)
 }
 
 // traceOf returns what a transfer's row has of a trace number, or -2, which none has.
@@ -92,6 +99,7 @@ func (a Application) lockTransfers(ctx context.Context, tx pgx.Tx, named []id.Or
 			return nil, err
 		}
 		found[n].amount, found[n].account = order.Amount, payee["iban"]+payee["number"]
+		found[n].mayBeReplaced = t.mayBeReplaced && order.Status == sm.Paying
 	}
 	return found, nil
 }

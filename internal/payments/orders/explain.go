@@ -66,7 +66,7 @@ func (s *Service) Busy(ctx context.Context, order id.Order) (busy bool, err erro
 		order).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&busy) })
 	postgres.Each(batch.Queue(selectOrders+` WHERE id = $1`, order), scanOrder, func(o *Order) {
-		busy = busy || sm.Busy(o.State, s.clock())
+		busy = busy || s.isBusy(o, s.clock())
 	})
 	err = s.db.SendBatch(ctx, &batch).Close()
 	return busy, err

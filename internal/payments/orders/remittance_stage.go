@@ -95,7 +95,7 @@ func (s *Service) readRemittances(ctx context.Context, q postgres.Querier, open 
 			}
 			flagged, transfers = append(flagged, o), append(transfers, SoughtDebit{
 				Channel: o.Channel(), From: window.From, Through: window.Through, Order: o.ID, Least: o.Amount,
-				Total: f.Total, Unbounded: f.GatheredAt == nil || f.RestoredAt != nil || f.TakenAt != nil,
+				Total: f.Total,
 			})
 		}
 	}
@@ -131,11 +131,9 @@ type SoughtDebit struct {
 	Channel       string
 	From, Through calendar.Date
 	Order         id.Order // that the line may name
-	// A line could be it with any amount from Least to the file's Total, in minor units.
+	// A line could be it with any amount from Least up, since a bank may add its fee or sum several files.
 	Least money.Money
-	Total int64
-	// Unbounded means that it may have been in another file, of any total.
-	Unbounded bool
+	Total int64 // of the file, in minor units
 }
 
 // A debit that staff have resolved is explained, unless it is the file's very total.
@@ -143,15 +141,15 @@ const selectEvidence = `
 	SELECT first, last, bank_has_stated(sought.channel, sought.currency, first, last), coalesce((
 		SELECT min(l.channel_ref) FROM statement_lines l
 		WHERE l.channel = sought.channel AND l.transaction_id IS NULL AND l.date >= first
-			AND l.settled_currency = sought.currency AND l.settled <= -smallest AND (unbounded OR l.settled >= -total)
+			AND l.settled_currency = sought.currency AND l.settled <= -smallest
 			AND (l.order_id IS NULL OR l.order_id = sought.order_id)
 			AND (l.settled = -total OR (
 				SELECT bool_or(status = 'open') FROM breaks
 				WHERE channel = l.channel AND subject = 'line/' || l.type || '/' || l.channel_ref AND current
 			) IS NOT FALSE)
 	), '')
-	FROM unnest($1::text[], $2::text[], $3::date[], $4::date[], $5::text[], $6::bigint[], $7::bigint[], $8::bool[])
-		WITH ORDINALITY AS sought (channel, currency, first, last, order_id, smallest, total, unbounded, place)
+	FROM unnest($1::text[], $2::text[], $3::date[], $4::date[], $5::text[], $6::bigint[], $7::bigint[])
+		WITH ORDINALITY AS sought (channel, currency, first, last, order_id, smallest, total, place)
 	ORDER BY place`
 
 // SeekDebits returns what the banks' statements say of each.
@@ -166,6 +164,5 @@ func SeekDebits(ctx context.Context, q postgres.Querier, all ...SoughtDebit) ([]
 		slicex.Map(all, func(d SoughtDebit) calendar.Date { return d.Through }),
 		slicex.Map(all, func(d SoughtDebit) string { return string(d.Order) }),
 		slicex.Map(all, func(d SoughtDebit) int64 { return d.Least.Minor }),
-		slicex.Map(all, func(d SoughtDebit) int64 { return d.Total }),
-		slicex.Map(all, func(d SoughtDebit) bool { return d.Unbounded }))
+		slicex.Map(all, func(d SoughtDebit) int64 { return d.Total }))
 }

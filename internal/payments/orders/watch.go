@@ -29,10 +29,17 @@ func (s *Service) Watch(ticket Ticket) *Watch {
 // Stop ends the watch.
 func (w *Watch) Stop() { w.service.watches.Delete(w.seen.ID) }
 
+// isBusy does not count a refund or payout that waits for a bank's file or statement, which takes hours or days.
+func (s *Service) isBusy(o *Order, now time.Time) bool {
+	waitsForBank := o.Outgoing() && o.Phase() == sm.PhasePending && !o.CancelRequested &&
+		s.channels.IsBank(o.Tenant, o.Channel())
+	return !waitsForBank && sm.Busy(o.State, now)
+}
+
 // tellWatches spares a caller the wait for its next look, where the API and the worker are one process.
 func (u *unitOfWork) tellWatches() {
 	for _, o := range u.locked {
-		if w, watched := u.watches.Load(o.ID); watched && !sm.Busy(o.State, u.now) {
+		if w, watched := u.watches.Load(o.ID); watched && !u.isBusy(o, u.now) {
 			select {
 			case w.(*Watch).stepped <- o:
 			default:
@@ -55,7 +62,7 @@ func (w *Watch) Busy(ctx context.Context, due <-chan time.Time) (bool, error) {
 	if newer != nil {
 		w.seen = newer
 	}
-	return sm.Busy(w.seen.State, w.service.clock()), err
+	return w.service.isBusy(w.seen, w.service.clock()), err
 }
 
 // Order returns the order as it was last seen.

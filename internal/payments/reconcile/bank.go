@@ -107,6 +107,9 @@ func (c *chunk) checkAtBank(l line, order *orders.Order) (found finding, wrong b
 		return finding{}, false
 	}
 	expected := signed(order.Amount, l.Type)
+	if order.FailureCode == sm.ChannelDeclined && l.Amount == expected && l.Amount.Minor < 0 {
+		return awaitsCredit(l, order), true
+	}
 	detail := fmt.Sprintf("the bank has %s for %s, which confirms nothing", l.Amount, expected)
 	if l.Type == statement.Return && order.BookedAt != nil && order.IsShortReturn(l.Amount, true) {
 		detail += ": if it is the payout coming back, match it to the payout"

@@ -109,16 +109,57 @@ func reasonFor(ctx context.Context, tx pgx.Tx, l line, order id.Order) (sm.BankR
 // toOrders returns what a bank's lines tell their orders.
 func (r Run) toOrders(ctx context.Context, tx pgx.Tx, lines []line) ([]orders.BankLine, error) {
 	details, err := detailsOfReturns(ctx, tx, lines)
-	canceledOut := map[id.Order]bool{}
-	for _, l := range lines {
-		canceledOut[l.order] = canceledOut[l.order] || details[l.id].Cancels
+	if err != nil {
+		return nil, err
 	}
-	lines = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return canceledOut[l.order] })
+	leftAlone, err := r.rejectedInGrossDebits(ctx, tx, lines)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range lines {
+		if l.Type == statement.Return {
+			delete(leftAlone, l.order) // A credit that is short returns its payout, which must go out for that.
+		}
+	}
+	for _, l := range lines {
+		leftAlone[l.order] = leftAlone[l.order] || details[l.id].Cancels
+	}
+	lines = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return leftAlone[l.order] })
 	return slicex.Map(lines, func(l line) orders.BankLine {
 		told, known := l.toOrder(r.Tenant, r.Channel, l.order), details[l.id]
 		told.OnlyWhole, told.Vouched, told.Reason = known.Decided, known.Code != nil, known.reason()
 		return told
-	}), err
+	}), nil
+}
+
+// rejectedInGrossDebits returns the rejected orders among lines that a bank has debited with the rest of their file.
+// It will credit them again, so their accounts are not debited by force. A debit of nothing but rejected orders is
+// different: the bank may have been given the file again, and paid it.
+func (r Run) rejectedInGrossDebits(ctx context.Context, tx pgx.Tx, lines []line) (map[id.Order]bool, error) {
+	found, err := postgres.All(ctx, tx, pgx.RowTo[id.Order], `
+		SELECT unnest(orders) FROM (
+			SELECT date, part_of, array_agg(order_id) AS orders FROM statement_lines l JOIN orders o ON o.id = order_id
+			WHERE l.id = ANY($2) AND part_of IS NOT NULL AND failure_code = $3 AND booked_at IS NULL GROUP BY 1, 2
+		) entry WHERE EXISTS (
+			SELECT FROM statement_lines l JOIN orders o ON o.id = order_id
+			WHERE (l.channel, l.date, l.part_of) = ($1, entry.date, entry.part_of)
+				AND failure_code IS DISTINCT FROM $3 OFFSET 0)`,
+		planAnew, r.Channel, lineIDs(lines), sm.ChannelDeclined)
+	rejected := make(map[id.Order]bool, len(found))
+	for _, order := range found {
+		rejected[order] = true
+	}
+	return rejected, err
+}
+
+// awaitsCredit is the finding on the debit of a transfer that the bank has rejected.
+func awaitsCredit(l line, order *orders.Order) finding {
+	return finding{
+		kind: wire.BreakKindStatusMismatch, expected: breaks.Word(order.Status), actual: claims[l.Type],
+		unconfirmed: true,
+		detail: fmt.Sprintf("the bank has debited %s for a %s that it rejected. This closes when the credit comes. "+
+			"If the bank has paid it after all, accept the line for the order's account", l.Amount.Neg(), l.Type),
+	}.curedBy(anyRemedy...)
 }
 
 // maxCredits is how many unexplained credits, from the newest on, are compared with what the bank owes.

@@ -160,7 +160,10 @@ func (s *Service) bookParts(
 	if _, err := orders.Lock(ctx, tx, slicex.Map(ofOrders, func(l line) id.Order { return l.order })); err != nil {
 		return err
 	}
-	told := slicex.Map(ofOrders, func(l line) orders.BankLine { return l.toOrder(run.Tenant, run.Channel, l.order) })
+	told, err := run.toOrders(ctx, tx, ofOrders)
+	if err != nil {
+		return err
+	}
 	if err := s.orders.ConfirmByHand(ctx, tx, resolved, told...); err != nil {
 		return err
 	}

@@ -134,23 +134,29 @@ func (s *Service) release(ctx context.Context, tx pgx.Tx, file stored, now time.
 }
 
 // checkRepeat refuses a further copy of a file that would pay somebody twice if the bank has never had the first.
-// Once the bank has, its own check for duplicates knows the file.
+// Once the bank has, its own check for duplicates knows the file, unless it went on to reject all of it.
 func checkRepeat(ctx context.Context, q postgres.Querier, file stored) error {
-	// After a restore, the debit that fits the file may be that of a forgotten one which replaced it.
-	if file.AcceptedAt != nil && (file.RestoredAt == nil || file.AcceptedAt.Before(*file.RestoredAt)) {
-		return nil
-	}
 	var failed, paid *id.Order
+	var rejected int
 	var debitedBeforeRestore bool
 	err := q.QueryRow(ctx, `
 		SELECT min(o.id) FILTER (WHERE failure_code = $3),
 			min(o.id) FILTER (WHERE `+paidByVoidedFile+`),
+			count(*) FILTER (WHERE failure_code = $4),
 			coalesce(min(booked_at) <= (SELECT min(backup_at) FROM restores WHERE began_at > $2), false)
 		FROM remitted_payouts p JOIN orders o ON o.id = p.order_id WHERE remittance_id = $1`,
-		file.ID, file.CreatedAt, sm.FailedByOperator).Scan(&failed, &paid, &debitedBeforeRestore)
+		file.ID, file.CreatedAt, sm.FailedByOperator, sm.ChannelDeclined,
+	).Scan(&failed, &paid, &rejected, &debitedBeforeRestore)
+	// After a restore, the debit that fits the file may be that of a forgotten one which replaced it.
+	knownToBank := file.AcceptedAt != nil && (file.RestoredAt == nil || file.AcceptedAt.Before(*file.RestoredAt))
 	switch {
 	case err != nil:
 		return err
+	case knownToBank && rejected < file.Payouts:
+		return nil
+	case rejected > 0:
+		return problem.New(problem.InvalidState, "the bank has rejected %d of the file's transfers, whose funds are "+
+			"free, and might pay them from another copy: make them again as new orders", rejected)
 	case failed != nil:
 		return problem.New(problem.InvalidState, "the file would pay %s, which has been failed by hand and whose "+
 			"funds are free: void the file if the bank never took it", *failed)

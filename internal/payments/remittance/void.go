@@ -112,7 +112,7 @@ func (s *Service) checkUnpaid(ctx context.Context, q postgres.Querier, file stor
 	today, due := calendar.DateOf(s.orders.Now(), bank.Zone), max(file.ExecuteOn, bank.ExecutionDate(latest))
 	sought := orders.SoughtDebit{
 		Channel: file.Channel, From: window.From, Through: max(due, min(window.Through, bank.Days.Before(today))),
-		Least: file.Currency.Of(smallest), Total: file.Total.IntPart(), Unbounded: file.RestoredAt != nil,
+		Least: file.Currency.Of(smallest), Total: file.Total.IntPart(),
 	}
 	onTrust := today <= max(file.ExecuteOn, bank.ExecutionDate(earliest)) && file.RestoredAt == nil
 	if onTrust {

@@ -180,7 +180,7 @@ func (g gathering) checkRestored(ctx context.Context, tx pgx.Tx) error {
 	}
 	since := calendar.DateOf(*backupAt, g.bank.Zone)
 	found, err := orders.SeekDebits(ctx, tx, orders.SoughtDebit{
-		Channel: g.channel, From: since, Through: since, Least: g.currency.Of(*smallest), Unbounded: true,
+		Channel: g.channel, From: since, Through: since, Least: g.currency.Of(*smallest),
 	})
 	if err != nil {
 		return err
