@@ -155,3 +155,14 @@ func TestOneDebitConfirmsAFilesRefundsAndPayouts(t *testing.T) {
 	assert.Equal(t, "15.00", d.Balance(d.wallet))
 	assert.Empty(t, d.OpenBreaks())
 }
+
+func TestAFileThatTheBankAcknowledgedAndNeverPaidIsNotDownloadedAgain(t *testing.T) {
+	d := openTreasury(t)
+	payout := d.payOut("30")
+	file, _ := d.sendWaiting()
+	d.noteAccepted(file)
+	d.passDays(7)
+	d.reconcileToYesterday()
+	require.NoError(t, d.failByHand(payout))
+	require.ErrorContains(t, d.tryToDownload(file), "has been failed by hand")
+}

@@ -134,25 +134,25 @@ func (s *Service) release(ctx context.Context, tx pgx.Tx, file stored, now time.
 }
 
 // checkRepeat refuses a further copy of a file that would pay somebody twice if the bank has never had the first.
-// Once the bank has, its own check for duplicates knows the file, unless it went on to reject all of it.
+// Once the bank has, its own check for duplicates knows the file, unless it went on to pay none of it.
 func checkRepeat(ctx context.Context, q postgres.Querier, file stored) error {
 	var failed, paid *id.Order
-	var rejected int
+	var rejected, freed int
 	var debitedBeforeRestore bool
 	err := q.QueryRow(ctx, `
 		SELECT min(o.id) FILTER (WHERE failure_code = $3),
 			min(o.id) FILTER (WHERE `+paidByVoidedFile+`),
-			count(*) FILTER (WHERE failure_code = $4),
+			count(*) FILTER (WHERE failure_code = $4), count(*) FILTER (WHERE failure_code IN ($3, $4)),
 			coalesce(min(booked_at) <= (SELECT min(backup_at) FROM restores WHERE began_at > $2), false)
 		FROM remitted_payouts p JOIN orders o ON o.id = p.order_id WHERE remittance_id = $1`,
 		file.ID, file.CreatedAt, sm.FailedByOperator, sm.ChannelDeclined,
-	).Scan(&failed, &paid, &rejected, &debitedBeforeRestore)
+	).Scan(&failed, &paid, &rejected, &freed, &debitedBeforeRestore)
 	// After a restore, the debit that fits the file may be that of a forgotten one which replaced it.
 	knownToBank := file.AcceptedAt != nil && (file.RestoredAt == nil || file.AcceptedAt.Before(*file.RestoredAt))
 	switch {
 	case err != nil:
 		return err
-	case knownToBank && rejected < file.Payouts:
+	case knownToBank && freed < file.Payouts:
 		return nil
 	case rejected > 0:
 		return problem.New(problem.InvalidState, "the bank has rejected %d of the file's transfers, whose funds are "+
