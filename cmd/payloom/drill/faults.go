@@ -101,6 +101,9 @@ func (d *drill) run(ctx context.Context, l lane, enough func() bool) error {
 	lastHit := time.Now()
 	for n := 0; n < len(l.faults) || len(owed) > 0 || !enough(); n++ {
 		f, dice := draw(d, l.name, l.faults, n)
+		if n >= len(l.faults) && enough() && !owed[f.kind] {
+			continue // Only the faults that have missed keep the drill going.
+		}
 		pause(ctx, between(dice, 0, l.gap))
 		if lastHit = lastHit.Add(d.faults.spare(ctx)); ctx.Err() != nil {
 			return context.Cause(ctx)

@@ -18,7 +18,7 @@ const (
 	candidates   = 16 // of the latest runs
 	victims      = 3
 	meddlingTime = 5 * time.Second
-	// A kill that misses costs a whole round of the other kills, so it waits longer for its chance.
+	// A shared workflow may be slow to form after the last kill, so the next waits longer for its chance.
 	ambushTime = 30 * time.Second
 )
 

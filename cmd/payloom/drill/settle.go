@@ -177,7 +177,8 @@ func (s *settling) hasPlayedOut(ctx context.Context, scenario audit.Scenario, or
 	switch {
 	case view.Status == "pending" && scenario == audit.NeedsPerson:
 		verdict := pick(s.dice("person", len(s.unfinished)), []string{"/pay", "/decline"})
-		_, _, err := s.first.clients.insist(ctx, s.first.clients.sandbox, request{method: http.MethodPost, path: path + verdict})
+		_, _, err := s.first.clients.insist(ctx, s.first.clients.sandbox,
+			request{method: http.MethodPost, path: path + verdict})
 		return false, err
 	case view.Status == "pending":
 		return !due, nil

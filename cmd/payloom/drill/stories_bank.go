@@ -154,7 +154,8 @@ func bookThePastWhileClosing(s *story) {
 func clearTheDesk(s *story) {
 	if s.failure() == nil {
 		s.err = s.tenant.clients.cluster.awaitNone(s.ctx, "wait for the bank's channel", `
-			SELECT id FROM orders WHERE channel = $1 AND status IN ('created', 'paying') AND channel_state <> 'pending'`,
+			SELECT id FROM orders WHERE channel = $1 AND status IN ('created', 'paying')
+				AND channel_state <> 'pending'`,
 			s.bank.channel)
 	}
 	s.sendAll("")

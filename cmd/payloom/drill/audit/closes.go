@@ -61,7 +61,8 @@ func (a *auditor) checkSeals() {
 		if dated[date] != seal.Transactions {
 			a.report(Sealed, date, "it was sealed with %d transactions, and has %d", seal.Transactions, dated[date])
 		}
-		if before, sealed := a.Books.Seals[seal.DayBefore]; seal.PreviousHash != before.Hash || !sealed && date != first {
+		before, sealed := a.Books.Seals[seal.DayBefore]
+		if seal.PreviousHash != before.Hash || !sealed && date != first {
 			a.report(Sealed, date, "its seal does not follow that of the day before")
 		}
 	}
