@@ -65,7 +65,7 @@ func (t ACHTerms) Check() error {
 		strings.Trim(t.ImmediateOrigin, "0") == "") {
 		in.Fail("immediate_origin", "must be 9 or 10 digits and capital letters, and not all zeros")
 	}
-	in.Text("bank_name", t.BankName, maxNameLength)
+	in.Text("bank_name", t.BankName, MaxName)
 	return in.Err()
 }
 
@@ -102,7 +102,7 @@ func checkACHAccount(in *validate.Checker, field string, details wire.Pairs) {
 		in.Fail(field, "takes name, number, bank_code (the routing number) and perhaps %s and %s, as the bank pays "+
 			"by ACH", accountTypeKey, holderTypeKey)
 	}
-	NACHA.checkName(in, field+".name", p.Name, maxNameLength, achName)
+	NACHA.checkName(in, field+".name", p.Name, achName)
 	if !achAccountShape.MatchString(p.Account) || strings.Trim(p.Account, "0-") == "" {
 		in.Fail(field+".number", "must be an account number of up to 17 digits, letters and hyphens")
 	}

@@ -82,7 +82,7 @@ func TestEachSchemeRefusesWhatItCannotCarry(t *testing.T) {
 		{sepa, destination(ach), "to: takes name, iban and perhaps bic"},
 		{sepa, destination(sepa, "account_type", "savings"), "to: takes name, iban and perhaps bic"},
 		{sepa, destination(sepa, "name", " "), "to.name: is required"},
-		{sepa, destination(sepa, "name", strings.Repeat("ä", 71)), "to.name: must be at most 70"},
+		{sepa, destination(sepa, "name", strings.Repeat("ä", 141)), "to.name: must be at most 140"},
 		{sepa, destination(sepa, "name", "🌻🌻"), "to.name: has nothing that can be written"},
 		{sepa, destination(sepa, "name", wide), "to.name: must not contain an order's number"},
 		{sepa, destination(sepa, "iban", "NL91ABNA0417164301"), "to.iban: is not an IBAN"},

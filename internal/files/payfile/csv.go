@@ -14,7 +14,7 @@ func checkCSVAccount(in *validate.Checker, field string, details wire.Pairs) {
 	if account, bankCode := p.keys(); !hasOnly(details, "name", account, bankCode) {
 		in.Fail(field, "takes name with iban and perhaps bic, or name with number and bank_code")
 	}
-	in.Required(field+".name", p.Name, maxNameLength)
+	in.Required(field+".name", p.Name, MaxName)
 	// A file would have to change such a name to keep it from being a formula.
 	if tabular.AsText(p.Name) != p.Name {
 		in.Fail(field+".name", "must not begin with =, +, - or @")

@@ -13,7 +13,8 @@ import (
 	"github.com/payloom/payloom/internal/files/statement"
 )
 
-const maxNameLength = 140
+// MaxName is the longest name that an account may have. A file shows as much of it as its field has room for.
+const MaxName = 140
 
 var (
 	ibanShape   = regexp.MustCompile(`^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$`)

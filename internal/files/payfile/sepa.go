@@ -76,7 +76,7 @@ func (f Format) checkSEPAAccount(in *validate.Checker, field string, details wir
 	if !p.isIBAN || !hasOnly(details, "name", "iban", "bic") {
 		in.Fail(field, "takes name, iban and perhaps bic, as the bank pays by SEPA")
 	}
-	f.checkName(in, field+".name", p.Name, maxSEPAName, maxSEPAName)
+	f.checkName(in, field+".name", p.Name, maxSEPAName)
 	if !isIBAN(p.Account) {
 		in.Fail(field+".iban", "is not an IBAN, or has a typing error")
 		return

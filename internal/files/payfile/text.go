@@ -50,8 +50,8 @@ func (f Format) fit(text string, room int) string {
 }
 
 // checkName refuses a name of which the format's field would show no letter or digit.
-func (f Format) checkName(in *validate.Checker, field, name string, limit, room int) {
-	in.Required(field, name, limit)
+func (f Format) checkName(in *validate.Checker, field, name string, room int) {
+	in.Required(field, name, MaxName)
 	isLegible := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 	if !strings.ContainsFunc(f.fit(name, room), isLegible) {
 		in.Fail(field, "has nothing that can be written in Latin letters or digits, which the bank's %s files need", f)

@@ -5,10 +5,8 @@ import (
 	"strings"
 
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/files/payfile"
 )
-
-// maxName is the longest name that every payment file takes.
-const maxName = 70
 
 var ibanStart = regexp.MustCompile(`^[A-Z]{2}[0-9]{2}[A-Z0-9]{11}`)
 
@@ -18,7 +16,7 @@ func (d Details) Destination() wire.Pairs {
 		return nil
 	}
 	// A CSV file refuses a name that a spreadsheet would take for a formula.
-	name := cut(strings.TrimLeft(strings.Join(strings.Fields(d.Name), " "), "=+-@ "), maxName)
+	name := cut(strings.TrimLeft(strings.Join(strings.Fields(d.Name), " "), "=+-@ "), payfile.MaxName)
 	if ibanStart.MatchString(d.Account) {
 		// An IBAN names its bank, and the code beside it is often a national one or a correspondent's.
 		return wire.Pairs{"name": name, "iban": d.Account}

@@ -65,8 +65,8 @@ func TestAPayerBecomesADestination(t *testing.T) {
 	t.Parallel()
 	const iban = "GB82WEST12345698765432"
 	assert.Nil(t, banklines.Details{Name: "Erika"}.Destination())
-	assert.Equal(t, wire.Pairs{"name": strings.Repeat("é", 70), "iban": iban},
-		banklines.Details{Name: "= " + strings.Repeat("é", 90), Account: iban, BankCode: "37040044"}.Destination())
+	assert.Equal(t, wire.Pairs{"name": strings.Repeat("é", 140), "iban": iban},
+		banklines.Details{Name: "= " + strings.Repeat("é", 150), Account: iban, BankCode: "37040044"}.Destination())
 	assert.Equal(t, wire.Pairs{"name": "Erika B", "number": "0012345", "bank_code": "021000021"},
 		banklines.Details{Name: "Erika\n B", Account: "0012345", BankCode: "021000021"}.Destination())
 }
