@@ -53,6 +53,9 @@ func (b BusinessDays) Has(day Date) bool {
 // OnOrAfter returns the day itself if it is a business day, or else the next one.
 func (b BusinessDays) OnOrAfter(day Date) Date { return b.Add(day.AddDays(-1), 1) }
 
+// Before returns the last business day before a day.
+func (b BusinessDays) Before(day Date) Date { return b.Add(day, -1) }
+
 // Add returns the day that is so many business days later, or earlier. With none to add, it is the day itself.
 func (b BusinessDays) Add(day Date, days int) Date {
 	step := 1
