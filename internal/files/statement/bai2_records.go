@@ -43,7 +43,7 @@ func (b *bai2Records) next() (*bai2Record, error) {
 		}
 		parts := bai2Line.FindStringSubmatch(line)
 		if len(parts) == 0 || (parts[1] == "88" && b.ahead == nil) {
-			return nil, faultAt(b.lines.number, "%.40q is not a BAI2 record that can stand here", line)
+			return nil, b.refuse(line)
 		}
 		if parts[1] != "88" {
 			whole := b.ahead
@@ -58,6 +58,14 @@ func (b *bai2Records) next() (*bai2Record, error) {
 		}
 		b.ahead.extend(parts[2])
 	}
+}
+
+func (b *bai2Records) refuse(line string) error {
+	row := b.lines.number
+	if _, err := b.lines.next(); errors.Is(err, io.EOF) {
+		return faultAt(row, "%.40q is not a BAI2 record, and the file ends there, so it may be cut short", line)
+	}
+	return faultAt(row, "%.40q is not a BAI2 record that can stand here", line)
 }
 
 func (r *bai2Record) extend(piece string) {

@@ -46,7 +46,10 @@ func readBankTable(r *reading, m *mappedTable) error {
 	if len(b.ledgers) == 0 && r.statements == 0 && r.accounts.refusal == nil {
 		return r.end(m.number, m.totals.statement)
 	}
-	return b.endLedgers()
+	if err := b.endLedgers(); err != nil {
+		return err
+	}
+	return m.totals.doubts.refusal()
 }
 
 func (b *bankTable) readRow() error {
@@ -123,7 +126,7 @@ func (b *bankTable) follow(line Line, day calendar.Date) {
 	if column := b.mapping.name(columnBalance); b.text(column) != "" {
 		stated = new(b.amount(column, moved.Currency))
 	}
-	ledger.balance.add(b.number, moved.Minor-line.Fee.Minor, stated)
+	ledger.balance.add(b.number, moved.Minor-line.Fee.Minor, stated, b.totals.doubts.inRow(b.number))
 }
 
 func (b *bankTable) endLedgers() error {
@@ -131,7 +134,13 @@ func (b *bankTable) endLedgers() error {
 		s := b.totals.statement
 		s.Account, s.Currency, s.Export, s.interleaved = b.account, ledger.currency, true, true
 		ledger.period.describe(&s)
-		ledger.balance.describe(&s, b.mapping.name(columnBalance), cmp.Compare(ledger.topDay, ledger.bottomDay))
+		order := cmp.Compare(ledger.topDay, ledger.bottomDay)
+		for _, row := range ledger.balance.describe(&s, b.mapping.name(columnBalance), order) {
+			b.totals.doubts.proveRow(row)
+		}
+		if s.Imbalance != nil && len(b.totals.doubts) > 0 {
+			return b.totals.doubts.refusal() // It is the likelier cause.
+		}
 		if err := b.reading.end(b.number, s); err != nil {
 			return err
 		}

@@ -22,6 +22,8 @@ type dateSpan struct {
 	first, last calendar.Date
 }
 
+func (s dateSpan) days() int { return s.first.DaysUntil(s.last) }
+
 // dateSurvey has the orders in which all of a column's dates so far are dates.
 type dateSurvey []dateSpan
 
@@ -57,7 +59,7 @@ func (s dateSurvey) keep(fits func(dateSpan) bool) dateSurvey {
 	if !slices.ContainsFunc(s, fits) {
 		return s
 	}
-	return slices.DeleteFunc(s, func(span dateSpan) bool { return !fits(span) })
+	return slices.DeleteFunc(slices.Clone(s), func(span dateSpan) bool { return !fits(span) })
 }
 
 // verdict returns the one order that the rows allow, or else that the statement's day does, or nothing.
@@ -65,8 +67,14 @@ func (s dateSurvey) verdict(separator string, day, today calendar.Date) dateOrde
 	distance := func(span dateSpan) int { return max(span.first.DaysUntil(day), day.DaysUntil(span.last)) }
 	s = s.keep(func(span dateSpan) bool { return separator == "." && span.order == dayFirst })
 	// To take the day for the year spreads the rows over years, or puts them years from now.
+	// That tells nothing where the other orders spread them as far.
+	spreadsLeast := func(span dateSpan) bool {
+		return !slices.ContainsFunc(s, func(other dateSpan) bool {
+			return other.order != yearFirst && other.days() < max(span.days(), yearDays-1)
+		})
+	}
 	s = s.keep(func(span dateSpan) bool {
-		return span.order != yearFirst || (span.first.DaysUntil(span.last) < yearDays-1 &&
+		return span.order != yearFirst || spreadsLeast(span) || (span.days() < yearDays-1 &&
 			today.DaysUntil(span.last) <= yearDays && (day == "" || distance(span) <= yearDays))
 	})
 	if day != "" {

@@ -127,6 +127,7 @@ func (m *mappedTable) line() (line Line, wanted bool) {
 	line.Time = m.moment()
 	if r.text(n.settledIn) != "" || r.text(n.settled) != "" {
 		if settledIn := cell(r, n.settledIn, money.ParseCurrency); settledIn != currency {
+			m.totals.doubts.blame(r) // The net and the balance say nothing of the amount before its conversion.
 			line.Settled, currency = m.directed(line.Type, r.amount(n.settled, settledIn)), settledIn
 		}
 	}

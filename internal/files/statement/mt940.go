@@ -91,7 +91,11 @@ func trimControls(line string) string {
 }
 
 func (m *mt940Reader) finish(last mt940Field, row int) error {
-	switch err := m.take(last); {
+	err := m.take(last)
+	switch fault, located := errors.AsType[*Error](err); {
+	case located && m.begun && fault.Row == last.row && fault.Column == last.tag:
+		fault.Cause = fmt.Errorf("%w, and the file ends there, so it may be cut short", fault.Cause)
+		return fault
 	case err != nil:
 		return err
 	case m.begun:
@@ -257,16 +261,22 @@ func mt940Text(lines []string) string {
 	}
 	var joined strings.Builder
 	for n, line := range lines {
-		length := utf8.RuneCountInString(line)
-		if n == 0 {
-			length += len(":86:") // Some banks count the tag.
-		}
-		if length > mt940LineLength {
-			line = strings.TrimRight(line, " ") // Spaces beyond the margin are padding.
-		}
-		if joined.WriteString(line); length < mt940LineLength {
+		line, full := unpadded(n, line)
+		if joined.WriteString(line); !full {
 			joined.WriteByte(' ')
 		}
 	}
 	return joined.String()
+}
+
+// unpadded takes the spaces off the nth line of a :86: if they run beyond the margin, and tells if it is full.
+func unpadded(n int, line string) (text string, full bool) {
+	length := utf8.RuneCountInString(line)
+	if n == 0 {
+		length += len(":86:") // Some banks count the tag.
+	}
+	if length > mt940LineLength && utf8.RuneCountInString(line) != mt940LineLength {
+		line = strings.TrimRight(line, " ")
+	}
+	return line, length >= mt940LineLength
 }

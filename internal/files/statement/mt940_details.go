@@ -27,7 +27,12 @@ var (
 // mt940Details reads the lines of an entry's :86: in either of the two common structures. Marked is whether its :61:
 // calls it a return.
 func mt940Details(lines []string, marked bool) (details BankDetails) {
-	text := strings.Join(lines, "")
+	var joined strings.Builder
+	for n, line := range lines {
+		line, _ = unpadded(n, line)
+		joined.WriteString(line)
+	}
+	text := joined.String()
 	if structured := mt940Structured.FindStringSubmatch(text); structured != nil {
 		details = numberedDetails(text, structured[1])
 	} else if at := mt940Code.FindStringIndex(text); len(at) > 0 && at[0] == 0 {

@@ -50,13 +50,14 @@ type numbers struct {
 	minorUnits bool
 }
 
+// parse returns an amount that may have been rounded as it stands, together with [errRounded].
 func (n *numbers) parse(text string, currency money.Currency) (money.Money, error) {
 	if amount, ok := n.parseClean(text, currency); ok {
 		return amount, nil
 	}
-	plain, err := n.plainDecimal(text, currency)
-	if err != nil {
-		return currency.Of(0), err
+	plain, doubt := n.plainDecimal(text, currency)
+	if doubt != nil && !errors.Is(doubt, errRounded) {
+		return currency.Of(0), doubt
 	}
 	if n.minorUnits {
 		units, err := decimal.NewFromString(plain)
@@ -65,7 +66,8 @@ func (n *numbers) parse(text string, currency money.Currency) (money.Money, erro
 		}
 		plain = units.Shift(-currency.Decimals()).String()
 	}
-	return money.ParseSigned(plain, currency)
+	amount, err := money.ParseSigned(plain, currency)
+	return amount, cmp.Or(err, doubt)
 }
 
 // parseClean is the short way for an amount such as -12.50, with the currency's own one or two decimals.
@@ -127,9 +129,9 @@ func (n *numbers) plainDecimal(text string, currency money.Currency) (string, er
 	return plain, nil
 }
 
-// expand writes out a number that has an exponent. If its digits stop short of the minor unit, it is refused where they
-// are as many as a spreadsheet rounds to: three in its scientific format, and six or more in its general one, which
-// also rounds any number of twelve digits.
+// expand writes out a number that has an exponent. If its digits stop short of the minor unit, it is in doubt where
+// they are as many as a spreadsheet rounds to: three in its scientific format, and six or more in its general one,
+// which also rounds any number of twelve digits.
 func (n *numbers) expand(parts []string, currency money.Currency) (string, error) {
 	const scientific, general, tooWide = 3, 6, 11
 	digits, exponent := parts[1]+parts[2], integer(parts[3])
@@ -138,12 +140,11 @@ func (n *numbers) expand(parts []string, currency money.Currency) (string, error
 		due = 0
 	}
 	rounded := exponent >= tooWide || (len(digits) >= general && decimals < 0) ||
-		(len(digits) == scientific && !strings.HasSuffix(digits, "0") && len(parts[3]) == len("+00"))
-	if decimals < due && rounded {
-		return "", fmt.Errorf("a spreadsheet has rounded this amount to %s, and may have lost digits; use the file as "+
-			"it was downloaded", parts[0])
-	}
+		(len(digits) == scientific && len(parts[3]) == len("+00") && (decimals < 0 || !strings.HasSuffix(digits, "0")))
 	number, err := decimal.NewFromString(digits)
+	if decimals < due && rounded {
+		err = fmt.Errorf("%w to %s, and may have lost digits; use the file as it was downloaded", errRounded, parts[0])
+	}
 	return number.Shift(int32(-decimals)).String(), err
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -28,6 +29,8 @@ type ofxTags struct {
 	// row is the current line, and ahead the tag at which the last value ended.
 	row   int
 	ahead string
+	// western is whether the header declares Windows-1252. Many banks do so, and write UTF-8 all the same.
+	western bool
 }
 
 func newOFXTags(file *io.SectionReader, unmarked encoding.Encoding) (*ofxTags, error) {
@@ -35,13 +38,14 @@ func newOFXTags(file *io.SectionReader, unmarked encoding.Encoding) (*ofxTags, e
 	if err != nil {
 		return nil, err
 	}
-	if ofxWestern.Match(head) && !ofxUnicode.Match(head) {
-		unmarked = charmap.Windows1252
+	western := ofxWestern.Match(head) && !ofxUnicode.Match(head)
+	if western {
+		unmarked = encoding.Nop
 	}
 	scanner := bufio.NewScanner(decoded(file, unmarked))
 	scanner.Buffer(nil, maxRowSize)
 	scanner.Split(splitOFX)
-	return &ofxTags{scanner: scanner, row: 1}, nil
+	return &ofxTags{scanner: scanner, row: 1, western: western}, nil
 }
 
 // splitOFX cuts a text into markup and what stands between.
@@ -66,6 +70,9 @@ func (t *ofxTags) next() (name, value string, row int, err error) {
 	name, row, t.ahead = t.ahead, t.row, ""
 	for t.ahead == "" && t.scanner.Scan() {
 		piece := t.scanner.Text()
+		if t.western && !utf8.ValidString(piece) {
+			piece, _ = charmap.Windows1252.NewDecoder().String(piece) // It takes every byte.
+		}
 		t.row += strings.Count(piece, "\n")
 		switch {
 		case !strings.HasPrefix(piece, "<") || ofxTag.FindString(piece) != piece:

@@ -112,5 +112,6 @@ func (l ExportLayout) order(r *row, sums *totals, paid map[string]bool) Exported
 	if order.Amount = sums.amount(r, l.Amount, currency); order.Amount.Minor < 0 {
 		r.blame(l.Amount, errors.New("is negative; give each order's gross amount, and leave refunds out"))
 	}
+	sums.doubts.blame(r)
 	return order
 }

@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -17,6 +18,7 @@ type totals struct {
 	statement Statement
 	columns   []string
 	sums      map[totalKey]money.Money
+	doubts    doubts
 }
 
 type totalKey struct {
@@ -30,9 +32,12 @@ func newTotals(columns ...string) *totals {
 
 // amount reads a cell and adds it up.
 func (s *totals) amount(r *row, column string, currency money.Currency) money.Money {
-	amount := r.amount(column, currency)
-	if r.fault == nil {
-		key := totalKey{column, currency}
+	key := totalKey{column, currency}
+	amount, err := r.numbers.parse(r.text(column), currency)
+	if errors.Is(err, errRounded) && len(s.doubts) < maxDoubts {
+		s.doubts, err = append(s.doubts, doubt{key, &Error{Row: r.number, Column: column, Cause: err}}), nil
+	}
+	if r.blame(column, err); r.fault == nil {
 		sum, err := amount.Add(currency.Of(s.sums[key].Minor))
 		s.sums[key] = sum
 		r.blame(column, err)
@@ -45,8 +50,9 @@ func (s *totals) checkNet(r *row, column string, gross, fee money.Money) {
 	if r.text(column) == "" {
 		return
 	}
-	if net, due := s.amount(r, column, gross.Currency), gross.Currency.Of(gross.Minor-fee.Minor); r.fault == nil &&
-		net != due {
+	if net, due := s.amount(r, column, gross.Currency), gross.Currency.Of(gross.Minor-fee.Minor); net == due {
+		s.doubts.proveRow(r.number)
+	} else if r.fault == nil {
 		s.statement.disagree(r.number, column, "it states %s, but the amount less the fee is %s", net.Decimal(),
 			due.Decimal())
 	}
@@ -65,7 +71,7 @@ func (s *totals) readLines(
 		}
 		return nil
 	})
-	if err != nil {
+	if err := cmp.Or(err, s.doubts.refusal()); err != nil {
 		return err
 	}
 	return r.end(t.number, s.statement)
@@ -114,6 +120,8 @@ func (s *totals) check(r *row, currencyColumn string) {
 		if stated := r.amount(key.column, key.currency); stated != s.sums[key] {
 			s.statement.disagree(r.number, key.column, "the total is %s, but the rows come to %s", stated.Decimal(),
 				s.sums[key].Decimal())
+		} else {
+			s.doubts.proveOne(func(each doubt) bool { return each.key == key })
 		}
 	}
 }
