@@ -23,6 +23,12 @@ var badParameters = map[string][]string{
 	"destination": {"whe_short"}, "transport": {"sms"}, "event": {"7"}, "delivery": {"7"},
 }
 
+// owners has an ID for each collection, other than accounts, whose objects have lists of their own.
+var owners = map[string]string{
+	"/v1/risk/rules":  id.New[id.RiskRule]().String(),
+	"/v1/remittances": id.New[id.Remittance]().String(),
+}
+
 func TestBadURLsAreRefused(t *testing.T) {
 	t.Parallel()
 	s := start(t)
@@ -34,8 +40,10 @@ func TestBadURLsAreRefused(t *testing.T) {
 					query, nil, idempotencyKey, "k")
 			}
 			owner := account
-			if strings.HasPrefix(op.path, "/v1/risk/rules") {
-				owner = id.New[id.RiskRule]().String()
+			for prefix, ofItsKind := range owners {
+				if strings.HasPrefix(op.path, prefix) {
+					owner = ofItsKind
+				}
 			}
 			for _, name := range append(op.filters, "surprise") {
 				for _, value := range append([]string{"%00", "%ff", "1&" + name + "=1", strings.Repeat("x", 1001)},

@@ -37,7 +37,7 @@ func TestTheServerDescribesItself(t *testing.T) {
 		}
 	}
 	for _, words := range []string{
-		`page of <a href="#schema-Order">`, "From 1 to 2592000. By default <code>1800</code>.",
+		`page of <a href="#schema-Order">`, "From 1 to 31536000. By default <code>604800</code>.",
 		"<code>respond-async</code> skips the wait.",
 	} {
 		assert.True(t, bytes.Contains(page.Body, []byte(words)), "the page lacks %q", words)
