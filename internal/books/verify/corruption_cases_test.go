@@ -357,6 +357,21 @@ var corruptions = []corruption{
 		`INSERT INTO remittances VALUES ('rmt_1', 'default', 'acme', 'USD', 1, 100, '', NULL, '', now());
 		INSERT INTO voided_payouts SELECT 'rmt_1', id, tenant FROM orders WHERE kind = 'payout' LIMIT 1`,
 	},
+	{
+		"bank_days", "acme/USD", "no statement reaches",
+		`INSERT INTO bank_days VALUES ('acme', 'USD', '2024-03-01', 'default')`,
+	},
+	{
+		"bank_proof", "{balance}", "no statement has that day",
+		`INSERT INTO bank_proofs VALUES ('{balance}', 'default', 'acme', '2024-03-01', 0, 0)`,
+	},
+	{
+		"entry_parts", "acme/b1", "its parts come to",
+		`UPDATE statement_lines SET part_of = 'b1', channel_ref = 'b1#1'
+		WHERE order_id = '{settled payment}' AND type = 'payment';
+		INSERT INTO bank_entries SELECT channel, date, part_of, tenant, 1, currency FROM statement_lines
+		WHERE part_of = 'b1'`,
+	},
 	{"statement_original", "{statement}", "has 0 of", `DELETE FROM statement_blocks`},
 	{"channel_balance", "{balance}", "come to 13891", `UPDATE accounts SET balance = 0 WHERE id = '{balance}'`},
 }

@@ -26,11 +26,13 @@ type Day struct {
 	Net int64
 	// CutStart and CutEnd mark the first and the last day of an export, which may begin and end at any hour.
 	CutStart, CutEnd bool
+	// PagesBefore and PagesAfter mark such a cut as that of a page, which another page is to join.
+	PagesBefore, PagesAfter bool
 	// Over is whether the day had ended when the file came.
 	Over bool
 
-	// pagesAfter means that the file leaves the rest of the day to another.
-	pagesAfter bool
+	// ofPage is set on each day of a page, since nothing keeps the other pages from having lines of it.
+	ofPage bool
 }
 
 // Stray is the lines that a statement has dated outside its own period. They are booked to their own day, while the
@@ -54,11 +56,18 @@ func (d Day) adjoins(other Day) bool {
 	return d.Balances.Closing == other.Balances.Opening || d.Balances.Opening == other.Balances.Closing
 }
 
+// isEdgeOfExport reports whether the day is cut at an hour of somebody's choosing, so that other files may overlap it.
+func (d Day) isEdgeOfExport() bool { return d.CutStart && !d.PagesBefore || d.CutEnd && !d.PagesAfter }
+
 // Replacement is what a file takes the place of on one day.
 type Replacement struct {
 	// Whole means every line of the day. Otherwise it is only the lines of Statements.
 	Whole      bool
 	Statements []id.Statement
+	// Beside has the day's other statements and pages, whose entries are surely not the file's.
+	Beside []id.Statement
+	// Completes means that Statements are only cut copies of the file.
+	Completes bool
 	// News is whether the file states the day, and no earlier one has stated the same.
 	News bool
 }
@@ -78,10 +87,6 @@ func (d Day) repeats(other Day) bool {
 // Replaces works out what a file's day takes the place of, given what files have stated of that day so far.
 // The day's other pages and statements stay, which their balances tell apart from its earlier versions.
 func (d Day) Replaces(stated []Day) Replacement {
-	news := !slices.ContainsFunc(stated, d.repeats)
-	if d.CutStart || d.CutEnd {
-		return Replacement{News: news}
-	}
 	rest := slices.Clone(stated)
 	chain := []Day{d}
 	for n := 0; n < len(chain); n++ {
@@ -94,7 +99,17 @@ func (d Day) Replaces(stated []Day) Replacement {
 			return isPart
 		})
 	}
-	replaced := Replacement{Whole: len(chain) == 1, News: news}
+	replaced := Replacement{News: !slices.ContainsFunc(stated, d.repeats)}
+	for _, other := range chain[1:] {
+		// One that closes with the same balance may be the whole of which this is the end.
+		if !d.isEdgeOfExport() && !other.isEdgeOfExport() && other.Balances.Closing != d.Balances.Closing {
+			replaced.Beside = append(replaced.Beside, other.Statement)
+		}
+	}
+	if d.CutStart || d.CutEnd || d.ofPage {
+		return replaced
+	}
+	replaced.Whole = len(chain) == 1
 	for _, other := range rest {
 		replaced.Statements = append(replaced.Statements, other.Statement)
 	}
@@ -109,7 +124,13 @@ func (f File) Replacements(days []Day, strays []Stray) map[Key]Replacement {
 	}
 	replaced := make(map[Key]Replacement, len(f.Days))
 	for key, day := range f.Days {
-		replaced[key] = day.Replaces(stated[key])
+		r := day.Replaces(stated[key])
+		for _, other := range stated[key] {
+			if day.isEdgeOfExport() && slices.Contains(f.CutCopies, other.Statement) {
+				r.Statements, r.Completes = append(r.Statements, other.Statement), true
+			}
+		}
+		replaced[key] = r
 	}
 	// A stray goes with the statement that brought it, and not with the day that it is dated.
 	for _, stray := range strays {

@@ -26,6 +26,8 @@ type File struct {
 	Strays []Stray
 	// Undated means that a statement has neither a period nor a line, and no date was given for it.
 	Undated bool
+	// CutCopies are the earlier files that are its beginning, byte for byte. Their last row may have been cut short.
+	CutCopies []id.Statement
 
 	statement id.Statement
 }
@@ -34,7 +36,7 @@ type File struct {
 func (f *File) KeepAs(kept id.Statement, on calendar.Date) {
 	f.statement = kept
 	for key, day := range f.Days {
-		day.Statement, day.Over = kept, day.Date < on && !day.pagesAfter
+		day.Statement, day.Over = kept, day.Date < on && !day.PagesAfter
 		f.Days[key] = day
 	}
 }
@@ -134,13 +136,31 @@ func (s *survey) currenciesOf(ended statement.Statement) []money.Currency {
 func (s *survey) periodOf(ended statement.Statement, nets map[calendar.Date]int64) (from, through calendar.Date) {
 	switch dates := slices.Collect(maps.Keys(nets)); {
 	case ended.From != "":
-		return ended.From, ended.Through
+		return ownDays(ended, dates)
 	case len(dates) > 0:
 		return slices.Min(dates), slices.Max(dates)
 	case ended.Interim:
 		return "", ""
 	}
 	return s.account.Date, s.account.Date
+}
+
+// ownDays returns a statement's period. A page names that of all the pages, and has only the days of its own lines.
+func ownDays(ended statement.Statement, ofLines []calendar.Date) (from, through calendar.Date) {
+	from, through = ended.From, ended.Through
+	first, last := through, from
+	for _, date := range ofLines {
+		if from <= date && date <= through {
+			first, last = min(first, date), max(last, date)
+		}
+	}
+	if ended.PagesBefore {
+		from = first
+	}
+	if ended.PagesAfter {
+		through = max(last, from)
+	}
+	return from, through
 }
 
 // takeStrays notes the lines that are dated outside a period, and returns the sums by the days on which they count.
@@ -168,9 +188,11 @@ func (s *survey) addDays(
 		date := from.AddDays(n)
 		day := Day{
 			Key: Key{currency, date}, Net: nets[date],
-			CutStart:   (isExport || ended.PagesBefore) && date == from,
-			CutEnd:     (isExport || ended.PagesAfter) && date == through,
-			pagesAfter: ended.PagesAfter && date == through,
+			CutStart:    (isExport || ended.PagesBefore) && date == from,
+			CutEnd:      (isExport || ended.PagesAfter) && date == through,
+			PagesBefore: ended.PagesBefore && date == from,
+			PagesAfter:  ended.PagesAfter && date == through,
+			ofPage:      ended.PagesBefore || ended.PagesAfter,
 		}
 		if known {
 			day.Balances = &Balances{Opening: balance, Closing: balance + day.Net}
@@ -203,7 +225,7 @@ func joined(first, second Day) Day {
 	day := Day{
 		Key: first.Key, Net: first.Net + second.Net,
 		CutStart: first.CutStart && second.CutStart, CutEnd: first.CutEnd && second.CutEnd,
-		pagesAfter: first.pagesAfter && second.pagesAfter,
+		PagesBefore: first.PagesBefore && second.PagesBefore, PagesAfter: first.PagesAfter && second.PagesAfter,
 	}
 	if first.Balances == nil || second.Balances == nil {
 		return day

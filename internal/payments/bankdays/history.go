@@ -40,6 +40,15 @@ func (d *accountDay) mayGoOn() bool {
 	return !slices.ContainsFunc(d.stated, func(part Day) bool { return part.Over || !part.CutEnd })
 }
 
+// beginsInPages and endsInPages report whether that end of the day is on a page which does not state it.
+func (d *accountDay) beginsInPages() bool {
+	return !slices.ContainsFunc(d.stated, func(part Day) bool { return !part.PagesBefore })
+}
+
+func (d *accountDay) endsInPages() bool {
+	return !slices.ContainsFunc(d.stated, func(part Day) bool { return !part.PagesAfter })
+}
+
 func (h History) byDay() []*accountDay {
 	days := map[calendar.Date]*accountDay{}
 	for _, lines := range h.Lines {
@@ -105,7 +114,14 @@ func (h History) Complete(isBusinessDay func(calendar.Date) bool) []calendar.Dat
 			continue
 		}
 		complete[day.Date] = day.addsUp() && slices.ContainsFunc(day.stated, func(part Day) bool { return part.Over })
-		if last != nil {
+		// The entries of a page that is missing may cancel out, so equal balances do not make up for it.
+		switch {
+		case last == nil:
+			day.doubted = day.beginsInPages()
+		case last.endsInPages() != day.beginsInPages():
+			day.doubted = day.beginsInPages()
+			last.doubted = last.doubted || last.endsInPages()
+		default:
 			bridge(complete, last, day, between, isBusinessDay)
 		}
 		last, between = day, 0

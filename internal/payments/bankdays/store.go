@@ -13,11 +13,13 @@ import (
 )
 
 const selectDays = `
-	SELECT currency, date, statement_id, opening, closing, net, cut_start, cut_end, was_over FROM stated_days`
+	SELECT currency, date, statement_id, opening, closing, net, cut_start, cut_end, pages_before, pages_after, was_over
+	FROM stated_days`
 
 func scanDay(row pgx.CollectableRow) (d Day, err error) {
 	var opening, closing *int64
-	err = row.Scan(&d.Currency, &d.Date, &d.Statement, &opening, &closing, &d.Net, &d.CutStart, &d.CutEnd, &d.Over)
+	err = row.Scan(&d.Currency, &d.Date, &d.Statement, &opening, &closing, &d.Net, &d.CutStart, &d.CutEnd,
+		&d.PagesBefore, &d.PagesAfter, &d.Over)
 	if opening != nil {
 		d.Balances = &Balances{Opening: *opening, Closing: *closing}
 	}
@@ -66,9 +68,10 @@ func Store(
 			channel, key.Currency, key.Date, d.Statement, replaced[key].Statements)
 		batch.Queue(`
 			INSERT INTO stated_days (tenant, channel, currency, date, statement_id, opening, closing, net, cut_start,
-				cut_end, was_over)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-			tenant, channel, key.Currency, key.Date, d.Statement, opening, closing, d.Net, d.CutStart, d.CutEnd, d.Over)
+				cut_end, pages_before, pages_after, was_over)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+			tenant, channel, key.Currency, key.Date, d.Statement, opening, closing, d.Net, d.CutStart, d.CutEnd,
+			d.PagesBefore, d.PagesAfter, d.Over)
 	}
 	for _, s := range file.Strays {
 		batch.Queue(`

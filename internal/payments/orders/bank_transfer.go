@@ -56,16 +56,19 @@ func (s *Service) CameLate(o *Order, booked calendar.Date) bool {
 }
 
 // selectUnpaid finds those of some payments whose every day the bank has stated, from its first statement on.
-// A credit that nobody has explained yet may be the payment's, and keeps it open.
+// A credit that nobody has explained yet keeps a payment open, if it has its amount or is a batch that could hold it.
 const selectUnpaid = `
 	SELECT o.id FROM unnest($2::text[], $3::text[]::date[], $4::text[]::date[]) AS days (id, first, last)
 	JOIN orders o ON o.id = days.id,
-		LATERAL (SELECT min(date) FROM bank_days WHERE channel = $1 AND currency = o.currency) AS stated (since)
+		LATERAL (SELECT min(date) FROM stated_days WHERE channel = $1 AND currency = o.currency) AS stated (since)
 	WHERE bank_has_stated($1, o.currency, least(last, greatest(first, since)), last)
 		AND NOT EXISTS (
 			SELECT FROM statement_lines l
 			WHERE l.channel = $1 AND l.transaction_id IS NULL AND l.date <= last AND l.type IN ('payment', 'credit')
-				AND (l.order_id = o.id OR l.date >= first AND (l.amount, l.currency) = (o.amount, o.currency))
+				AND (l.order_id = o.id OR l.date >= first AND l.currency = o.currency AND (l.amount = o.amount
+					OR l.amount > o.amount AND EXISTS (
+						SELECT FROM bank_entries WHERE (channel, date, ref) = ($1, l.date, l.channel_ref)
+							AND transactions <> 1)))
 				AND NOT EXISTS (
 					SELECT FROM breaks WHERE channel = $1 AND subject = 'line/' || l.type || '/' || l.channel_ref
 						AND current AND status = 'resolved'))

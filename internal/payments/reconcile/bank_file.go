@@ -3,12 +3,16 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
 	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/breaks"
@@ -90,6 +94,9 @@ func (im *importer) planDays(ctx context.Context, kept keptStatement, parts []st
 	}
 	im.file.KeepAs(kept.ID, calendar.DateOf(kept.CreatedAt, im.agreed.Zone))
 	im.file.Limit(im.agreed.From, calendar.DateOf(im.run.CreatedAt, im.agreed.Zone))
+	if im.file.CutCopies, err = im.findCutCopies(ctx, parts); err != nil {
+		return err
+	}
 	if im.replaced, err = bankdays.Replacements(ctx, im.db, im.run.Channel, im.file); err != nil {
 		return err
 	}
@@ -98,6 +105,32 @@ func (im *importer) planDays(ctx context.Context, kept keptStatement, parts []st
 	_, err = im.db.Exec(ctx, `UPDATE reconciliations SET first_day = $2, last_day = $3 WHERE id = $1`, im.run.ID,
 		im.run.From, im.run.Through)
 	return err
+}
+
+// findCutCopies returns the earlier files of the file's days with whose bytes it begins.
+func (im importer) findCutCopies(ctx context.Context, parts []statement.Part) (copies []id.Statement, err error) {
+	if len(parts) != 1 {
+		return nil, nil
+	}
+	content := parts[0].Content
+	shorter, err := postgres.All(ctx, im.db, scanStatement, selectStatements+`
+		WHERE id IN (SELECT statement_id FROM stated_days WHERE channel = $1 AND date BETWEEN $2 AND $3)
+			AND (files -> 0 ->> 'size')::bigint < $4
+		ORDER BY (files -> 0 ->> 'size')::bigint`, im.run.Channel, im.file.From, im.file.Through, content.Size())
+	if err != nil {
+		return nil, err
+	}
+	digest, read := sha256.New(), int64(0)
+	for _, earlier := range shorter {
+		file := earlier.Files[0]
+		if _, err := io.Copy(digest, io.NewSectionReader(content, read, file.Size-read)); err != nil {
+			return nil, err
+		}
+		if read = file.Size; hex.EncodeToString(digest.Sum(nil)) == file.SHA256 {
+			copies = append(copies, earlier.ID)
+		}
+	}
+	return copies, nil
 }
 
 // dayOfLine returns the day that a line is booked to: a bank's own booking day, and elsewhere the statement's.
@@ -171,6 +204,9 @@ func (im importer) endBankFile(ctx context.Context, tx pgx.Tx) error {
 
 // weighDays returns what a bank's file would do to the first of its days for which it must be confirmed, if any.
 func (im importer) weighDays(ctx context.Context, parts []statement.Part) (none replacement, err error) {
+	// To take the place of its own cut copy is no slip.
+	im.replaced = maps.Clone(im.replaced)
+	maps.DeleteFunc(im.replaced, func(_ bankdays.Key, r bankdays.Replacement) bool { return r.Completes })
 	days, booked := map[calendar.Date]*replacement{}, 0
 	err = im.db.InTx(ctx, func(tx pgx.Tx) error {
 		if err := allowWholeDay(ctx, tx); err != nil {

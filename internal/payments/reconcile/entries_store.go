@@ -14,21 +14,24 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
+func isNotice(parts []statement.Part) bool {
+	return slices.ContainsFunc(parts, func(p statement.Part) bool { return p.Format == statement.Camt054 })
+}
+
 // planEntries reads a bank's file for its summed and listed entries. It writes nothing.
 func (im *importer) planEntries(ctx context.Context, parts []statement.Part) error {
 	names, err := loadFileNames(ctx, im.db, im.run)
 	if err != nil {
 		return err
 	}
-	isNotice := func(p statement.Part) bool { return p.Format == statement.Camt054 }
-	plan := newEntryPlan(slices.ContainsFunc(parts, isNotice))
+	plan := newEntryPlan(isNotice(parts))
 	position := 0
 	for read, err := range statement.Lines(ctx, parts...) {
 		if err != nil {
 			return err
 		}
 		position++
-		l := line{Line: read, order: read.OrderNo.Order(), date: im.dayOfLine(read), position: position}
+		l := im.lineAt(position, read)
 		if !im.concernsUs(l) {
 			continue
 		}

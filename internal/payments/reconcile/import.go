@@ -70,6 +70,9 @@ func (s *Service) importLines(
 		if err := im.planDays(ctx, kept, files.Parts()); err != nil {
 			return 0, err
 		}
+		if err := im.planReferences(ctx, files.Parts()); err != nil {
+			return 0, err
+		}
 		if err := im.planEntries(ctx, files.Parts()); err != nil {
 			return 0, err
 		}
@@ -157,6 +160,15 @@ type importer struct {
 	file     bankdays.File // a bank's, with what it takes the place of on each day
 	replaced map[bankdays.Key]bankdays.Replacement
 	entries  *entryPlan
+	refs     references
+}
+
+// lineAt returns a line of the run's file. The position is 0 where it does not matter.
+func (im importer) lineAt(position int, read statement.Line) line {
+	return line{
+		Line: im.refs.apply(read), order: read.OrderNo.Order(), date: im.dayOfLine(read), statement: im.run.Statement,
+		position: position,
+	}
 }
 
 // storeAll reads the next lines of the file while those before them are stored.
@@ -170,10 +182,7 @@ func (im importer) storeAll(ctx context.Context, parts []statement.Part, progres
 		if position++; position <= im.run.Stored {
 			continue
 		}
-		l := line{
-			Line: read, order: read.OrderNo.Order(), date: im.dayOfLine(read), statement: im.run.Statement,
-			position: position,
-		}
+		l := im.lineAt(position, read)
 		if im.concernsUs(l) && !im.entries.skips(position) {
 			batch = append(batch, l)
 		}

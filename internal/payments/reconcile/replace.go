@@ -213,8 +213,7 @@ func (im importer) chunksOf(ctx context.Context, parts []statement.Part, size in
 				yield(nil, err)
 				return
 			}
-			l := line{Line: read, order: read.OrderNo.Order(), date: im.dayOfLine(read), statement: im.run.Statement}
-			if chunk = append(chunk, l); len(chunk) < size {
+			if chunk = append(chunk, im.lineAt(0, read)); len(chunk) < size {
 				continue
 			}
 			if !yield(chunk, nil) {

@@ -31,6 +31,8 @@ CREATE TABLE stated_days (
     net          bigint NOT NULL, -- the sum of the file's lines of that day
     cut_start    boolean NOT NULL, -- the day may have earlier entries
     cut_end      boolean NOT NULL, -- or later ones
+    pages_before boolean NOT NULL DEFAULT false, -- the cut is a page's, so more is to come
+    pages_after  boolean NOT NULL DEFAULT false,
     was_over     boolean NOT NULL, -- it had ended when the file came
     PRIMARY KEY (channel, currency, date, statement_id)
 );
