@@ -32,7 +32,7 @@ var examples = map[string][]string{
 	"reconcile": {
 		"payloom reconcile --channel sandbox --date 2026-03-31",
 		"payloom reconcile --channel sandbox --date 2026-03-31 march31.csv",
-		"payloom reconcile --channel house-bank march.xml",
+		"payloom reconcile --channel house-bank march31.csv",
 	},
 	"operators create": {"payloom operators create --tenant default --email ops@example.com --role approver"},
 	"operators key":    {"payloom operators key --tenant default --email ops@example.com"},
