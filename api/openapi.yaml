@@ -2343,6 +2343,8 @@ components:
         contact: {$ref: "#/components/schemas/Contact"}
         gl_code: {$ref: "#/components/schemas/Name"}
         overdraft_limit: {$ref: "#/components/schemas/Decimal"}
+        fee_plan: {$ref: "#/components/schemas/FeePlanID"}
+        settlement_plan: {$ref: "#/components/schemas/SettlementPlanID"}
         reference: {$ref: "#/components/schemas/Reference"}
         description: {$ref: "#/components/schemas/Description"}
         metadata: {$ref: "#/components/schemas/Pairs"}
@@ -2356,13 +2358,16 @@ components:
         contact: {allOf: [{$ref: "#/components/schemas/Contact"}], x-go-type: "*Contact"}
         gl_code: {type: string, maxLength: 255, x-go-type-skip-optional-pointer: false}
         overdraft_limit: {$ref: "#/components/schemas/Decimal"}
+        fee_plan: {type: string, x-go-type: id.FeePlan, x-go-type-skip-optional-pointer: false}
+        settlement_plan: {type: string, x-go-type: id.SettlementPlan, x-go-type-skip-optional-pointer: false}
+        payee: {type: string, x-go-type: id.Payee, x-go-type-skip-optional-pointer: false}
         description: {type: string, maxLength: 1000, x-go-type-skip-optional-pointer: false}
         metadata: {$ref: "#/components/schemas/Pairs"}
         version: {$ref: "#/components/schemas/SeenVersion"}
     Account:
       type: object
       description: Amounts are on the account's normal side, which is debit for `asset` and `expense` and credit for the rest.
-      required: [id, type, currency, status, balance, held, available, overdraft_limit, deficit, owed, contact, metadata, version, created_at]
+      required: [id, type, currency, status, balance, held, pending, reserved, available, overdraft_limit, deficit, owed, contact, metadata, version, created_at]
       properties:
         id: {$ref: "#/components/schemas/AccountID"}
         type: {$ref: "#/components/schemas/AccountType"}
@@ -2370,6 +2375,11 @@ components:
         status: {$ref: "#/components/schemas/AccountStatus"}
         balance: {$ref: "#/components/schemas/Amount"}
         held: {$ref: "#/components/schemas/Amount"}
+        pending: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The part of `held` that waits for its payments to settle, or for a delay to pass."}
+        reserved: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The part of `held` that a rolling reserve keeps."}
+        fee_plan: {$ref: "#/components/schemas/FeePlanID"}
+        settlement_plan: {$ref: "#/components/schemas/SettlementPlanID"}
+        payee: {allOf: [{$ref: "#/components/schemas/PayeeID"}], description: "Where payout runs pay it."}
         available: {allOf: [{$ref: "#/components/schemas/Amount"}], description: The balance less what is held. The overdraft limit comes on top.}
         overdraft_limit: {$ref: "#/components/schemas/Amount"}
         deficit: {allOf: [{$ref: "#/components/schemas/Amount"}], description: How far a forced posting has taken the account past its limit.}
@@ -2392,8 +2402,9 @@ components:
         `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
         `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
         `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-        from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
-      enum: [direct, capture, reversal, payment, refund, transfer, payout, return, unexpected, settlement, advance, repayment, dispute, dispute_moved, dispute_won, adjustment]
+        from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+        An `adjustment` is two operators' doing.
+      enum: [direct, capture, reversal, payment, refund, transfer, payout, return, unexpected, settlement, advance, repayment, dispute, dispute_moved, dispute_won, channel_fee, adjustment]
     Direction: {type: string, enum: [debit, credit]}
     NewPosting:
       type: object
@@ -2554,6 +2565,8 @@ components:
         currency: {$ref: "#/components/schemas/Currency"}
         transaction: {$ref: "#/components/schemas/TransactionID"}
         order: {$ref: "#/components/schemas/OrderID"}
+        purpose: {$ref: "#/components/schemas/HoldPurpose"}
+        release_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "When such a part is freed, once that is known."}
         expires_at: {type: string, format: date-time, nullable: true, description: Null for an order's hold., x-go-type-skip-optional-pointer: false}
         reference: {$ref: "#/components/schemas/Reference"}
         description: {$ref: "#/components/schemas/Description"}
@@ -2628,13 +2641,15 @@ components:
     NewPayout:
       type: object
       additionalProperties: false
-      required: [from, amount, currency, channel, destination]
+      description: It needs `channel` and `destination`, or else `payee`.
+      required: [from, amount, currency]
       properties:
         from: {allOf: [{$ref: "#/components/schemas/AccountID"}], description: It must have the amount and the fee without its overdraft.}
         amount: {allOf: [{$ref: "#/components/schemas/Decimal"}], x-go-type: Decimal, description: What the payee gets.}
         currency: {type: string}
         channel: {type: string}
         destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], description: "The payee, in the channel's own fields. It is stored encrypted."}
+        payee: {allOf: [{$ref: "#/components/schemas/PayeeID"}], description: "A payee of `from`."}
         platform_fee: {allOf: [{$ref: "#/components/schemas/NewSplit"}], x-go-type: "*NewSplit", description: "Taken from `from` on top of `amount`, and given back if the payout is returned."}
         channel_options: {$ref: "#/components/schemas/Pairs"}
         context: {$ref: "#/components/schemas/Pairs"}
@@ -2652,6 +2667,8 @@ components:
       properties:
         to: {$ref: "#/components/schemas/AccountID"}
         amount: {$ref: "#/components/schemas/Amount"}
+        pending: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "What of the share is still pending."}
+        reserved: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "What of the share is still in reserve."}
         held: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a paid payment in escrow, what of the share is still held."}
     NextAction:
       type: object
@@ -2710,6 +2727,9 @@ components:
         shortfall_from: {$ref: "#/components/schemas/AccountID"}
         destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], x-omitempty: true, description: "The payee of a payout, or of the refund of a bank transfer, masked."}
         platform_fee: {allOf: [{$ref: "#/components/schemas/Split"}], x-go-type: "*Split"}
+        plan_fees: {type: array, items: {$ref: "#/components/schemas/PlanFee"}}
+        payee: {$ref: "#/components/schemas/PayeeID"}
+        payout_run: {$ref: "#/components/schemas/PayoutRunID"}
         fee: {type: string, nullable: true, description: "The channel's fee, once its statement has told.", x-go-type-skip-optional-pointer: false}
         fee_currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: "Of `fee`: the currency in which the channel settled the order."}
         expires_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
@@ -2724,6 +2744,287 @@ components:
         version: {type: integer, description: Rises with each event about the order.}
         created_at: {$ref: "#/components/schemas/Time"}
         updated_at: {$ref: "#/components/schemas/Time"}
+    PayeeID: {type: string, x-go-type: id.Payee, pattern: "^pye_[0-9a-z]{26}$"}
+    PayeeStatus: {type: string, enum: [active, blocked, removed]}
+    NewPayee:
+      type: object
+      additionalProperties: false
+      required: [account, channel, destination]
+      properties:
+        account: {allOf: [{$ref: "#/components/schemas/AccountID"}], description: "The only account that can be paid out to it."}
+        channel: {type: string}
+        destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], description: "In the channel's own fields, as for a payout. It is stored encrypted."}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+    PayeePatch:
+      type: object
+      additionalProperties: false
+      description: A new `destination` mends a blocked payee.
+      properties:
+        channel: {type: string}
+        destination: {$ref: "#/components/schemas/Pairs"}
+        description: {type: string, maxLength: 1000, x-go-type-skip-optional-pointer: false}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+        version: {$ref: "#/components/schemas/SeenVersion"}
+    Payee:
+      type: object
+      required: [id, status, account, channel, destination, changed_at, metadata, version, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/PayeeID"}
+        status: {$ref: "#/components/schemas/PayeeStatus"}
+        account: {$ref: "#/components/schemas/AccountID"}
+        channel: {type: string}
+        destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], description: "Masked."}
+        blocked_by: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "The payout that came back."}
+        blocked_reason: {type: string}
+        changed_at: {allOf: [{$ref: "#/components/schemas/Time"}], description: "When its destination was given."}
+        payable_from: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "After a change, when payout runs pay it again."}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+        version: {type: integer}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+
+    FeePlanID: {type: string, x-go-type: id.FeePlan, pattern: "^fpl_[0-9a-z]{26}$"}
+    ChannelFeeBearer: {type: string, enum: [platform, payee], description: Who bears the channel's own fee. `platform` by default.}
+    FeeOnRefund: {type: string, enum: [return, keep], description: "Whether a refund gives its part of the fee back. `return` by default."}
+    FeeRate:
+      type: object
+      additionalProperties: false
+      description: The price for payments through one channel, by one method, or both. It takes the place of the plan's own four figures.
+      properties:
+        channel: {type: string}
+        method: {type: string}
+        percent: {$ref: "#/components/schemas/Decimal"}
+        fixed: {$ref: "#/components/schemas/Decimal"}
+        minimum: {$ref: "#/components/schemas/Decimal"}
+        maximum: {$ref: "#/components/schemas/Decimal"}
+    NewFeePlan:
+      type: object
+      additionalProperties: false
+      required: [name, currency, to]
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        currency: {type: string}
+        to: {allOf: [{$ref: "#/components/schemas/AccountID"}], description: "The revenue account that gets the fees."}
+        percent: {allOf: [{$ref: "#/components/schemas/Decimal"}], x-go-type: Decimal, description: "Of the payee's share."}
+        fixed: {$ref: "#/components/schemas/Decimal"}
+        minimum: {$ref: "#/components/schemas/Decimal"}
+        maximum: {$ref: "#/components/schemas/Decimal"}
+        rates: {type: array, items: {$ref: "#/components/schemas/FeeRate"}, maxItems: 100}
+        channel_fee: {$ref: "#/components/schemas/ChannelFeeBearer"}
+        on_refund: {$ref: "#/components/schemas/FeeOnRefund"}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+    FeePlanPatch:
+      type: object
+      additionalProperties: false
+      description: Makes the plan's next version. A figure of 0 clears it.
+      properties:
+        name: {type: string, maxLength: 255, x-go-type-skip-optional-pointer: false}
+        to: {$ref: "#/components/schemas/AccountID"}
+        percent: {$ref: "#/components/schemas/Decimal"}
+        fixed: {$ref: "#/components/schemas/Decimal"}
+        minimum: {$ref: "#/components/schemas/Decimal"}
+        maximum: {$ref: "#/components/schemas/Decimal"}
+        rates: {type: array, items: {$ref: "#/components/schemas/FeeRate"}, maxItems: 100, x-go-type-skip-optional-pointer: false}
+        channel_fee: {$ref: "#/components/schemas/ChannelFeeBearer"}
+        on_refund: {$ref: "#/components/schemas/FeeOnRefund"}
+        description: {type: string, maxLength: 1000, x-go-type-skip-optional-pointer: false}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+        version: {$ref: "#/components/schemas/SeenVersion"}
+    FeePlan:
+      type: object
+      required: [id, name, currency, to, rates, channel_fee, on_refund, metadata, version, actor, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/FeePlanID"}
+        name: {$ref: "#/components/schemas/Name"}
+        currency: {$ref: "#/components/schemas/Currency"}
+        to: {$ref: "#/components/schemas/AccountID"}
+        percent: {$ref: "#/components/schemas/Decimal"}
+        fixed: {$ref: "#/components/schemas/Decimal"}
+        minimum: {$ref: "#/components/schemas/Decimal"}
+        maximum: {$ref: "#/components/schemas/Decimal"}
+        rates: {type: array, items: {$ref: "#/components/schemas/FeeRate"}}
+        channel_fee: {$ref: "#/components/schemas/ChannelFeeBearer"}
+        on_refund: {$ref: "#/components/schemas/FeeOnRefund"}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+        version: {type: integer}
+        actor: {type: string, description: Who made this version.}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+    PlanFee:
+      type: object
+      description: What a fee plan took of one payee's share of a payment, or gave back with a refund.
+      required: [payee, to, amount, fee_plan, version]
+      properties:
+        payee: {$ref: "#/components/schemas/AccountID"}
+        to: {$ref: "#/components/schemas/AccountID"}
+        amount: {$ref: "#/components/schemas/Amount"}
+        channel_fee: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The part of the channel's fee that was passed to the payee."}
+        fee_plan: {$ref: "#/components/schemas/FeePlanID"}
+        version: {type: integer}
+
+    SettlementPlanID: {type: string, x-go-type: id.SettlementPlan, pattern: "^spl_[0-9a-z]{26}$"}
+    Availability: {type: string, enum: [on_settled, on_paid], description: From when a share's delay counts. `on_settled` by default.}
+    Reserve:
+      type: object
+      additionalProperties: false
+      required: [percent, days]
+      properties:
+        percent: {allOf: [{$ref: "#/components/schemas/Decimal"}], x-go-type: Decimal, description: "Of the share after the platform's fee."}
+        days: {type: integer, description: Calendar days from the payment.}
+    PayoutInterval: {type: string, enum: [day, week, month]}
+    PayoutSchedule:
+      type: object
+      additionalProperties: false
+      required: [every]
+      properties:
+        every: {$ref: "#/components/schemas/PayoutInterval"}
+        "on": {oneOf: [{type: string}, {type: integer}], x-go-type: PayoutDay, x-omitzero: true, description: "A weekday, as `friday` or from 1 for Monday, or a day of the month. A shorter month pays on its last day."}
+        at: {type: string, example: "06:00", description: The time of day in the tenant's zone.}
+        minimum: {allOf: [{$ref: "#/components/schemas/Decimal"}], x-go-type: Decimal, description: "A seller with less waits for a later run. It is in each seller's own currency."}
+    NewSettlementPlan:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        available: {$ref: "#/components/schemas/Availability"}
+        delay_days: {type: integer, description: Business days.}
+        reserve: {allOf: [{$ref: "#/components/schemas/Reserve"}], x-go-type: "*Reserve"}
+        payout: {allOf: [{$ref: "#/components/schemas/PayoutSchedule"}], x-go-type: "*PayoutSchedule"}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+    SettlementPlanPatch:
+      type: object
+      additionalProperties: false
+      description: Makes the plan's next version. An empty `reserve` or `payout` clears it.
+      properties:
+        name: {type: string, maxLength: 255, x-go-type-skip-optional-pointer: false}
+        available: {$ref: "#/components/schemas/Availability"}
+        delay_days: {type: integer, x-go-type-skip-optional-pointer: false}
+        reserve: {allOf: [{$ref: "#/components/schemas/Reserve"}], x-go-type: "*Reserve"}
+        payout: {allOf: [{$ref: "#/components/schemas/PayoutSchedule"}], x-go-type: "*PayoutSchedule"}
+        description: {type: string, maxLength: 1000, x-go-type-skip-optional-pointer: false}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+        version: {$ref: "#/components/schemas/SeenVersion"}
+    SettlementPlan:
+      type: object
+      required: [id, name, available, delay_days, metadata, version, actor, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/SettlementPlanID"}
+        name: {$ref: "#/components/schemas/Name"}
+        available: {$ref: "#/components/schemas/Availability"}
+        delay_days: {type: integer}
+        reserve: {allOf: [{$ref: "#/components/schemas/Reserve"}], x-go-type: "*Reserve"}
+        payout: {allOf: [{$ref: "#/components/schemas/PayoutSchedule"}], x-go-type: "*PayoutSchedule"}
+        next_payout_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+        version: {type: integer}
+        actor: {type: string, description: Who made this version.}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+    HoldPurpose: {type: string, enum: [escrow, pending, reserve], description: Why a part of a payee's share of a payment is held.}
+
+    PayoutRunID: {type: string, x-go-type: id.PayoutRun, pattern: "^run_[0-9a-z]{26}$"}
+    PayoutRunStatus: {type: string, enum: [running, completed, failed]}
+    SkipReason: {type: string, enum: [frozen, closed, no_payee, payee_blocked, payee_changed, indebted, below_minimum, paused, no_cash, refused]}
+    NewPayoutRun:
+      type: object
+      additionalProperties: false
+      required: [settlement_plan]
+      properties:
+        settlement_plan: {$ref: "#/components/schemas/SettlementPlanID"}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+    PayoutTotal:
+      type: object
+      required: [channel, currency, payouts, amount, cash]
+      properties:
+        channel: {type: string}
+        currency: {$ref: "#/components/schemas/Currency"}
+        payouts: {type: integer}
+        amount: {$ref: "#/components/schemas/Amount"}
+        cash: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "What statements show the channel to have, less what is on its way out."}
+    SkipCount:
+      type: object
+      required: [reason, sellers]
+      properties:
+        reason: {$ref: "#/components/schemas/SkipReason"}
+        sellers: {type: integer}
+    PayoutRun:
+      type: object
+      required: [id, status, settlement_plan, payouts, skipped, totals, skips, scheduled, actor, workflow_url, metadata, created_at]
+      properties:
+        id: {$ref: "#/components/schemas/PayoutRunID"}
+        status: {$ref: "#/components/schemas/PayoutRunStatus"}
+        settlement_plan: {$ref: "#/components/schemas/SettlementPlanID"}
+        payouts: {type: integer, description: How many payouts it has made.}
+        skipped: {type: integer, description: How many sellers it has passed over.}
+        totals: {type: array, items: {$ref: "#/components/schemas/PayoutTotal"}}
+        skips: {type: array, items: {$ref: "#/components/schemas/SkipCount"}}
+        failure_detail: {type: string}
+        scheduled: {type: boolean}
+        actor: {type: string}
+        workflow_url: {type: string}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        finished_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+    SellerOutcome:
+      type: object
+      description: What a payout run did, or would do, for one seller.
+      required: [account, amount, currency]
+      properties:
+        account: {$ref: "#/components/schemas/AccountID"}
+        amount: {$ref: "#/components/schemas/Amount"}
+        currency: {$ref: "#/components/schemas/Currency"}
+        payee: {$ref: "#/components/schemas/PayeeID"}
+        payout: {$ref: "#/components/schemas/OrderID"}
+        skipped: {$ref: "#/components/schemas/SkipReason"}
+        detail: {type: string}
+    PayoutPreview:
+      type: object
+      required: [settlement_plan, payouts, skipped, totals, skips, sellers]
+      properties:
+        settlement_plan: {$ref: "#/components/schemas/SettlementPlanID"}
+        payouts: {type: integer}
+        skipped: {type: integer}
+        totals: {type: array, items: {$ref: "#/components/schemas/PayoutTotal"}}
+        skips: {type: array, items: {$ref: "#/components/schemas/SkipCount"}}
+        sellers: {type: array, items: {$ref: "#/components/schemas/SellerOutcome"}, description: "The first 1,000."}
+    ItemType:
+      type: string
+      enum: [payment, refund, dispute, dispute_won, channel_fee, reserve_held, reserve_released, transfer, transaction, adjustment, advance, repayment, payout, payout_fee, return, brought_forward, carried_forward]
+    PayoutItem:
+      type: object
+      description: One movement of a seller's money. `net` is `gross` less `fee`, and money that leaves the seller is negative.
+      required: [type, gross, fee, net, currency, at]
+      properties:
+        type: {$ref: "#/components/schemas/ItemType"}
+        order: {$ref: "#/components/schemas/OrderID"}
+        transaction: {$ref: "#/components/schemas/TransactionID"}
+        reference: {$ref: "#/components/schemas/Reference"}
+        description: {$ref: "#/components/schemas/Description"}
+        gross: {$ref: "#/components/schemas/Amount"}
+        fee: {$ref: "#/components/schemas/Amount"}
+        net: {$ref: "#/components/schemas/Amount"}
+        currency: {$ref: "#/components/schemas/Currency"}
+        at: {$ref: "#/components/schemas/Time"}
+        proof: {allOf: [{$ref: "#/components/schemas/ItemProof"}], x-go-type: "*ItemProof"}
+    ItemProof:
+      type: object
+      description: The line of a channel's statement that proved an item.
+      required: [statement, channel, date, channel_ref]
+      properties:
+        statement: {type: string, x-go-type: id.Statement}
+        channel: {type: string}
+        date: {type: string}
+        channel_ref: {type: string}
+
     DisputeStatus: {type: string, enum: [open, won, partly_won, lost]}
     Dispute:
       type: object

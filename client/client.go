@@ -21,6 +21,15 @@ import (
 // Decimal is an amount in major units or a percentage, such as "12.50". It never passes through a float.
 type Decimal = string
 
+// PayoutDay is a weekday such as "friday", or the number of a day such as "31".
+type PayoutDay string
+
+// UnmarshalJSON takes a number as well as a string.
+func (d *PayoutDay) UnmarshalJSON(value []byte) error {
+	*d = PayoutDay(strings.Trim(string(value), `"`))
+	return nil
+}
+
 // Client calls one server with one API key. It is safe for concurrent use once its fields are set.
 type Client struct {
 	// Transport sends the requests. If it is nil, [http.DefaultTransport] does.

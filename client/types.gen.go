@@ -84,6 +84,12 @@ const (
 	AttentionReasonUnfitForFile   AttentionReason = "unfit_for_file"
 )
 
+// Defines values for Availability.
+const (
+	AvailabilityOnPaid    Availability = "on_paid"
+	AvailabilityOnSettled Availability = "on_settled"
+)
+
 // Defines values for BreakKind.
 const (
 	BreakKindAmountMismatch     BreakKind = "amount_mismatch"
@@ -102,6 +108,12 @@ const (
 const (
 	BreakStatusOpen     BreakStatus = "open"
 	BreakStatusResolved BreakStatus = "resolved"
+)
+
+// Defines values for ChannelFeeBearer.
+const (
+	ChannelFeeBearerPayee    ChannelFeeBearer = "payee"
+	ChannelFeeBearerPlatform ChannelFeeBearer = "platform"
 )
 
 // Defines values for DayCloseStatus.
@@ -155,12 +167,46 @@ const (
 	DisputeStatusWon       DisputeStatus = "won"
 )
 
+// Defines values for FeeOnRefund.
+const (
+	FeeOnRefundKeep   FeeOnRefund = "keep"
+	FeeOnRefundReturn FeeOnRefund = "return"
+)
+
+// Defines values for HoldPurpose.
+const (
+	HoldPurposeEscrow  HoldPurpose = "escrow"
+	HoldPurposePending HoldPurpose = "pending"
+	HoldPurposeReserve HoldPurpose = "reserve"
+)
+
 // Defines values for HoldStatus.
 const (
 	HoldStatusCaptured HoldStatus = "captured"
 	HoldStatusExpired  HoldStatus = "expired"
 	HoldStatusHeld     HoldStatus = "held"
 	HoldStatusReleased HoldStatus = "released"
+)
+
+// Defines values for ItemType.
+const (
+	ItemTypeAdjustment      ItemType = "adjustment"
+	ItemTypeAdvance         ItemType = "advance"
+	ItemTypeBroughtForward  ItemType = "brought_forward"
+	ItemTypeCarriedForward  ItemType = "carried_forward"
+	ItemTypeChannelFee      ItemType = "channel_fee"
+	ItemTypeDispute         ItemType = "dispute"
+	ItemTypeDisputeWon      ItemType = "dispute_won"
+	ItemTypePayment         ItemType = "payment"
+	ItemTypePayout          ItemType = "payout"
+	ItemTypePayoutFee       ItemType = "payout_fee"
+	ItemTypeRefund          ItemType = "refund"
+	ItemTypeRepayment       ItemType = "repayment"
+	ItemTypeReserveHeld     ItemType = "reserve_held"
+	ItemTypeReserveReleased ItemType = "reserve_released"
+	ItemTypeReturn          ItemType = "return"
+	ItemTypeTransaction     ItemType = "transaction"
+	ItemTypeTransfer        ItemType = "transfer"
 )
 
 // Defines values for Medium.
@@ -205,6 +251,27 @@ const (
 	OrderStatusRefunded OrderStatus = "refunded"
 	OrderStatusReturned OrderStatus = "returned"
 	OrderStatusSettled  OrderStatus = "settled"
+)
+
+// Defines values for PayeeStatus.
+const (
+	PayeeStatusActive  PayeeStatus = "active"
+	PayeeStatusBlocked PayeeStatus = "blocked"
+	PayeeStatusRemoved PayeeStatus = "removed"
+)
+
+// Defines values for PayoutInterval.
+const (
+	PayoutIntervalDay   PayoutInterval = "day"
+	PayoutIntervalMonth PayoutInterval = "month"
+	PayoutIntervalWeek  PayoutInterval = "week"
+)
+
+// Defines values for PayoutRunStatus.
+const (
+	PayoutRunStatusCompleted PayoutRunStatus = "completed"
+	PayoutRunStatusFailed    PayoutRunStatus = "failed"
+	PayoutRunStatusRunning   PayoutRunStatus = "running"
 )
 
 // Defines values for ReconciliationStage.
@@ -287,6 +354,20 @@ const (
 	ScopeWrite    Scope = "write"
 )
 
+// Defines values for SkipReason.
+const (
+	SkipReasonBelowMinimum SkipReason = "below_minimum"
+	SkipReasonClosed       SkipReason = "closed"
+	SkipReasonFrozen       SkipReason = "frozen"
+	SkipReasonIndebted     SkipReason = "indebted"
+	SkipReasonNoCash       SkipReason = "no_cash"
+	SkipReasonNoPayee      SkipReason = "no_payee"
+	SkipReasonPaused       SkipReason = "paused"
+	SkipReasonPayeeBlocked SkipReason = "payee_blocked"
+	SkipReasonPayeeChanged SkipReason = "payee_changed"
+	SkipReasonRefused      SkipReason = "refused"
+)
+
 // Defines values for StatementFormat.
 const (
 	StatementFormatAlipay    StatementFormat = "alipay"
@@ -341,6 +422,7 @@ const (
 	TransactionTypeAdjustment   TransactionType = "adjustment"
 	TransactionTypeAdvance      TransactionType = "advance"
 	TransactionTypeCapture      TransactionType = "capture"
+	TransactionTypeChannelFee   TransactionType = "channel_fee"
 	TransactionTypeDirect       TransactionType = "direct"
 	TransactionTypeDispute      TransactionType = "dispute"
 	TransactionTypeDisputeMoved TransactionType = "dispute_moved"
@@ -375,6 +457,7 @@ type Account struct {
 	// Deficit How far a forced posting has taken the account past its limit.
 	Deficit     Amount      `json:"deficit"`
 	Description Description `json:"description,omitzero"`
+	FeePlan     FeePlanID   `json:"fee_plan,omitzero"`
 	GLCode      Name        `json:"gl_code,omitzero"`
 
 	// Held Major units, with the currency's own number of decimals.
@@ -392,13 +475,23 @@ type Account struct {
 	Owed  Amount `json:"owed"`
 	Owner Name   `json:"owner,omitzero"`
 
+	// Payee Where payout runs pay it.
+	Payee PayeeID `json:"payee,omitzero"`
+
+	// Pending The part of `held` that waits for its payments to settle, or for a delay to pass.
+	Pending Amount `json:"pending"`
+
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference Reference `json:"reference,omitzero"`
 
+	// Reserved The part of `held` that a rolling reserve keeps.
+	Reserved Amount `json:"reserved"`
+
 	// Role What one of a channel's own accounts is for.
-	Role   AccountRole   `json:"role,omitzero"`
-	Status AccountStatus `json:"status"`
-	Type   AccountType   `json:"type"`
+	Role           AccountRole      `json:"role,omitzero"`
+	SettlementPlan SettlementPlanID `json:"settlement_plan,omitzero"`
+	Status         AccountStatus    `json:"status"`
+	Type           AccountType      `json:"type"`
 
 	// Version Rises when the details or the status change.
 	Version int `json:"version"`
@@ -411,6 +504,7 @@ type AccountID = string
 type AccountPatch struct {
 	Contact     *Contact `json:"contact,omitzero"`
 	Description *string  `json:"description,omitzero"`
+	FeePlan     *string  `json:"fee_plan,omitzero"`
 	GLCode      *string  `json:"gl_code,omitzero"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
@@ -421,6 +515,8 @@ type AccountPatch struct {
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
 	OverdraftLimit Decimal `json:"overdraft_limit,omitzero"`
 	Owner          *string `json:"owner,omitzero"`
+	Payee          *string `json:"payee,omitzero"`
+	SettlementPlan *string `json:"settlement_plan,omitzero"`
 
 	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 	Version SeenVersion `json:"version,omitzero"`
@@ -537,6 +633,9 @@ type AuditRecord struct {
 	// Type Example: account.frozen
 	Type string `json:"type"`
 }
+
+// Availability From when a share's delay counts. `on_settled` by default.
+type Availability string
 
 // Backtest defines model for Backtest.
 type Backtest struct {
@@ -723,6 +822,9 @@ type Capture struct {
 	// Currency If given, it must be the hold's.
 	Currency string `json:"currency,omitzero"`
 }
+
+// ChannelFeeBearer Who bears the channel's own fee. `platform` by default.
+type ChannelFeeBearer string
 
 // ChannelStatement defines model for ChannelStatement.
 type ChannelStatement struct {
@@ -1040,7 +1142,8 @@ type EffectEntry struct {
 	// Type `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-	// from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
+	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+	// An `adjustment` is two operators' doing.
 	Type TransactionType `json:"type"`
 }
 
@@ -1078,7 +1181,8 @@ type Entry struct {
 	// Type `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-	// from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
+	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+	// An `adjustment` is two operators' doing.
 	Type TransactionType `json:"type"`
 }
 
@@ -1105,6 +1209,111 @@ type Event struct {
 
 // EventFilter Types such as `payment.paid`, `payment.*` or `*.failed`. Each must fit a type that exists. None means every event.
 type EventFilter = []string
+
+// FeeOnRefund Whether a refund gives its part of the fee back. `return` by default.
+type FeeOnRefund string
+
+// FeePlan defines model for FeePlan.
+type FeePlan struct {
+	// Actor Who made this version.
+	Actor string `json:"actor"`
+
+	// ChannelFee Who bears the channel's own fee. `platform` by default.
+	ChannelFee ChannelFeeBearer `json:"channel_fee"`
+	CreatedAt  Time             `json:"created_at"`
+
+	// Currency Example: USD
+	Currency    Currency    `json:"currency"`
+	Description Description `json:"description,omitzero"`
+
+	// Fixed A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Fixed Decimal   `json:"fixed,omitzero"`
+	ID    FeePlanID `json:"id"`
+
+	// Maximum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Maximum Decimal `json:"maximum,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata"`
+
+	// Minimum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Minimum Decimal `json:"minimum,omitzero"`
+	Name    Name    `json:"name"`
+
+	// OnRefund Whether a refund gives its part of the fee back. `return` by default.
+	OnRefund FeeOnRefund `json:"on_refund"`
+
+	// Percent A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Percent   Decimal   `json:"percent,omitzero"`
+	Rates     []FeeRate `json:"rates"`
+	To        AccountID `json:"to"`
+	UpdatedAt Time      `json:"updated_at"`
+	Version   int       `json:"version"`
+}
+
+// FeePlanID defines model for FeePlanID.
+type FeePlanID = string
+
+// FeePlanPatch Makes the plan's next version. A figure of 0 clears it.
+type FeePlanPatch struct {
+	// ChannelFee Who bears the channel's own fee. `platform` by default.
+	ChannelFee  ChannelFeeBearer `json:"channel_fee,omitzero"`
+	Description *string          `json:"description,omitzero"`
+
+	// Fixed A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Fixed Decimal `json:"fixed,omitzero"`
+
+	// Maximum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Maximum Decimal `json:"maximum,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitzero"`
+
+	// Minimum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Minimum Decimal `json:"minimum,omitzero"`
+	Name    *string `json:"name,omitzero"`
+
+	// OnRefund Whether a refund gives its part of the fee back. `return` by default.
+	OnRefund FeeOnRefund `json:"on_refund,omitzero"`
+
+	// Percent A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Percent Decimal    `json:"percent,omitzero"`
+	Rates   *[]FeeRate `json:"rates,omitzero"`
+	To      AccountID  `json:"to,omitzero"`
+
+	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
+	Version SeenVersion `json:"version,omitzero"`
+}
+
+// FeeRate The price for payments through one channel, by one method, or both. It takes the place of the plan's own four figures.
+type FeeRate struct {
+	Channel string `json:"channel,omitzero"`
+
+	// Fixed A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Fixed Decimal `json:"fixed,omitzero"`
+
+	// Maximum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Maximum Decimal `json:"maximum,omitzero"`
+	Method  string  `json:"method,omitzero"`
+
+	// Minimum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Minimum Decimal `json:"minimum,omitzero"`
+
+	// Percent A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Percent Decimal `json:"percent,omitzero"`
+}
 
 // Health defines model for Health.
 type Health struct {
@@ -1134,8 +1343,14 @@ type Hold struct {
 	Metadata Pairs   `json:"metadata"`
 	Order    OrderID `json:"order,omitzero"`
 
+	// Purpose Why a part of a payee's share of a payment is held.
+	Purpose HoldPurpose `json:"purpose,omitzero"`
+
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
-	Reference   Reference     `json:"reference,omitzero"`
+	Reference Reference `json:"reference,omitzero"`
+
+	// ReleaseAt When such a part is freed, once that is known.
+	ReleaseAt   *time.Time    `json:"release_at,omitzero"`
 	Status      HoldStatus    `json:"status"`
 	To          AccountID     `json:"to"`
 	Transaction TransactionID `json:"transaction,omitzero"`
@@ -1145,8 +1360,22 @@ type Hold struct {
 // HoldID defines model for HoldID.
 type HoldID = string
 
+// HoldPurpose Why a part of a payee's share of a payment is held.
+type HoldPurpose string
+
 // HoldStatus defines model for HoldStatus.
 type HoldStatus string
+
+// ItemProof The line of a channel's statement that proved an item.
+type ItemProof struct {
+	Channel    string `json:"channel"`
+	ChannelRef string `json:"channel_ref"`
+	Date       string `json:"date"`
+	Statement  string `json:"statement"`
+}
+
+// ItemType defines model for ItemType.
+type ItemType string
 
 // Key defines model for Key.
 type Key struct {
@@ -1221,7 +1450,8 @@ type Movement struct {
 	// Type `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-	// from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
+	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+	// An `adjustment` is two operators' doing.
 	Type TransactionType `json:"type"`
 }
 
@@ -1233,6 +1463,7 @@ type NewAccount struct {
 	Contact     Contact     `json:"contact,omitzero"`
 	Currency    string      `json:"currency"`
 	Description Description `json:"description,omitzero"`
+	FeePlan     FeePlanID   `json:"fee_plan,omitzero"`
 	GLCode      Name        `json:"gl_code,omitzero"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
@@ -1245,8 +1476,9 @@ type NewAccount struct {
 	Owner          Name    `json:"owner,omitzero"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
-	Reference Reference   `json:"reference,omitzero"`
-	Type      AccountType `json:"type,omitzero"`
+	Reference      Reference        `json:"reference,omitzero"`
+	SettlementPlan SettlementPlanID `json:"settlement_plan,omitzero"`
+	Type           AccountType      `json:"type,omitzero"`
 }
 
 // NewApproval defines model for NewApproval.
@@ -1303,6 +1535,40 @@ type NewDayClose struct {
 	Metadata Pairs `json:"metadata,omitzero"`
 }
 
+// NewFeePlan defines model for NewFeePlan.
+type NewFeePlan struct {
+	// ChannelFee Who bears the channel's own fee. `platform` by default.
+	ChannelFee  ChannelFeeBearer `json:"channel_fee,omitzero"`
+	Currency    string           `json:"currency"`
+	Description Description      `json:"description,omitzero"`
+
+	// Fixed A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Fixed Decimal `json:"fixed,omitzero"`
+
+	// Maximum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Maximum Decimal `json:"maximum,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitzero"`
+
+	// Minimum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Minimum Decimal `json:"minimum,omitzero"`
+	Name    Name    `json:"name"`
+
+	// OnRefund Whether a refund gives its part of the fee back. `return` by default.
+	OnRefund FeeOnRefund `json:"on_refund,omitzero"`
+
+	// Percent Of the payee's share.
+	Percent Decimal   `json:"percent,omitzero"`
+	Rates   []FeeRate `json:"rates,omitzero"`
+
+	// To The revenue account that gets the fees.
+	To AccountID `json:"to"`
+}
+
 // NewHold defines model for NewHold.
 type NewHold struct {
 	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
@@ -1342,6 +1608,20 @@ type NewOperator struct {
 
 	// Role Each can do what those before it can.
 	Role Role `json:"role"`
+}
+
+// NewPayee defines model for NewPayee.
+type NewPayee struct {
+	// Account The only account that can be paid out to it.
+	Account     AccountID   `json:"account"`
+	Channel     string      `json:"channel"`
+	Description Description `json:"description,omitzero"`
+
+	// Destination In the channel's own fields, as for a payout. It is stored encrypted.
+	Destination Pairs `json:"destination"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitzero"`
 }
 
 // NewPayment defines model for NewPayment.
@@ -1385,11 +1665,11 @@ type NewPayment struct {
 	To AccountID `json:"to"`
 }
 
-// NewPayout defines model for NewPayout.
+// NewPayout It needs `channel` and `destination`, or else `payee`.
 type NewPayout struct {
 	// Amount What the payee gets.
 	Amount  Decimal `json:"amount"`
-	Channel string  `json:"channel"`
+	Channel string  `json:"channel,omitzero"`
 
 	// ChannelOptions Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	ChannelOptions Pairs `json:"channel_options,omitzero"`
@@ -1400,7 +1680,7 @@ type NewPayout struct {
 	Description Description `json:"description,omitzero"`
 
 	// Destination The payee, in the channel's own fields. It is stored encrypted.
-	Destination Pairs `json:"destination"`
+	Destination Pairs `json:"destination,omitzero"`
 
 	// From It must have the amount and the fee without its overdraft.
 	From AccountID `json:"from"`
@@ -1408,11 +1688,23 @@ type NewPayout struct {
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata,omitzero"`
 
+	// Payee A payee of `from`.
+	Payee PayeeID `json:"payee,omitzero"`
+
 	// PlatformFee Taken from `from` on top of `amount`, and given back if the payout is returned.
 	PlatformFee *NewSplit `json:"platform_fee,omitzero"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference Reference `json:"reference,omitzero"`
+}
+
+// NewPayoutRun defines model for NewPayoutRun.
+type NewPayoutRun struct {
+	Description Description `json:"description,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata       Pairs            `json:"metadata,omitzero"`
+	SettlementPlan SettlementPlanID `json:"settlement_plan"`
 }
 
 // NewPosting `from` is debited and `to` credited. A `from` that is not a wallet needs the `treasury` scope.
@@ -1523,6 +1815,22 @@ type NewRiskRule struct {
 
 	// Wait Seconds that a review or challenge may take: a day and 15 minutes by default.
 	Wait *int64 `json:"wait,omitzero"`
+}
+
+// NewSettlementPlan defines model for NewSettlementPlan.
+type NewSettlementPlan struct {
+	// Available From when a share's delay counts. `on_settled` by default.
+	Available Availability `json:"available,omitzero"`
+
+	// DelayDays Business days.
+	DelayDays   int         `json:"delay_days,omitzero"`
+	Description Description `json:"description,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs           `json:"metadata,omitzero"`
+	Name     Name            `json:"name"`
+	Payout   *PayoutSchedule `json:"payout,omitzero"`
+	Reserve  *Reserve        `json:"reserve,omitzero"`
 }
 
 // NewSplit A payee's part, as `amount` or as `percent` (up to four decimals) of the whole.
@@ -1725,10 +2033,13 @@ type Order struct {
 	// OrderNo The number that channels see.
 	OrderNo string     `json:"order_no"`
 	PaidAt  *time.Time `json:"paid_at"`
+	Payee   PayeeID    `json:"payee,omitzero"`
 
 	// Payment The payment that a refund gives back.
-	Payment     OrderID `json:"payment,omitzero"`
-	PlatformFee *Split  `json:"platform_fee,omitzero"`
+	Payment     OrderID     `json:"payment,omitzero"`
+	PayoutRun   PayoutRunID `json:"payout_run,omitzero"`
+	PlanFees    []PlanFee   `json:"plan_fees,omitzero"`
+	PlatformFee *Split      `json:"platform_fee,omitzero"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference     Reference  `json:"reference,omitzero"`
@@ -1851,6 +2162,168 @@ type OverdrawnAccount struct {
 
 // Pairs Up to 50 keys of up to 64 characters, each with a text of up to 500.
 type Pairs map[string]string
+
+// Payee defines model for Payee.
+type Payee struct {
+	Account AccountID `json:"account"`
+
+	// BlockedBy The payout that came back.
+	BlockedBy     OrderID `json:"blocked_by,omitzero"`
+	BlockedReason string  `json:"blocked_reason,omitzero"`
+
+	// ChangedAt When its destination was given.
+	ChangedAt   Time        `json:"changed_at"`
+	Channel     string      `json:"channel"`
+	CreatedAt   Time        `json:"created_at"`
+	Description Description `json:"description,omitzero"`
+
+	// Destination Masked.
+	Destination Pairs   `json:"destination"`
+	ID          PayeeID `json:"id"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata"`
+
+	// PayableFrom After a change, when payout runs pay it again.
+	PayableFrom *time.Time  `json:"payable_from,omitzero"`
+	Status      PayeeStatus `json:"status"`
+	UpdatedAt   Time        `json:"updated_at"`
+	Version     int         `json:"version"`
+}
+
+// PayeeID defines model for PayeeID.
+type PayeeID = string
+
+// PayeePatch A new `destination` mends a blocked payee.
+type PayeePatch struct {
+	Channel     string  `json:"channel,omitzero"`
+	Description *string `json:"description,omitzero"`
+
+	// Destination Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Destination Pairs `json:"destination,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitzero"`
+
+	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
+	Version SeenVersion `json:"version,omitzero"`
+}
+
+// PayeeStatus defines model for PayeeStatus.
+type PayeeStatus string
+
+// PayoutInterval defines model for PayoutInterval.
+type PayoutInterval string
+
+// PayoutItem One movement of a seller's money. `net` is `gross` less `fee`, and money that leaves the seller is negative.
+type PayoutItem struct {
+	At Time `json:"at"`
+
+	// Currency Example: USD
+	Currency    Currency    `json:"currency"`
+	Description Description `json:"description,omitzero"`
+
+	// Fee Major units, with the currency's own number of decimals.
+	Fee Amount `json:"fee"`
+
+	// Gross Major units, with the currency's own number of decimals.
+	Gross Amount `json:"gross"`
+
+	// Net Major units, with the currency's own number of decimals.
+	Net   Amount     `json:"net"`
+	Order OrderID    `json:"order,omitzero"`
+	Proof *ItemProof `json:"proof,omitzero"`
+
+	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
+	Reference   Reference     `json:"reference,omitzero"`
+	Transaction TransactionID `json:"transaction,omitzero"`
+	Type        ItemType      `json:"type"`
+}
+
+// PayoutPreview defines model for PayoutPreview.
+type PayoutPreview struct {
+	Payouts int `json:"payouts"`
+
+	// Sellers The first 1,000.
+	Sellers        []SellerOutcome  `json:"sellers"`
+	SettlementPlan SettlementPlanID `json:"settlement_plan"`
+	Skipped        int              `json:"skipped"`
+	Skips          []SkipCount      `json:"skips"`
+	Totals         []PayoutTotal    `json:"totals"`
+}
+
+// PayoutRun defines model for PayoutRun.
+type PayoutRun struct {
+	Actor         string      `json:"actor"`
+	CreatedAt     Time        `json:"created_at"`
+	Description   Description `json:"description,omitzero"`
+	FailureDetail string      `json:"failure_detail,omitzero"`
+	FinishedAt    *time.Time  `json:"finished_at,omitzero"`
+	ID            PayoutRunID `json:"id"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata"`
+
+	// Payouts How many payouts it has made.
+	Payouts        int              `json:"payouts"`
+	Scheduled      bool             `json:"scheduled"`
+	SettlementPlan SettlementPlanID `json:"settlement_plan"`
+
+	// Skipped How many sellers it has passed over.
+	Skipped     int             `json:"skipped"`
+	Skips       []SkipCount     `json:"skips"`
+	Status      PayoutRunStatus `json:"status"`
+	Totals      []PayoutTotal   `json:"totals"`
+	WorkflowURL string          `json:"workflow_url"`
+}
+
+// PayoutRunID defines model for PayoutRunID.
+type PayoutRunID = string
+
+// PayoutRunStatus defines model for PayoutRunStatus.
+type PayoutRunStatus string
+
+// PayoutSchedule defines model for PayoutSchedule.
+type PayoutSchedule struct {
+	// At The time of day in the tenant's zone.
+	//
+	// Example: 06:00
+	At    string         `json:"at,omitzero"`
+	Every PayoutInterval `json:"every"`
+
+	// Minimum A seller with less waits for a later run. It is in each seller's own currency.
+	Minimum Decimal `json:"minimum,omitzero"`
+
+	// On A weekday, as `friday` or from 1 for Monday, or a day of the month. A shorter month pays on its last day.
+	On PayoutDay `json:"on,omitzero"`
+}
+
+// PayoutTotal defines model for PayoutTotal.
+type PayoutTotal struct {
+	// Amount Major units, with the currency's own number of decimals.
+	Amount Amount `json:"amount"`
+
+	// Cash What statements show the channel to have, less what is on its way out.
+	Cash    Amount `json:"cash"`
+	Channel string `json:"channel"`
+
+	// Currency Example: USD
+	Currency Currency `json:"currency"`
+	Payouts  int      `json:"payouts"`
+}
+
+// PlanFee What a fee plan took of one payee's share of a payment, or gave back with a refund.
+type PlanFee struct {
+	// Amount Major units, with the currency's own number of decimals.
+	Amount Amount `json:"amount"`
+
+	// ChannelFee The part of the channel's fee that was passed to the payee.
+	ChannelFee Amount    `json:"channel_fee,omitzero"`
+	FeePlan    FeePlanID `json:"fee_plan"`
+	Payee      AccountID `json:"payee"`
+	To         AccountID `json:"to"`
+	Version    int       `json:"version"`
+}
 
 // Posting defines model for Posting.
 type Posting struct {
@@ -2076,6 +2549,15 @@ type Resent struct {
 	Resent  int  `json:"resent"`
 }
 
+// Reserve defines model for Reserve.
+type Reserve struct {
+	// Days Calendar days from the payment.
+	Days int `json:"days"`
+
+	// Percent Of the share after the platform's fee.
+	Percent Decimal `json:"percent"`
+}
+
 // Resolution defines model for Resolution.
 type Resolution struct {
 	Approval string      `json:"approval"`
@@ -2267,14 +2749,86 @@ type SecretRotation struct {
 // SeenVersion The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 type SeenVersion = *int
 
+// SellerOutcome What a payout run did, or would do, for one seller.
+type SellerOutcome struct {
+	Account AccountID `json:"account"`
+
+	// Amount Major units, with the currency's own number of decimals.
+	Amount Amount `json:"amount"`
+
+	// Currency Example: USD
+	Currency Currency   `json:"currency"`
+	Detail   string     `json:"detail,omitzero"`
+	Payee    PayeeID    `json:"payee,omitzero"`
+	Payout   OrderID    `json:"payout,omitzero"`
+	Skipped  SkipReason `json:"skipped,omitzero"`
+}
+
+// SettlementPlan defines model for SettlementPlan.
+type SettlementPlan struct {
+	// Actor Who made this version.
+	Actor string `json:"actor"`
+
+	// Available From when a share's delay counts. `on_settled` by default.
+	Available   Availability     `json:"available"`
+	CreatedAt   Time             `json:"created_at"`
+	DelayDays   int              `json:"delay_days"`
+	Description Description      `json:"description,omitzero"`
+	ID          SettlementPlanID `json:"id"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata     Pairs           `json:"metadata"`
+	Name         Name            `json:"name"`
+	NextPayoutAt *time.Time      `json:"next_payout_at,omitzero"`
+	Payout       *PayoutSchedule `json:"payout,omitzero"`
+	Reserve      *Reserve        `json:"reserve,omitzero"`
+	UpdatedAt    Time            `json:"updated_at"`
+	Version      int             `json:"version"`
+}
+
+// SettlementPlanID defines model for SettlementPlanID.
+type SettlementPlanID = string
+
+// SettlementPlanPatch Makes the plan's next version. An empty `reserve` or `payout` clears it.
+type SettlementPlanPatch struct {
+	// Available From when a share's delay counts. `on_settled` by default.
+	Available   Availability `json:"available,omitzero"`
+	DelayDays   *int         `json:"delay_days,omitzero"`
+	Description *string      `json:"description,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs           `json:"metadata,omitzero"`
+	Name     *string         `json:"name,omitzero"`
+	Payout   *PayoutSchedule `json:"payout,omitzero"`
+	Reserve  *Reserve        `json:"reserve,omitzero"`
+
+	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
+	Version SeenVersion `json:"version,omitzero"`
+}
+
+// SkipCount defines model for SkipCount.
+type SkipCount struct {
+	Reason  SkipReason `json:"reason"`
+	Sellers int        `json:"sellers"`
+}
+
+// SkipReason defines model for SkipReason.
+type SkipReason string
+
 // Split defines model for Split.
 type Split struct {
 	// Amount Major units, with the currency's own number of decimals.
 	Amount Amount `json:"amount"`
 
 	// Held On a paid payment in escrow, what of the share is still held.
-	Held Amount    `json:"held,omitzero"`
-	To   AccountID `json:"to"`
+	Held Amount `json:"held,omitzero"`
+
+	// Pending What of the share is still pending.
+	Pending Amount `json:"pending,omitzero"`
+
+	// Reserved What of the share is still in reserve.
+	Reserved Amount    `json:"reserved,omitzero"`
+	To       AccountID `json:"to"`
 }
 
 // Statement defines model for Statement.
@@ -2419,7 +2973,8 @@ type Transaction struct {
 	// Type `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-	// from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
+	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+	// An `adjustment` is two operators' doing.
 	Type TransactionType `json:"type"`
 }
 
@@ -2429,7 +2984,8 @@ type TransactionID = string
 // TransactionType `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
 // `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 // `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-// from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
+// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+// An `adjustment` is two operators' doing.
 type TransactionType string
 
 // Transit A withdrawal that a channel has made, and that has not reached the bank.

@@ -218,6 +218,24 @@ func (e AttemptOutcome) Valid() bool {
 	}
 }
 
+// Defines values for Availability.
+const (
+	AvailabilityOnPaid    Availability = "on_paid"
+	AvailabilityOnSettled Availability = "on_settled"
+)
+
+// Valid indicates whether the value is a known member of the Availability enum.
+func (e Availability) Valid() bool {
+	switch e {
+	case AvailabilityOnPaid:
+		return true
+	case AvailabilityOnSettled:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for BreakKind.
 const (
 	BreakKindAmountMismatch     BreakKind = "amount_mismatch"
@@ -272,6 +290,24 @@ func (e BreakStatus) Valid() bool {
 	case BreakStatusOpen:
 		return true
 	case BreakStatusResolved:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ChannelFeeBearer.
+const (
+	ChannelFeeBearerPayee    ChannelFeeBearer = "payee"
+	ChannelFeeBearerPlatform ChannelFeeBearer = "platform"
+)
+
+// Valid indicates whether the value is a known member of the ChannelFeeBearer enum.
+func (e ChannelFeeBearer) Valid() bool {
+	switch e {
+	case ChannelFeeBearerPayee:
+		return true
+	case ChannelFeeBearerPlatform:
 		return true
 	default:
 		return false
@@ -407,6 +443,45 @@ func (e Direction) Valid() bool {
 	}
 }
 
+// Defines values for FeeOnRefund.
+const (
+	FeeOnRefundKeep   FeeOnRefund = "keep"
+	FeeOnRefundReturn FeeOnRefund = "return"
+)
+
+// Valid indicates whether the value is a known member of the FeeOnRefund enum.
+func (e FeeOnRefund) Valid() bool {
+	switch e {
+	case FeeOnRefundKeep:
+		return true
+	case FeeOnRefundReturn:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for HoldPurpose.
+const (
+	HoldPurposeEscrow  HoldPurpose = "escrow"
+	HoldPurposePending HoldPurpose = "pending"
+	HoldPurposeReserve HoldPurpose = "reserve"
+)
+
+// Valid indicates whether the value is a known member of the HoldPurpose enum.
+func (e HoldPurpose) Valid() bool {
+	switch e {
+	case HoldPurposeEscrow:
+		return true
+	case HoldPurposePending:
+		return true
+	case HoldPurposeReserve:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for HoldStatus.
 const (
 	HoldStatusCaptured HoldStatus = "captured"
@@ -425,6 +500,69 @@ func (e HoldStatus) Valid() bool {
 	case HoldStatusHeld:
 		return true
 	case HoldStatusReleased:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ItemType.
+const (
+	ItemTypeAdjustment      ItemType = "adjustment"
+	ItemTypeAdvance         ItemType = "advance"
+	ItemTypeBroughtForward  ItemType = "brought_forward"
+	ItemTypeCarriedForward  ItemType = "carried_forward"
+	ItemTypeChannelFee      ItemType = "channel_fee"
+	ItemTypeDispute         ItemType = "dispute"
+	ItemTypeDisputeWon      ItemType = "dispute_won"
+	ItemTypePayment         ItemType = "payment"
+	ItemTypePayout          ItemType = "payout"
+	ItemTypePayoutFee       ItemType = "payout_fee"
+	ItemTypeRefund          ItemType = "refund"
+	ItemTypeRepayment       ItemType = "repayment"
+	ItemTypeReserveHeld     ItemType = "reserve_held"
+	ItemTypeReserveReleased ItemType = "reserve_released"
+	ItemTypeReturn          ItemType = "return"
+	ItemTypeTransaction     ItemType = "transaction"
+	ItemTypeTransfer        ItemType = "transfer"
+)
+
+// Valid indicates whether the value is a known member of the ItemType enum.
+func (e ItemType) Valid() bool {
+	switch e {
+	case ItemTypeAdjustment:
+		return true
+	case ItemTypeAdvance:
+		return true
+	case ItemTypeBroughtForward:
+		return true
+	case ItemTypeCarriedForward:
+		return true
+	case ItemTypeChannelFee:
+		return true
+	case ItemTypeDispute:
+		return true
+	case ItemTypeDisputeWon:
+		return true
+	case ItemTypePayment:
+		return true
+	case ItemTypePayout:
+		return true
+	case ItemTypePayoutFee:
+		return true
+	case ItemTypeRefund:
+		return true
+	case ItemTypeRepayment:
+		return true
+	case ItemTypeReserveHeld:
+		return true
+	case ItemTypeReserveReleased:
+		return true
+	case ItemTypeReturn:
+		return true
+	case ItemTypeTransaction:
+		return true
+	case ItemTypeTransfer:
 		return true
 	default:
 		return false
@@ -473,6 +611,69 @@ func (e OrderFindingKind) Valid() bool {
 	case OrderFindingKindMoneyWithoutOrder:
 		return true
 	case OrderFindingKindOrderWithoutMoney:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for PayeeStatus.
+const (
+	PayeeStatusActive  PayeeStatus = "active"
+	PayeeStatusBlocked PayeeStatus = "blocked"
+	PayeeStatusRemoved PayeeStatus = "removed"
+)
+
+// Valid indicates whether the value is a known member of the PayeeStatus enum.
+func (e PayeeStatus) Valid() bool {
+	switch e {
+	case PayeeStatusActive:
+		return true
+	case PayeeStatusBlocked:
+		return true
+	case PayeeStatusRemoved:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for PayoutInterval.
+const (
+	PayoutIntervalDay   PayoutInterval = "day"
+	PayoutIntervalMonth PayoutInterval = "month"
+	PayoutIntervalWeek  PayoutInterval = "week"
+)
+
+// Valid indicates whether the value is a known member of the PayoutInterval enum.
+func (e PayoutInterval) Valid() bool {
+	switch e {
+	case PayoutIntervalDay:
+		return true
+	case PayoutIntervalMonth:
+		return true
+	case PayoutIntervalWeek:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for PayoutRunStatus.
+const (
+	PayoutRunStatusCompleted PayoutRunStatus = "completed"
+	PayoutRunStatusFailed    PayoutRunStatus = "failed"
+	PayoutRunStatusRunning   PayoutRunStatus = "running"
+)
+
+// Valid indicates whether the value is a known member of the PayoutRunStatus enum.
+func (e PayoutRunStatus) Valid() bool {
+	switch e {
+	case PayoutRunStatusCompleted:
+		return true
+	case PayoutRunStatusFailed:
+		return true
+	case PayoutRunStatusRunning:
 		return true
 	default:
 		return false
@@ -698,6 +899,48 @@ func (e Scope) Valid() bool {
 	}
 }
 
+// Defines values for SkipReason.
+const (
+	SkipReasonBelowMinimum SkipReason = "below_minimum"
+	SkipReasonClosed       SkipReason = "closed"
+	SkipReasonFrozen       SkipReason = "frozen"
+	SkipReasonIndebted     SkipReason = "indebted"
+	SkipReasonNoCash       SkipReason = "no_cash"
+	SkipReasonNoPayee      SkipReason = "no_payee"
+	SkipReasonPaused       SkipReason = "paused"
+	SkipReasonPayeeBlocked SkipReason = "payee_blocked"
+	SkipReasonPayeeChanged SkipReason = "payee_changed"
+	SkipReasonRefused      SkipReason = "refused"
+)
+
+// Valid indicates whether the value is a known member of the SkipReason enum.
+func (e SkipReason) Valid() bool {
+	switch e {
+	case SkipReasonBelowMinimum:
+		return true
+	case SkipReasonClosed:
+		return true
+	case SkipReasonFrozen:
+		return true
+	case SkipReasonIndebted:
+		return true
+	case SkipReasonNoCash:
+		return true
+	case SkipReasonNoPayee:
+		return true
+	case SkipReasonPaused:
+		return true
+	case SkipReasonPayeeBlocked:
+		return true
+	case SkipReasonPayeeChanged:
+		return true
+	case SkipReasonRefused:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for StatementFormat.
 const (
 	StatementFormatAlipay    StatementFormat = "alipay"
@@ -850,6 +1093,7 @@ const (
 	TransactionTypeAdjustment   TransactionType = "adjustment"
 	TransactionTypeAdvance      TransactionType = "advance"
 	TransactionTypeCapture      TransactionType = "capture"
+	TransactionTypeChannelFee   TransactionType = "channel_fee"
 	TransactionTypeDirect       TransactionType = "direct"
 	TransactionTypeDispute      TransactionType = "dispute"
 	TransactionTypeDisputeMoved TransactionType = "dispute_moved"
@@ -873,6 +1117,8 @@ func (e TransactionType) Valid() bool {
 	case TransactionTypeAdvance:
 		return true
 	case TransactionTypeCapture:
+		return true
+	case TransactionTypeChannelFee:
 		return true
 	case TransactionTypeDirect:
 		return true
@@ -924,6 +1170,7 @@ type Account struct {
 	// Deficit How far a forced posting has taken the account past its limit.
 	Deficit     Amount      `json:"deficit"`
 	Description Description `json:"description,omitempty"`
+	FeePlan     FeePlanID   `json:"fee_plan,omitempty"`
 	GLCode      Name        `json:"gl_code,omitempty"`
 
 	// Held Major units, with the currency's own number of decimals.
@@ -941,13 +1188,23 @@ type Account struct {
 	Owed  Amount `json:"owed"`
 	Owner Name   `json:"owner,omitempty"`
 
+	// Payee Where payout runs pay it.
+	Payee PayeeID `json:"payee,omitempty"`
+
+	// Pending The part of `held` that waits for its payments to settle, or for a delay to pass.
+	Pending Amount `json:"pending"`
+
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference Reference `json:"reference,omitempty"`
 
+	// Reserved The part of `held` that a rolling reserve keeps.
+	Reserved Amount `json:"reserved"`
+
 	// Role What one of a channel's own accounts is for.
-	Role   AccountRole   `json:"role,omitempty"`
-	Status AccountStatus `json:"status"`
-	Type   AccountType   `json:"type"`
+	Role           AccountRole      `json:"role,omitempty"`
+	SettlementPlan SettlementPlanID `json:"settlement_plan,omitempty"`
+	Status         AccountStatus    `json:"status"`
+	Type           AccountType      `json:"type"`
 
 	// Version Rises when the details or the status change.
 	Version int `json:"version"`
@@ -958,9 +1215,10 @@ type AccountID = id.Account
 
 // AccountPatch A field that is given replaces the stored one, and an empty one clears it.
 type AccountPatch struct {
-	Contact     *Contact `json:"contact,omitempty"`
-	Description *string  `json:"description,omitempty"`
-	GLCode      *string  `json:"gl_code,omitempty"`
+	Contact     *Contact    `json:"contact,omitempty"`
+	Description *string     `json:"description,omitempty"`
+	FeePlan     *id.FeePlan `json:"fee_plan,omitempty"`
+	GLCode      *string     `json:"gl_code,omitempty"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs   `json:"metadata,omitempty"`
@@ -968,8 +1226,10 @@ type AccountPatch struct {
 
 	// OverdraftLimit A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
-	OverdraftLimit Decimal `json:"overdraft_limit,omitempty"`
-	Owner          *string `json:"owner,omitempty"`
+	OverdraftLimit Decimal            `json:"overdraft_limit,omitempty"`
+	Owner          *string            `json:"owner,omitempty"`
+	Payee          *id.Payee          `json:"payee,omitempty"`
+	SettlementPlan *id.SettlementPlan `json:"settlement_plan,omitempty"`
 
 	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 	Version SeenVersion `json:"version,omitempty"`
@@ -1076,6 +1336,9 @@ type AuditRecord struct {
 	// Type Example: account.frozen
 	Type string `json:"type"`
 }
+
+// Availability From when a share's delay counts. `on_settled` by default.
+type Availability string
 
 // Backtest defines model for Backtest.
 type Backtest struct {
@@ -1262,6 +1525,9 @@ type Capture struct {
 	// Currency If given, it must be the hold's.
 	Currency string `json:"currency,omitempty"`
 }
+
+// ChannelFeeBearer Who bears the channel's own fee. `platform` by default.
+type ChannelFeeBearer string
 
 // ChannelStatement defines model for ChannelStatement.
 type ChannelStatement struct {
@@ -1576,7 +1842,8 @@ type EffectEntry struct {
 	// Type `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-	// from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
+	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+	// An `adjustment` is two operators' doing.
 	Type TransactionType `json:"type"`
 }
 
@@ -1614,7 +1881,8 @@ type Entry struct {
 	// Type `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-	// from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
+	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+	// An `adjustment` is two operators' doing.
 	Type TransactionType `json:"type"`
 }
 
@@ -1641,6 +1909,111 @@ type Event struct {
 
 // EventFilter Types such as `payment.paid`, `payment.*` or `*.failed`. Each must fit a type that exists. None means every event.
 type EventFilter = []string
+
+// FeeOnRefund Whether a refund gives its part of the fee back. `return` by default.
+type FeeOnRefund string
+
+// FeePlan defines model for FeePlan.
+type FeePlan struct {
+	// Actor Who made this version.
+	Actor string `json:"actor"`
+
+	// ChannelFee Who bears the channel's own fee. `platform` by default.
+	ChannelFee ChannelFeeBearer `json:"channel_fee"`
+	CreatedAt  Time             `json:"created_at"`
+
+	// Currency Example: USD
+	Currency    Currency    `json:"currency"`
+	Description Description `json:"description,omitempty"`
+
+	// Fixed A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Fixed Decimal   `json:"fixed,omitempty"`
+	ID    FeePlanID `json:"id"`
+
+	// Maximum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Maximum Decimal `json:"maximum,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata"`
+
+	// Minimum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Minimum Decimal `json:"minimum,omitempty"`
+	Name    Name    `json:"name"`
+
+	// OnRefund Whether a refund gives its part of the fee back. `return` by default.
+	OnRefund FeeOnRefund `json:"on_refund"`
+
+	// Percent A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Percent   Decimal   `json:"percent,omitempty"`
+	Rates     []FeeRate `json:"rates"`
+	To        AccountID `json:"to"`
+	UpdatedAt Time      `json:"updated_at"`
+	Version   int       `json:"version"`
+}
+
+// FeePlanID defines model for FeePlanID.
+type FeePlanID = id.FeePlan
+
+// FeePlanPatch Makes the plan's next version. A figure of 0 clears it.
+type FeePlanPatch struct {
+	// ChannelFee Who bears the channel's own fee. `platform` by default.
+	ChannelFee  ChannelFeeBearer `json:"channel_fee,omitempty"`
+	Description *string          `json:"description,omitempty"`
+
+	// Fixed A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Fixed Decimal `json:"fixed,omitempty"`
+
+	// Maximum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Maximum Decimal `json:"maximum,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitempty"`
+
+	// Minimum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Minimum Decimal `json:"minimum,omitempty"`
+	Name    *string `json:"name,omitempty"`
+
+	// OnRefund Whether a refund gives its part of the fee back. `return` by default.
+	OnRefund FeeOnRefund `json:"on_refund,omitempty"`
+
+	// Percent A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Percent Decimal    `json:"percent,omitempty"`
+	Rates   *[]FeeRate `json:"rates,omitempty"`
+	To      AccountID  `json:"to,omitempty"`
+
+	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
+	Version SeenVersion `json:"version,omitempty"`
+}
+
+// FeeRate The price for payments through one channel, by one method, or both. It takes the place of the plan's own four figures.
+type FeeRate struct {
+	Channel string `json:"channel,omitempty"`
+
+	// Fixed A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Fixed Decimal `json:"fixed,omitempty"`
+
+	// Maximum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Maximum Decimal `json:"maximum,omitempty"`
+	Method  string  `json:"method,omitempty"`
+
+	// Minimum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Minimum Decimal `json:"minimum,omitempty"`
+
+	// Percent A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Percent Decimal `json:"percent,omitempty"`
+}
 
 // Health defines model for Health.
 type Health struct {
@@ -1670,8 +2043,14 @@ type Hold struct {
 	Metadata Pairs   `json:"metadata"`
 	Order    OrderID `json:"order,omitempty"`
 
+	// Purpose Why a part of a payee's share of a payment is held.
+	Purpose HoldPurpose `json:"purpose,omitempty"`
+
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
-	Reference   Reference     `json:"reference,omitempty"`
+	Reference Reference `json:"reference,omitempty"`
+
+	// ReleaseAt When such a part is freed, once that is known.
+	ReleaseAt   *time.Time    `json:"release_at,omitempty"`
 	Status      HoldStatus    `json:"status"`
 	To          AccountID     `json:"to"`
 	Transaction TransactionID `json:"transaction,omitempty"`
@@ -1681,8 +2060,22 @@ type Hold struct {
 // HoldID defines model for HoldID.
 type HoldID = id.Hold
 
+// HoldPurpose Why a part of a payee's share of a payment is held.
+type HoldPurpose string
+
 // HoldStatus defines model for HoldStatus.
 type HoldStatus string
+
+// ItemProof The line of a channel's statement that proved an item.
+type ItemProof struct {
+	Channel    string       `json:"channel"`
+	ChannelRef string       `json:"channel_ref"`
+	Date       string       `json:"date"`
+	Statement  id.Statement `json:"statement"`
+}
+
+// ItemType defines model for ItemType.
+type ItemType string
 
 // Key defines model for Key.
 type Key struct {
@@ -1757,7 +2150,8 @@ type Movement struct {
 	// Type `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-	// from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
+	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+	// An `adjustment` is two operators' doing.
 	Type TransactionType `json:"type"`
 }
 
@@ -1769,6 +2163,7 @@ type NewAccount struct {
 	Contact     Contact     `json:"contact,omitempty"`
 	Currency    string      `json:"currency"`
 	Description Description `json:"description,omitempty"`
+	FeePlan     FeePlanID   `json:"fee_plan,omitempty"`
 	GLCode      Name        `json:"gl_code,omitempty"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
@@ -1781,8 +2176,9 @@ type NewAccount struct {
 	Owner          Name    `json:"owner,omitempty"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
-	Reference Reference   `json:"reference,omitempty"`
-	Type      AccountType `json:"type,omitempty"`
+	Reference      Reference        `json:"reference,omitempty"`
+	SettlementPlan SettlementPlanID `json:"settlement_plan,omitempty"`
+	Type           AccountType      `json:"type,omitempty"`
 }
 
 // NewApproval defines model for NewApproval.
@@ -1839,6 +2235,40 @@ type NewDayClose struct {
 	Metadata Pairs `json:"metadata,omitempty"`
 }
 
+// NewFeePlan defines model for NewFeePlan.
+type NewFeePlan struct {
+	// ChannelFee Who bears the channel's own fee. `platform` by default.
+	ChannelFee  ChannelFeeBearer `json:"channel_fee,omitempty"`
+	Currency    string           `json:"currency"`
+	Description Description      `json:"description,omitempty"`
+
+	// Fixed A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Fixed Decimal `json:"fixed,omitempty"`
+
+	// Maximum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Maximum Decimal `json:"maximum,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitempty"`
+
+	// Minimum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Minimum Decimal `json:"minimum,omitempty"`
+	Name    Name    `json:"name"`
+
+	// OnRefund Whether a refund gives its part of the fee back. `return` by default.
+	OnRefund FeeOnRefund `json:"on_refund,omitempty"`
+
+	// Percent Of the payee's share.
+	Percent Decimal   `json:"percent,omitempty"`
+	Rates   []FeeRate `json:"rates,omitempty"`
+
+	// To The revenue account that gets the fees.
+	To AccountID `json:"to"`
+}
+
 // NewHold defines model for NewHold.
 type NewHold struct {
 	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
@@ -1878,6 +2308,20 @@ type NewOperator struct {
 
 	// Role Each can do what those before it can.
 	Role Role `json:"role"`
+}
+
+// NewPayee defines model for NewPayee.
+type NewPayee struct {
+	// Account The only account that can be paid out to it.
+	Account     AccountID   `json:"account"`
+	Channel     string      `json:"channel"`
+	Description Description `json:"description,omitempty"`
+
+	// Destination In the channel's own fields, as for a payout. It is stored encrypted.
+	Destination Pairs `json:"destination"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitempty"`
 }
 
 // NewPayment defines model for NewPayment.
@@ -1921,11 +2365,11 @@ type NewPayment struct {
 	To AccountID `json:"to"`
 }
 
-// NewPayout defines model for NewPayout.
+// NewPayout It needs `channel` and `destination`, or else `payee`.
 type NewPayout struct {
 	// Amount What the payee gets.
 	Amount  Decimal `json:"amount"`
-	Channel string  `json:"channel"`
+	Channel string  `json:"channel,omitempty"`
 
 	// ChannelOptions Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	ChannelOptions Pairs `json:"channel_options,omitempty"`
@@ -1936,7 +2380,7 @@ type NewPayout struct {
 	Description Description `json:"description,omitempty"`
 
 	// Destination The payee, in the channel's own fields. It is stored encrypted.
-	Destination Pairs `json:"destination"`
+	Destination Pairs `json:"destination,omitempty"`
 
 	// From It must have the amount and the fee without its overdraft.
 	From AccountID `json:"from"`
@@ -1944,11 +2388,23 @@ type NewPayout struct {
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata,omitempty"`
 
+	// Payee A payee of `from`.
+	Payee PayeeID `json:"payee,omitempty"`
+
 	// PlatformFee Taken from `from` on top of `amount`, and given back if the payout is returned.
 	PlatformFee *NewSplit `json:"platform_fee,omitempty"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference Reference `json:"reference,omitempty"`
+}
+
+// NewPayoutRun defines model for NewPayoutRun.
+type NewPayoutRun struct {
+	Description Description `json:"description,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata       Pairs            `json:"metadata,omitempty"`
+	SettlementPlan SettlementPlanID `json:"settlement_plan"`
 }
 
 // NewPosting `from` is debited and `to` credited. A `from` that is not a wallet needs the `treasury` scope.
@@ -2059,6 +2515,22 @@ type NewRiskRule struct {
 
 	// Wait Seconds that a review or challenge may take: a day and 15 minutes by default.
 	Wait *int64 `json:"wait,omitempty"`
+}
+
+// NewSettlementPlan defines model for NewSettlementPlan.
+type NewSettlementPlan struct {
+	// Available From when a share's delay counts. `on_settled` by default.
+	Available Availability `json:"available,omitempty"`
+
+	// DelayDays Business days.
+	DelayDays   int         `json:"delay_days,omitempty"`
+	Description Description `json:"description,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs           `json:"metadata,omitempty"`
+	Name     Name            `json:"name"`
+	Payout   *PayoutSchedule `json:"payout,omitempty"`
+	Reserve  *Reserve        `json:"reserve,omitempty"`
 }
 
 // NewSplit A payee's part, as `amount` or as `percent` (up to four decimals) of the whole.
@@ -2249,10 +2721,13 @@ type Order struct {
 	// OrderNo The number that channels see.
 	OrderNo id.OrderNo `json:"order_no"`
 	PaidAt  *time.Time `json:"paid_at"`
+	Payee   PayeeID    `json:"payee,omitempty"`
 
 	// Payment The payment that a refund gives back.
-	Payment     OrderID `json:"payment,omitempty"`
-	PlatformFee *Split  `json:"platform_fee,omitempty"`
+	Payment     OrderID     `json:"payment,omitempty"`
+	PayoutRun   PayoutRunID `json:"payout_run,omitempty"`
+	PlanFees    []PlanFee   `json:"plan_fees,omitempty"`
+	PlatformFee *Split      `json:"platform_fee,omitempty"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference     Reference  `json:"reference,omitempty"`
@@ -2369,6 +2844,168 @@ type OverdrawnAccount struct {
 
 // Pairs Up to 50 keys of up to 64 characters, each with a text of up to 500.
 type Pairs map[string]string
+
+// Payee defines model for Payee.
+type Payee struct {
+	Account AccountID `json:"account"`
+
+	// BlockedBy The payout that came back.
+	BlockedBy     OrderID `json:"blocked_by,omitempty"`
+	BlockedReason string  `json:"blocked_reason,omitempty"`
+
+	// ChangedAt When its destination was given.
+	ChangedAt   Time        `json:"changed_at"`
+	Channel     string      `json:"channel"`
+	CreatedAt   Time        `json:"created_at"`
+	Description Description `json:"description,omitempty"`
+
+	// Destination Masked.
+	Destination Pairs   `json:"destination"`
+	ID          PayeeID `json:"id"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata"`
+
+	// PayableFrom After a change, when payout runs pay it again.
+	PayableFrom *time.Time  `json:"payable_from,omitempty"`
+	Status      PayeeStatus `json:"status"`
+	UpdatedAt   Time        `json:"updated_at"`
+	Version     int         `json:"version"`
+}
+
+// PayeeID defines model for PayeeID.
+type PayeeID = id.Payee
+
+// PayeePatch A new `destination` mends a blocked payee.
+type PayeePatch struct {
+	Channel     string  `json:"channel,omitempty"`
+	Description *string `json:"description,omitempty"`
+
+	// Destination Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Destination Pairs `json:"destination,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitempty"`
+
+	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
+	Version SeenVersion `json:"version,omitempty"`
+}
+
+// PayeeStatus defines model for PayeeStatus.
+type PayeeStatus string
+
+// PayoutInterval defines model for PayoutInterval.
+type PayoutInterval string
+
+// PayoutItem One movement of a seller's money. `net` is `gross` less `fee`, and money that leaves the seller is negative.
+type PayoutItem struct {
+	At Time `json:"at"`
+
+	// Currency Example: USD
+	Currency    Currency    `json:"currency"`
+	Description Description `json:"description,omitempty"`
+
+	// Fee Major units, with the currency's own number of decimals.
+	Fee Amount `json:"fee"`
+
+	// Gross Major units, with the currency's own number of decimals.
+	Gross Amount `json:"gross"`
+
+	// Net Major units, with the currency's own number of decimals.
+	Net   Amount     `json:"net"`
+	Order OrderID    `json:"order,omitempty"`
+	Proof *ItemProof `json:"proof,omitempty"`
+
+	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
+	Reference   Reference     `json:"reference,omitempty"`
+	Transaction TransactionID `json:"transaction,omitempty"`
+	Type        ItemType      `json:"type"`
+}
+
+// PayoutPreview defines model for PayoutPreview.
+type PayoutPreview struct {
+	Payouts int `json:"payouts"`
+
+	// Sellers The first 1,000.
+	Sellers        []SellerOutcome  `json:"sellers"`
+	SettlementPlan SettlementPlanID `json:"settlement_plan"`
+	Skipped        int              `json:"skipped"`
+	Skips          []SkipCount      `json:"skips"`
+	Totals         []PayoutTotal    `json:"totals"`
+}
+
+// PayoutRun defines model for PayoutRun.
+type PayoutRun struct {
+	Actor         string      `json:"actor"`
+	CreatedAt     Time        `json:"created_at"`
+	Description   Description `json:"description,omitempty"`
+	FailureDetail string      `json:"failure_detail,omitempty"`
+	FinishedAt    *time.Time  `json:"finished_at,omitempty"`
+	ID            PayoutRunID `json:"id"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata"`
+
+	// Payouts How many payouts it has made.
+	Payouts        int              `json:"payouts"`
+	Scheduled      bool             `json:"scheduled"`
+	SettlementPlan SettlementPlanID `json:"settlement_plan"`
+
+	// Skipped How many sellers it has passed over.
+	Skipped     int             `json:"skipped"`
+	Skips       []SkipCount     `json:"skips"`
+	Status      PayoutRunStatus `json:"status"`
+	Totals      []PayoutTotal   `json:"totals"`
+	WorkflowURL string          `json:"workflow_url"`
+}
+
+// PayoutRunID defines model for PayoutRunID.
+type PayoutRunID = id.PayoutRun
+
+// PayoutRunStatus defines model for PayoutRunStatus.
+type PayoutRunStatus string
+
+// PayoutSchedule defines model for PayoutSchedule.
+type PayoutSchedule struct {
+	// At The time of day in the tenant's zone.
+	//
+	// Example: 06:00
+	At    string         `json:"at,omitempty"`
+	Every PayoutInterval `json:"every"`
+
+	// Minimum A seller with less waits for a later run. It is in each seller's own currency.
+	Minimum Decimal `json:"minimum,omitempty"`
+
+	// On A weekday, as `friday` or from 1 for Monday, or a day of the month. A shorter month pays on its last day.
+	On PayoutDay `json:"on,omitempty,omitzero"`
+}
+
+// PayoutTotal defines model for PayoutTotal.
+type PayoutTotal struct {
+	// Amount Major units, with the currency's own number of decimals.
+	Amount Amount `json:"amount"`
+
+	// Cash What statements show the channel to have, less what is on its way out.
+	Cash    Amount `json:"cash"`
+	Channel string `json:"channel"`
+
+	// Currency Example: USD
+	Currency Currency `json:"currency"`
+	Payouts  int      `json:"payouts"`
+}
+
+// PlanFee What a fee plan took of one payee's share of a payment, or gave back with a refund.
+type PlanFee struct {
+	// Amount Major units, with the currency's own number of decimals.
+	Amount Amount `json:"amount"`
+
+	// ChannelFee The part of the channel's fee that was passed to the payee.
+	ChannelFee Amount    `json:"channel_fee,omitempty"`
+	FeePlan    FeePlanID `json:"fee_plan"`
+	Payee      AccountID `json:"payee"`
+	To         AccountID `json:"to"`
+	Version    int       `json:"version"`
+}
 
 // Posting defines model for Posting.
 type Posting struct {
@@ -2594,6 +3231,15 @@ type Resent struct {
 	Resent  int  `json:"resent"`
 }
 
+// Reserve defines model for Reserve.
+type Reserve struct {
+	// Days Calendar days from the payment.
+	Days int `json:"days"`
+
+	// Percent Of the share after the platform's fee.
+	Percent Decimal `json:"percent"`
+}
+
 // Resolution defines model for Resolution.
 type Resolution struct {
 	Approval id.Approval `json:"approval"`
@@ -2782,14 +3428,86 @@ type SecretRotation struct {
 // SeenVersion The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 type SeenVersion = *int
 
+// SellerOutcome What a payout run did, or would do, for one seller.
+type SellerOutcome struct {
+	Account AccountID `json:"account"`
+
+	// Amount Major units, with the currency's own number of decimals.
+	Amount Amount `json:"amount"`
+
+	// Currency Example: USD
+	Currency Currency   `json:"currency"`
+	Detail   string     `json:"detail,omitempty"`
+	Payee    PayeeID    `json:"payee,omitempty"`
+	Payout   OrderID    `json:"payout,omitempty"`
+	Skipped  SkipReason `json:"skipped,omitempty"`
+}
+
+// SettlementPlan defines model for SettlementPlan.
+type SettlementPlan struct {
+	// Actor Who made this version.
+	Actor string `json:"actor"`
+
+	// Available From when a share's delay counts. `on_settled` by default.
+	Available   Availability     `json:"available"`
+	CreatedAt   Time             `json:"created_at"`
+	DelayDays   int              `json:"delay_days"`
+	Description Description      `json:"description,omitempty"`
+	ID          SettlementPlanID `json:"id"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata     Pairs           `json:"metadata"`
+	Name         Name            `json:"name"`
+	NextPayoutAt *time.Time      `json:"next_payout_at,omitempty"`
+	Payout       *PayoutSchedule `json:"payout,omitempty"`
+	Reserve      *Reserve        `json:"reserve,omitempty"`
+	UpdatedAt    Time            `json:"updated_at"`
+	Version      int             `json:"version"`
+}
+
+// SettlementPlanID defines model for SettlementPlanID.
+type SettlementPlanID = id.SettlementPlan
+
+// SettlementPlanPatch Makes the plan's next version. An empty `reserve` or `payout` clears it.
+type SettlementPlanPatch struct {
+	// Available From when a share's delay counts. `on_settled` by default.
+	Available   Availability `json:"available,omitempty"`
+	DelayDays   *int         `json:"delay_days,omitempty"`
+	Description *string      `json:"description,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs           `json:"metadata,omitempty"`
+	Name     *string         `json:"name,omitempty"`
+	Payout   *PayoutSchedule `json:"payout,omitempty"`
+	Reserve  *Reserve        `json:"reserve,omitempty"`
+
+	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
+	Version SeenVersion `json:"version,omitempty"`
+}
+
+// SkipCount defines model for SkipCount.
+type SkipCount struct {
+	Reason  SkipReason `json:"reason"`
+	Sellers int        `json:"sellers"`
+}
+
+// SkipReason defines model for SkipReason.
+type SkipReason string
+
 // Split defines model for Split.
 type Split struct {
 	// Amount Major units, with the currency's own number of decimals.
 	Amount Amount `json:"amount"`
 
 	// Held On a paid payment in escrow, what of the share is still held.
-	Held Amount    `json:"held,omitempty"`
-	To   AccountID `json:"to"`
+	Held Amount `json:"held,omitempty"`
+
+	// Pending What of the share is still pending.
+	Pending Amount `json:"pending,omitempty"`
+
+	// Reserved What of the share is still in reserve.
+	Reserved Amount    `json:"reserved,omitempty"`
+	To       AccountID `json:"to"`
 }
 
 // Statement defines model for Statement.
@@ -2934,7 +3652,8 @@ type Transaction struct {
 	// Type `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-	// from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
+	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+	// An `adjustment` is two operators' doing.
 	Type TransactionType `json:"type"`
 }
 
@@ -2944,7 +3663,8 @@ type TransactionID = id.Transaction
 // TransactionType `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and
 // `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 // `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
-// from suspense to the payees, and `dispute_won` gives it back. An `adjustment` is two operators' doing.
+// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
+// An `adjustment` is two operators' doing.
 type TransactionType string
 
 // Transit A withdrawal that a channel has made, and that has not reached the bank.

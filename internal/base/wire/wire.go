@@ -3,6 +3,7 @@ package wire
 
 import (
 	"errors"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -25,6 +26,25 @@ func (d *Decimal) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	}
 	*d = Decimal(token.String())
 	return nil
+}
+
+// PayoutDay is a weekday's name or a day's number, as a JSON string or a JSON number.
+type PayoutDay string
+
+// UnmarshalJSONFrom keeps the text of a string or a number.
+func (d *PayoutDay) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if (*Decimal)(d).UnmarshalJSONFrom(decoder) != nil {
+		return errors.New(`must be a weekday such as "friday", or a day's number`)
+	}
+	return nil
+}
+
+// MarshalJSONTo writes a day's number as a number.
+func (d PayoutDay) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	if number, err := strconv.ParseInt(string(d), 10, 64); err == nil {
+		return encoder.WriteToken(jsontext.Int(number))
+	}
+	return encoder.WriteToken(jsontext.String(string(d)))
 }
 
 // Page is one page of a list.

@@ -31,18 +31,24 @@ type AccountState struct {
 	OverdraftLimit int64
 	Deficit        int64     // how far forced postings have taken it past its limit
 	Owed           int64     // advanced to it, and not yet repaid
+	Pending        int64     // of Held, until its payments are settled and their delay has passed
+	Reserved       int64     // of Held, in a rolling reserve
 	Sequence       int64     // of its last entry
 	PostedAt       time.Time // of its last entry
+
+	FeePlan        id.FeePlan
+	SettlementPlan id.SettlementPlan
 }
 
 const stateColumns = `id, tenant, type, coalesce(role, ''), currency, status, balance, held,
-	overdraft_limit, deficit, owed, sequence, posted_at`
+	overdraft_limit, deficit, owed, sequence, posted_at, pending, reserved, fee_plan_id, settlement_plan_id`
 
 func (s *AccountState) fields() []any {
 	return []any{
 		&s.ID, (*string)(&s.Tenant), (*string)(&s.Type), (*string)(&s.Role), (*string)(&s.Currency),
 		(*string)(&s.Status),
 		&s.Balance, &s.Held, &s.OverdraftLimit, &s.Deficit, &s.Owed, &s.Sequence, &s.PostedAt,
+		&s.Pending, &s.Reserved, &s.FeePlan, &s.SettlementPlan,
 	}
 }
 
@@ -135,16 +141,17 @@ type account struct {
 	Owner     string
 	Contact   *wire.Contact
 	GLCode    string
+	Payee     id.Payee
 	Version   int
 	CreatedAt time.Time
 }
 
 const selectAccounts = `SELECT ` +
-	stateColumns + `, coalesce(channel, ''), name, coalesce(owner, ''), contact, gl_code,
+	stateColumns + `, coalesce(channel, ''), name, coalesce(owner, ''), contact, gl_code, payee_id,
 	coalesce(reference, ''), description, metadata, version, created_at FROM accounts a`
 
 func scanAccount(row pgx.CollectableRow) (a account, err error) {
-	err = row.Scan(append(a.fields(), &a.Channel, &a.Name, &a.Owner, &a.Contact, &a.GLCode,
+	err = row.Scan(append(a.fields(), &a.Channel, &a.Name, &a.Owner, &a.Contact, &a.GLCode, &a.Payee,
 		&a.Reference, &a.Description, &a.Metadata, &a.Version, &a.CreatedAt)...)
 	return a, err
 }
@@ -163,6 +170,8 @@ func (a account) Wire() wire.Account {
 	reply := wire.Account{
 		ID: a.ID, Type: a.Type, Currency: a.Currency, Status: a.Status,
 		Balance: amount(a.Balance), Held: amount(a.Held), Available: amount(a.Balance - a.Held),
+		Pending: amount(a.Pending), Reserved: amount(a.Reserved),
+		FeePlan: a.FeePlan, SettlementPlan: a.SettlementPlan, Payee: a.Payee,
 		OverdraftLimit: amount(a.OverdraftLimit), Deficit: amount(a.Deficit), Owed: amount(a.Owed),
 		Name: a.Name, Owner: a.Owner, GLCode: a.GLCode, Channel: a.Channel, Role: a.Role,
 		Reference: a.Reference, Description: a.Description, Metadata: a.Metadata,

@@ -18,19 +18,23 @@ var viaChannel = []string{"paid_late", "needs_attention", "unsettled"}
 
 // happenings lists what can happen to each object. Nobody can subscribe to a type that is missing here.
 var happenings = map[string][]string{
-	"payment":        slices.Concat(anyOrder, viaChannel, []string{"refunded", "released"}),
-	"refund":         slices.Concat(anyOrder, viaChannel, []string{"returned"}),
-	"payout":         slices.Concat(anyOrder, viaChannel, []string{"returned"}),
-	"transfer":       anyOrder,
-	"approval":       {"requested", "approved", "rejected", "withdrawn", "expired", "executed", "failed"},
-	"dispute":        {"opened", "updated", "won", "partly_won", "lost"},
-	"account":        {"created", "updated", "frozen", "unfrozen", "closed"},
-	"transaction":    {"posted"},
-	"hold":           {"held", "captured", "released", "expired"},
-	"reconciliation": {"completed", "failed"},
-	"remittance":     {"created", "handed_over", "accepted", "voided"},
-	"close":          {"completed", "failed"},
-	"break":          {"opened", "resolved", "reopened"},
+	"payment":         slices.Concat(anyOrder, viaChannel, []string{"refunded", "released"}),
+	"refund":          slices.Concat(anyOrder, viaChannel, []string{"returned"}),
+	"payout":          slices.Concat(anyOrder, viaChannel, []string{"returned"}),
+	"transfer":        anyOrder,
+	"approval":        {"requested", "approved", "rejected", "withdrawn", "expired", "executed", "failed"},
+	"dispute":         {"opened", "updated", "won", "partly_won", "lost"},
+	"account":         {"created", "updated", "frozen", "unfrozen", "closed"},
+	"transaction":     {"posted"},
+	"hold":            {"held", "captured", "released", "expired"},
+	"reconciliation":  {"completed", "failed"},
+	"remittance":      {"created", "handed_over", "accepted", "voided"},
+	"payee":           {"created", "updated", "blocked", "removed"},
+	"fee_plan":        {"created", "updated"},
+	"settlement_plan": {"created", "updated"},
+	"payout_run":      {"completed", "failed"},
+	"close":           {"completed", "failed"},
+	"break":           {"opened", "resolved", "reopened"},
 }
 
 // typesOf returns the types of an object's events.

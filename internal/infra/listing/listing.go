@@ -48,6 +48,10 @@ type Filter struct {
 	List, Value        string
 	Rule               id.RiskRule
 	Assignee           id.Operator
+	Payee              id.Payee
+	FeePlan            id.FeePlan
+	SettlementPlan     id.SettlementPlan
+	PayoutRun          id.PayoutRun
 }
 
 // ErrBadCursor refuses a cursor that did not come from the list.
