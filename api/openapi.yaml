@@ -3556,8 +3556,19 @@ components:
         transactions: {type: integer, format: int64}
         digest: {type: string, description: "SHA-256 over the day's transactions and entries."}
         previous_hash: {type: string, description: "Absent on the first closed day."}
-        hash: {type: string, description: "SHA-256 over all the other fields."}
+        hash: {type: string, description: "SHA-256 over the fields above and the report."}
+        signature: {type: string, description: "Ed25519, in base64, over the tenant, the date and `hash`. Absent while the installation has no seal key."}
+        signed_by: {type: string, description: "The `id` of the seal key."}
         report: {allOf: [{$ref: "#/components/schemas/DayReport"}], x-go-type: "*DayReport", description: Left out of lists.}
+    SealKey:
+      type: object
+      description: The public half of the key that signs the installation's seals.
+      required: [id, algorithm, public_key, created_at]
+      properties:
+        id: {type: string, description: "SHA-256 of the key's 32 bytes, in hex."}
+        algorithm: {type: string, description: "`ed25519`."}
+        public_key: {type: string, description: In PEM.}
+        created_at: {$ref: "#/components/schemas/Time"}
     DayReport:
       type: object
       required: [trial_balance, roll_forward, coverage, debtors, open_breaks]

@@ -1561,15 +1561,21 @@ type ClosedDay struct {
 	// Digest SHA-256 over the day's transactions and entries.
 	Digest string `json:"digest"`
 
-	// Hash SHA-256 over all the other fields.
+	// Hash SHA-256 over the fields above and the report.
 	Hash string `json:"hash"`
 
 	// PreviousHash Absent on the first closed day.
 	PreviousHash string `json:"previous_hash,omitempty"`
 
 	// Report Left out of lists.
-	Report       *DayReport `json:"report,omitempty"`
-	Transactions int64      `json:"transactions"`
+	Report *DayReport `json:"report,omitempty"`
+
+	// Signature Ed25519, in base64, over the tenant, the date and `hash`. Absent while the installation has no seal key.
+	Signature string `json:"signature,omitempty"`
+
+	// SignedBy The `id` of the seal key.
+	SignedBy     string `json:"signed_by,omitempty"`
+	Transactions int64  `json:"transactions"`
 }
 
 // Contact defines model for Contact.
@@ -3417,6 +3423,19 @@ type RuleMode string
 
 // Scope defines model for Scope.
 type Scope string
+
+// SealKey The public half of the key that signs the installation's seals.
+type SealKey struct {
+	// Algorithm `ed25519`.
+	Algorithm string `json:"algorithm"`
+	CreatedAt Time   `json:"created_at"`
+
+	// ID SHA-256 of the key's 32 bytes, in hex.
+	ID string `json:"id"`
+
+	// PublicKey In PEM.
+	PublicKey string `json:"public_key"`
+}
 
 // SecretRotation defines model for SecretRotation.
 type SecretRotation struct {
