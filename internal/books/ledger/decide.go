@@ -98,7 +98,7 @@ func (p *pendingChange) end(ending Ending) *problem.Problem {
 	case ending.Captured > hold.Amount.Minor:
 		return problem.New(problem.CaptureExceedsHold, "the hold is for %s only", hold.Amount).At("amount")
 	}
-	p.touch(p.accounts[hold.From]).Held -= hold.Amount.Minor
+	p.touch(p.accounts[hold.From]).addHeld(hold.Purpose, -hold.Amount.Minor)
 	hold.Status, hold.Captured = ending.As, ending.Captured
 	if ending.As == wire.HoldStatusCaptured {
 		hold.Transaction = p.change.Post.ID
@@ -206,7 +206,7 @@ func (p *pendingChange) withhold(hold Hold, limit int64) *problem.Problem {
 	if !fits(from.Held, hold.Amount.Minor, limit) {
 		return overflow(from).At("amount")
 	}
-	p.touch(from).Held += hold.Amount.Minor
+	p.touch(from).addHeld(hold.Purpose, hold.Amount.Minor)
 	hold.Tenant, hold.Status, hold.CreatedAt = p.change.Actor.Tenant, wire.HoldStatusHeld, p.now
 	p.result.Holds = append(p.result.Holds, hold)
 	return nil
@@ -260,7 +260,7 @@ func (p *pendingChange) indexBefore(account *AccountState) int {
 func (p *pendingChange) keep() {
 	for _, was := range p.before {
 		p.changed[was.ID] = p.accounts[was.ID]
-		p.accounts[was.ID].settleDeficit(p.forced())
+		p.accounts[was.ID].settleDeficit(p.forced() || p.change.Reclaim)
 	}
 	if txn := p.result.Transaction; txn != nil {
 		p.transactions = append(p.transactions, txn)
@@ -274,7 +274,9 @@ func (p *pendingChange) keep() {
 		} else {
 			p.ended = append(p.ended, hold)
 		}
-		p.events = append(p.events,
-			events.New(hold.Tenant, events.Type("hold."+hold.Status), hold.version(), hold.Wire()))
+		if hold.hasEvents() {
+			p.events = append(p.events,
+				events.New(hold.Tenant, events.Type("hold."+hold.Status), hold.version(), hold.Wire()))
+		}
 	}
 }

@@ -23,6 +23,10 @@ type Hold struct {
 	ExpiresAt *time.Time
 	validate.Notes
 
+	// Purpose is set if it keeps a part of a payee's share of a payment. The payment frees it at ReleaseAt.
+	Purpose   wire.HoldPurpose
+	ReleaseAt *time.Time
+
 	// The ledger sets these.
 	Tenant      id.Tenant
 	Status      wire.HoldStatus
@@ -31,15 +35,17 @@ type Hold struct {
 	CreatedAt   time.Time
 }
 
+// A payment's hold with no purpose is from a release that had only escrow.
 const selectHolds = `
 	SELECT id, tenant, status, from_account, to_account, amount, currency, captured, transaction_id, order_id,
-		expires_at, coalesce(reference, ''), description, metadata, created_at
+		expires_at, coalesce(reference, ''), description, metadata, created_at,
+		coalesce(purpose, CASE WHEN starts_with(order_id, 'pay_') THEN 'escrow' ELSE '' END), release_at
 	FROM holds h`
 
 func scanHold(row pgx.CollectableRow) (h Hold, err error) {
 	err = row.Scan(&h.ID, &h.Tenant, &h.Status, &h.From, &h.To, &h.Amount.Minor, &h.Amount.Currency, &h.Captured,
 		&h.Transaction, &h.Order,
-		&h.ExpiresAt, &h.Reference, &h.Description, &h.Metadata, &h.CreatedAt)
+		&h.ExpiresAt, &h.Reference, &h.Description, &h.Metadata, &h.CreatedAt, &h.Purpose, &h.ReleaseAt)
 	return h, err
 }
 
@@ -60,7 +66,7 @@ func (h Hold) Wire() wire.Hold {
 	return wire.Hold{
 		ID: h.ID, Status: h.Status, From: h.From, To: h.To,
 		Amount: h.Amount.Decimal(), AmountCaptured: currency.Of(h.Captured).Decimal(), Currency: currency,
-		Transaction: h.Transaction, Order: h.Order, ExpiresAt: h.ExpiresAt,
+		Transaction: h.Transaction, Order: h.Order, ExpiresAt: h.ExpiresAt, Purpose: h.Purpose, ReleaseAt: h.ReleaseAt,
 		Reference: h.Reference, Description: h.Description, Metadata: h.Metadata, Version: h.version(),
 		CreatedAt: h.CreatedAt,
 	}

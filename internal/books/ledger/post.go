@@ -31,6 +31,8 @@ type Change struct {
 	Advance *Advance
 	// NoOverdraft keeps the change to the accounts' own funds.
 	NoOverdraft bool
+	// Reclaim lets Withhold take back funds that were freed earlier. What has been spent of them becomes a deficit.
+	Reclaim bool
 
 	guard    Guard
 	movement *Movement // what the guard sees

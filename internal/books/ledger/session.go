@@ -28,10 +28,8 @@ type Expected struct {
 
 // Post decides one change. A refusal is returned as a [problem.Problem], and the session stays usable.
 func (s *Session) Post(ctx context.Context, change Change) (Result, error) {
-	if s.book == nil || !s.book.covers(&change) {
-		if err := s.lock(ctx, change); err != nil {
-			return Result{}, err
-		}
+	if err := s.Lock(ctx, change); err != nil {
+		return Result{}, err
 	}
 	result := s.book.post(&change)
 	if result.Refused != nil {
@@ -40,7 +38,11 @@ func (s *Session) Post(ctx context.Context, change Change) (Result, error) {
 	return result, nil
 }
 
-func (s *Session) lock(ctx context.Context, change Change) error {
+// Lock locks what a change touches, for a caller who must see the accounts before the change is complete.
+func (s *Session) Lock(ctx context.Context, change Change) error {
+	if s.book != nil && s.book.covers(&change) {
+		return nil
+	}
 	if err := s.Write(ctx); err != nil {
 		return err
 	}

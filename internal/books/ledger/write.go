@@ -55,9 +55,9 @@ func (b *book) queueWrites(batch *pgx.Batch) {
 func queueAccountStates(batch *pgx.Batch, accounts []*AccountState) {
 	batch.Queue(`
 		UPDATE accounts a SET balance = s.balance, held = s.held, deficit = s.deficit, owed = s.owed,
-			sequence = s.sequence, posted_at = s.posted_at
-		FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[], $7::timestamptz[])
-			AS s (id, balance, held, deficit, owed, sequence, posted_at)
+			sequence = s.sequence, posted_at = s.posted_at, pending = s.pending, reserved = s.reserved
+		FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[], $7::timestamptz[],
+			$8::bigint[], $9::bigint[]) AS s (id, balance, held, deficit, owed, sequence, posted_at, pending, reserved)
 		WHERE a.id = s.id`,
 		slicex.Map(accounts, func(s *AccountState) string { return string(s.ID) }),
 		slicex.Map(accounts, func(s *AccountState) int64 { return s.Balance }),
@@ -65,7 +65,9 @@ func queueAccountStates(batch *pgx.Batch, accounts []*AccountState) {
 		slicex.Map(accounts, func(s *AccountState) int64 { return s.Deficit }),
 		slicex.Map(accounts, func(s *AccountState) int64 { return s.Owed }),
 		slicex.Map(accounts, func(s *AccountState) int64 { return s.Sequence }),
-		slicex.Map(accounts, func(s *AccountState) time.Time { return s.PostedAt }))
+		slicex.Map(accounts, func(s *AccountState) time.Time { return s.PostedAt }),
+		slicex.Map(accounts, func(s *AccountState) int64 { return s.Pending }),
+		slicex.Map(accounts, func(s *AccountState) int64 { return s.Reserved }))
 }
 
 func queueTransactions(batch *pgx.Batch, transactions []*Transaction) {
@@ -121,13 +123,13 @@ func queuePlacedHolds(batch *pgx.Batch, holds []Hold) {
 	text := func(field func(Hold) string) []string { return slicex.Map(holds, field) }
 	batch.Queue(`
 		INSERT INTO holds (id, tenant, from_account, to_account, currency, description, order_id, reference, amount,
-			metadata, expires_at, created_at, status, captured)
+			metadata, expires_at, created_at, status, captured, purpose, release_at)
 		SELECT id, tenant, from_account, to_account, currency, description, nullif(order_id, ''), nullif(reference, ''),
-			amount, metadata, expires_at, created_at, 'held', 0
+			amount, metadata, expires_at, created_at, 'held', 0, nullif(purpose, ''), release_at
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
-			$9::bigint[], $10::jsonb[], $11::timestamptz[], $12::timestamptz[])
+			$9::bigint[], $10::jsonb[], $11::timestamptz[], $12::timestamptz[], $13::text[], $14::timestamptz[])
 			AS h (id, tenant, from_account, to_account, currency, description, order_id, reference, amount, metadata,
-				expires_at, created_at)`,
+				expires_at, created_at, purpose, release_at)`,
 		text(func(h Hold) string { return string(h.ID) }),
 		text(func(h Hold) string { return string(h.Tenant) }),
 		text(func(h Hold) string { return string(h.From) }),
@@ -139,7 +141,9 @@ func queuePlacedHolds(batch *pgx.Batch, holds []Hold) {
 		slicex.Map(holds, func(h Hold) int64 { return h.Amount.Minor }),
 		slicex.Map(holds, func(h Hold) wire.Pairs { return h.Metadata }),
 		slicex.Map(holds, func(h Hold) *time.Time { return h.ExpiresAt }),
-		slicex.Map(holds, func(h Hold) time.Time { return h.CreatedAt }))
+		slicex.Map(holds, func(h Hold) time.Time { return h.CreatedAt }),
+		text(func(h Hold) string { return string(h.Purpose) }),
+		slicex.Map(holds, func(h Hold) *time.Time { return h.ReleaseAt }))
 }
 
 func queueEndedHolds(batch *pgx.Batch, holds []Hold) {
