@@ -39,6 +39,11 @@ func (d *decision) send() error {
 			return nil
 		}
 		return d.failAsDisputed()
+	case payeeChanged:
+		if d.waitForSendsInDoubt() {
+			return nil
+		}
+		return d.failAsPayeeChanged()
 	case accountFrozen:
 		d.flagAsFrozen()
 		if !d.waitForSendsInDoubt() {

@@ -16,6 +16,7 @@ const (
 	AmountMismatch   FailureCode = "amount_mismatch"
 	Expired          FailureCode = "expired"
 	PaymentDisputed  FailureCode = "payment_disputed"
+	PayeeChanged     FailureCode = "payee_changed"
 	ReviewExpired    FailureCode = "review_expired"
 	ChallengeFailed  FailureCode = "challenge_failed"
 	ChallengeExpired FailureCode = "challenge_expired"
@@ -30,6 +31,10 @@ func (d *decision) fail(on grounds, code FailureCode, detail string) error {
 
 func (d *decision) failAsDisputed() error {
 	return d.fail(withdrawal, PaymentDisputed, "a dispute has taken the money that was to be refunded")
+}
+
+func (d *decision) failAsPayeeChanged() error {
+	return d.fail(withdrawal, PayeeChanged, "its payee was changed, blocked or removed before it left")
 }
 
 func (d *decision) cancel(on grounds) error {

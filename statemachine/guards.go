@@ -15,6 +15,7 @@ const (
 	paymentDisputed
 	accountFrozen
 	heldByRestore
+	payeeChanged
 	paused
 	tooSoon
 )
@@ -34,6 +35,8 @@ func (s State) maySend(now time.Time) obstacle {
 		return accountFrozen
 	case s.Outgoing() && (s.Conditions.Restoring || s.Conditions.PossibleRepeat):
 		return heldByRestore
+	case s.Conditions.PayeeChanged:
+		return payeeChanged
 	case s.Conditions.Paused:
 		return paused
 	case now.Before(s.Conditions.NotBefore):

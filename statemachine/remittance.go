@@ -79,6 +79,11 @@ func (RemittanceGathered) applyTo(d *decision) error {
 		d.emit(AddToRemittance{})
 	case accountFrozen:
 		d.flagAsFrozen()
+	case payeeChanged:
+		// One that a forgotten file may have taken to the bank keeps its funds, and stays out of this file.
+		if d.mayReleaseFunds(withdrawal) == nil {
+			return d.failAsPayeeChanged()
+		}
 	default:
 	}
 	return nil

@@ -130,6 +130,9 @@ func (d *decision) admit() error {
 	if d.Conditions.Disputed {
 		return d.failAsDisputed()
 	}
+	if d.Conditions.PayeeChanged {
+		return d.failAsPayeeChanged()
+	}
 	return d.reserveAndStart("allowed by risk")
 }
 

@@ -107,6 +107,7 @@ type Conditions struct {
 	Paused         bool // a switch is against its channel, or against payouts
 	Frozen         bool // an account that it takes money from is frozen
 	Disputed       bool // a dispute has taken the money that a refund was to give back
+	PayeeChanged   bool // a payout's payee has been changed, blocked or removed since it was made
 	Restoring      bool // a restore of the database is in progress
 	PossibleRepeat bool // it was asked for during a restore, and nobody has released it
 	Remittance     Remittance

@@ -14,7 +14,9 @@ func (w *world) reach(stage RemittanceStage) {
 // fileEvents is what can happen to a bank payout's file.
 func (w *world) fileEvents() []event {
 	events := obstructed(w, RemittanceGathered{})
-	for _, c := range []Conditions{{}, {Paused: true}, {Restoring: true}, {Frozen: true}, {PossibleRepeat: true}} {
+	for _, c := range []Conditions{
+		{}, {Paused: true}, {Restoring: true}, {Frozen: true}, {PossibleRepeat: true}, {PayeeChanged: true},
+	} {
 		name := func() string { return fmt.Sprintf("its file is downloaded under %+v", c) }
 		events = append(events, event{name, func(w *world) { w.handOver(c) }})
 	}

@@ -25,6 +25,8 @@ type File struct {
 	EncryptionKeys []Secret `yaml:"encryption_keys"`
 	// AttentionAfter is how long a channel may leave an order unknown before it is flagged.
 	AttentionAfter time.Duration `yaml:"attention_after"`
+	// PayeeChangeDelay is how long payout runs leave a payee alone after it has changed.
+	PayeeChangeDelay *time.Duration `yaml:"payee_change_delay"`
 	// KeepEvents is how long events and dead letters are kept.
 	KeepEvents time.Duration `yaml:"keep_events"`
 
