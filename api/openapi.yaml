@@ -2726,8 +2726,8 @@ components:
         release_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
         shortfall_from: {$ref: "#/components/schemas/AccountID"}
         destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], x-omitempty: true, description: "The payee of a payout, or of the refund of a bank transfer, masked."}
-        platform_fee: {allOf: [{$ref: "#/components/schemas/Split"}], x-go-type: "*Split"}
-        plan_fees: {type: array, items: {$ref: "#/components/schemas/PlanFee"}}
+        platform_fee: {oneOf: [{$ref: "#/components/schemas/Amount"}, {$ref: "#/components/schemas/Split"}], x-go-type: "*PlatformFee", description: "On a payment to an account with a fee plan, the sum that plans took, as an amount. On a payout, its fee and who gets it."}
+        plan_fees: {type: array, items: {$ref: "#/components/schemas/PlanFee"}, description: "A payment's fee for each payee with a plan, or the fees that a refund gives back. `splits` are net of them."}
         payee: {$ref: "#/components/schemas/PayeeID"}
         payout_run: {$ref: "#/components/schemas/PayoutRunID"}
         fee: {type: string, nullable: true, description: "The channel's fee, once its statement has told.", x-go-type-skip-optional-pointer: false}
@@ -2856,7 +2856,7 @@ components:
         updated_at: {$ref: "#/components/schemas/Time"}
     PlanFee:
       type: object
-      description: What a fee plan took of one payee's share of a payment, or gave back with a refund.
+      description: What a fee plan took of one payee's share of a payment, or gave back with a refund or a dispute.
       required: [payee, to, amount, fee_plan, version]
       properties:
         payee: {$ref: "#/components/schemas/AccountID"}
@@ -3038,6 +3038,7 @@ components:
         payment_amount: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "What `amount` comes to in the payment's currency. It is the same, unless the dispute is in another."}
         payment_currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: "The currency of `payment_amount`, `splits` and `amount_in_suspense`."}
         splits: {type: array, items: {$ref: "#/components/schemas/Split"}, description: "What each payee bears, or bore until the dispute was won."}
+        plan_fees: {type: array, items: {$ref: "#/components/schemas/PlanFee"}, description: "The fees that the platform gives back with it. `splits` are net of them."}
         amount_in_suspense: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "What no payee bears, because a refund or another dispute has taken it from them."}
         amount_won: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "What the channel has given back: all of the amount once the dispute is `won`, and some if it is `partly_won`."}
         channel: {type: string}

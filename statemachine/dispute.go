@@ -35,7 +35,7 @@ type Dispute struct {
 	Reason     string
 
 	Status     DisputeStatus
-	Shares     []Share // in the payment's currency
+	Division           // what the payees bear, in the payment's currency
 	InSuspense int64   // what no payee bears, in that currency too
 	PartWon    int64   // what came back of Amount without ending it as won, and is in neither of the above
 	PartsWon   []int64 // the steps in which that came
@@ -49,7 +49,7 @@ func (d Dispute) Uncovered() bool { return d.Status != DisputeWon && d.InSuspens
 func (d Dispute) InPaymentCurrency() money.Money { return cmp.Or(d.Converted, d.Amount) }
 
 // borne returns what they bear after the parts that were won.
-func (d Dispute) borne() int64 { return Total(d.Shares) + d.InSuspense }
+func (d Dispute) borne() int64 { return d.Total() + d.InSuspense }
 
 // NoRateBreak is raised when no rate is known, and tells staff to make up the difference.
 func (d Dispute) NoRateBreak() BreakReason {
@@ -116,15 +116,16 @@ func (d *decision) convertDispute(dispute Dispute, byChannel, settledAs money.Mo
 
 // openDispute debits the payees pro rata with what they have left of the payment.
 // What a refund has taken from them already is not taken again, but from suspense.
-func (d *decision) openDispute(dispute Dispute, unclaimed []Share) Dispute {
+func (d *decision) openDispute(dispute Dispute, unclaimed Division) Dispute {
 	owed := dispute.InPaymentCurrency()
-	dispute.Status, dispute.Shares = DisputeOpen, d.bearable(owed.Minor, unclaimed)
-	dispute.InSuspense = owed.Minor - Total(dispute.Shares)
+	dispute.Status, dispute.Division = DisputeOpen, d.bearable(owed.Minor, unclaimed)
+	dispute.InSuspense = owed.Minor - dispute.Total()
 	d.emit(BookDispute{
-		Entry: EntryDispute, Amount: dispute.Amount, Shares: dispute.Shares, InSuspense: dispute.InSuspense,
+		Dispute: dispute.ID, Entry: EntryDispute, Amount: dispute.Amount,
+		Division: dispute.Division, InSuspense: dispute.InSuspense,
 	})
 	if dispute.Uncovered() {
-		d.raise(dispute.uncoveredBreak(), Figure{Amount: owed}, Figure{Amount: owed.Currency.Of(Total(dispute.Shares))},
+		d.raise(dispute.uncoveredBreak(), Figure{Amount: owed}, Figure{Amount: owed.Currency.Of(dispute.Total())},
 			fmt.Sprintf("%s takes more than the payees have left of the payment, so %s is in suspense",
 				dispute.ID, owed.Currency.Of(dispute.InSuspense)))
 	}
@@ -133,16 +134,19 @@ func (d *decision) openDispute(dispute Dispute, unclaimed []Share) Dispute {
 }
 
 // bearable shares out as much of an amount as the payees have left of the payment.
-func (d *decision) bearable(minor int64, unclaimed []Share) []Share {
-	if !d.Credited() || len(unclaimed) == 0 {
-		return nil
+func (d *decision) bearable(minor int64, unclaimed Division) Division {
+	if !d.Credited() || unclaimed.Total() == 0 {
+		return Division{}
 	}
-	return ProRata(d.Amount.Currency.Of(min(minor, Total(unclaimed))), unclaimed)
+	return unclaimed.ProRata(d.Amount.Currency.Of(min(minor, unclaimed.Total())))
 }
 
 func (d *decision) winDispute(dispute Dispute) {
 	rest := dispute.Amount.Currency.Of(dispute.Amount.Minor - dispute.PartWon)
-	d.emit(BookDispute{Entry: EntryDisputeWon, Amount: rest, Shares: dispute.Shares, InSuspense: dispute.InSuspense})
+	d.emit(BookDispute{
+		Dispute: dispute.ID, Entry: EntryDisputeWon, Amount: rest,
+		Division: dispute.Division, InSuspense: dispute.InSuspense,
+	})
 	dispute.Status, dispute.ClosedAt = DisputeWon, new(d.now)
 	d.countDispute(dispute, "won", -dispute.borne())
 	d.emit(ResolveBreak{Reason: dispute.NoRateBreak()})
@@ -156,13 +160,15 @@ func (d *decision) winPartOfDispute(dispute Dispute, won int64) {
 	whole, lost := dispute.Amount, dispute.Amount.Minor-dispute.PartWon-won
 	back := dispute.borne() - fraction(dispute.InPaymentCurrency(), lost, whole.Minor).Minor
 	part := BookDispute{
-		Entry: EntryDisputeWon, Amount: whole.Currency.Of(won), InSuspense: min(back, dispute.InSuspense),
+		Dispute: dispute.ID, Entry: EntryDisputeWon, Amount: whole.Currency.Of(won),
+		InSuspense: min(back, dispute.InSuspense),
 	}
 	if back > part.InSuspense {
-		part.Shares = ProRata(d.Moved.Currency.Of(back-part.InSuspense), dispute.Shares)
+		part.Division = dispute.ProRata(d.Moved.Currency.Of(back - part.InSuspense))
 	}
 	d.emit(part)
-	dispute.Shares, dispute.InSuspense = Subtract(dispute.Shares, part.Shares), dispute.InSuspense-part.InSuspense
+	dispute.Division = dispute.Without(d.Moved.Currency, part.Division)
+	dispute.InSuspense -= part.InSuspense
 	dispute.PartWon, dispute.PartsWon = dispute.PartWon+won, append(slices.Clip(dispute.PartsWon), won)
 	dispute.Status, dispute.ClosedAt = DisputePartlyWon, new(d.now)
 	d.countDispute(dispute, string(DisputePartlyWon), -back)
@@ -185,11 +191,11 @@ func (in ClaimsLifted) applyTo(d *decision) error {
 		return nil
 	}
 	more := d.bearable(dispute.InSuspense, in.Unclaimed)
-	if len(more) == 0 {
+	if more.Total() == 0 {
 		return nil
 	}
-	d.emit(BookDispute{Entry: EntryDisputeMoved, Shares: more})
-	dispute.Shares, dispute.InSuspense = Add(dispute.Shares, more), dispute.InSuspense-Total(more)
+	d.emit(BookDispute{Dispute: dispute.ID, Entry: EntryDisputeMoved, Division: more})
+	dispute.Division, dispute.InSuspense = dispute.Plus(more), dispute.InSuspense-more.Total()
 	d.emit(StoreDispute{Event: "updated", Dispute: dispute})
 	if !dispute.Uncovered() {
 		d.emit(ResolveBreak{Reason: dispute.uncoveredBreak()})

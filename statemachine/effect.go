@@ -71,9 +71,10 @@ type (
 	// BookDispute posts a dispute's money, as borne by those payees and by suspense. The ledger cannot refuse it.
 	BookDispute struct {
 		effect
+		Division
+		Dispute    id.Dispute
 		Entry      Entry
 		Amount     money.Money // what moves at the channel, in the dispute's currency
-		Shares     []Share
 		InSuspense int64
 	}
 )

@@ -101,7 +101,7 @@ type (
 	DisputeReported struct {
 		Report    DisputeReport
 		Dispute   Dispute
-		Unclaimed []Share     // what the payees have left of the payment
+		Unclaimed Division    // what the payees have left of the payment
 		SettledAs money.Money // what the payment's statement line gave for it, if it has one
 		Adjusted  bool        // staff have dealt with the dispute's [Dispute.NoRateBreak]
 	}
@@ -117,7 +117,7 @@ type (
 	// ClaimsLifted tells a payment that its payees have money again which a dispute may be waiting for.
 	ClaimsLifted struct {
 		Dispute   Dispute
-		Unclaimed []Share
+		Unclaimed Division
 	}
 	// Superseded ends a new duplicate, whose payment was taken through another channel. If its own channel may still
 	// take the money, it is closed there at CloseAt.

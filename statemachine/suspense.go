@@ -1,10 +1,6 @@
 package statemachine
 
-import (
-	"fmt"
-
-	"github.com/payloom/payloom/internal/base/money"
-)
+import "fmt"
 
 // HasRemedies reports whether staff can resolve a break of that reason by accepting or refunding a payment's money.
 func (s State) HasRemedies(reason BreakReason) (accept, refund bool) {
@@ -60,13 +56,4 @@ func (in AcceptanceApproved) applyTo(d *decision) error {
 		d.move(Settle, "its statement line was matched before")
 	}
 	return nil
-}
-
-// Rescale divides another amount among a payment's payees, pro rata. A share that was to be escrowed still is.
-func Rescale(amount money.Money, shares []Share) []Share {
-	rescaled := ProRata(amount, shares)
-	for n, share := range rescaled {
-		rescaled[n].Escrowed = shares[indexOf(shares, share.Account)].Escrowed
-	}
-	return rescaled
 }

@@ -1827,6 +1827,9 @@ type Dispute struct {
 	// PaymentCurrency The currency of `payment_amount`, `splits` and `amount_in_suspense`.
 	PaymentCurrency Currency `json:"payment_currency"`
 
+	// PlanFees The fees that the platform gives back with it. `splits` are net of them.
+	PlanFees []PlanFee `json:"plan_fees,omitempty"`
+
 	// Reason In the channel's words.
 	Reason string `json:"reason,omitempty"`
 
@@ -2730,10 +2733,14 @@ type Order struct {
 	Payee   PayeeID    `json:"payee,omitempty"`
 
 	// Payment The payment that a refund gives back.
-	Payment     OrderID     `json:"payment,omitempty"`
-	PayoutRun   PayoutRunID `json:"payout_run,omitempty"`
-	PlanFees    []PlanFee   `json:"plan_fees,omitempty"`
-	PlatformFee *Split      `json:"platform_fee,omitempty"`
+	Payment   OrderID     `json:"payment,omitempty"`
+	PayoutRun PayoutRunID `json:"payout_run,omitempty"`
+
+	// PlanFees A payment's fee for each payee with a plan, or the fees that a refund gives back. `splits` are net of them.
+	PlanFees []PlanFee `json:"plan_fees,omitempty"`
+
+	// PlatformFee On a payment to an account with a fee plan, the sum that plans took, as an amount. On a payout, its fee and who gets it.
+	PlatformFee *PlatformFee `json:"platform_fee,omitempty"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference     Reference  `json:"reference,omitempty"`
@@ -3000,7 +3007,7 @@ type PayoutTotal struct {
 	Payouts  int      `json:"payouts"`
 }
 
-// PlanFee What a fee plan took of one payee's share of a payment, or gave back with a refund.
+// PlanFee What a fee plan took of one payee's share of a payment, or gave back with a refund or a dispute.
 type PlanFee struct {
 	// Amount Major units, with the currency's own number of decimals.
 	Amount Amount `json:"amount"`

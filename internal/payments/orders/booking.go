@@ -169,6 +169,9 @@ func (u *unitOfWork) book(ctx context.Context, o *Order, e sm.Book) error {
 	var toPayees payeeChanges
 	switch e.Entry {
 	case sm.EntryPayment:
+		if err := u.repriceAfterFailover(ctx, o); err != nil {
+			return err
+		}
 		change = o.change(wire.TransactionTypePayment, into(o.Shares, accounts.Receivable, currency))
 		toPayees = credits(o.Shares)
 	case sm.EntryUnexpected:

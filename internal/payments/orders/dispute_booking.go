@@ -2,6 +2,7 @@ package orders
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -24,6 +25,7 @@ func (u *unitOfWork) bookDispute(ctx context.Context, payment *Order, e sm.BookD
 	}
 	if e.Entry == sm.EntryDisputeMoved {
 		change := payment.change(wire.TransactionType(e.Entry), outOf(e.Shares, accounts.Suspense, currency))
+		u.disputes[e.Dispute].noteFees(change.Post.ID, e)
 		return u.force(ctx, payment, change, debits(e.Shares), accounts)
 	}
 	move, toPayees := outOf, debits(e.Shares)
@@ -48,7 +50,25 @@ func (u *unitOfWork) bookDispute(ctx context.Context, payment *Order, e sm.BookD
 	}
 	bearers := sm.AddShare(slices.Clone(e.Shares), accounts.Suspense, e.InSuspense)
 	postings := slices.Concat(move(bearers, otherSide, currency), atChannel)
-	return u.force(ctx, payment, payment.change(wire.TransactionType(e.Entry), postings), toPayees, accounts)
+	change := payment.change(wire.TransactionType(e.Entry), postings)
+	u.disputes[e.Dispute].noteFees(change.Post.ID, e)
+	return u.force(ctx, payment, change, toPayees, accounts)
+}
+
+// noteFees keeps the fees of one transaction for the payees' statements, since later ones change what is borne.
+func (d *Dispute) noteFees(transaction id.Transaction, e sm.BookDispute) {
+	if len(e.Fees) == 0 {
+		return
+	}
+	moved := make(map[id.Account]int64, len(e.Fees))
+	for _, fee := range e.Fees {
+		if moved[fee.Payee] = -fee.Minor; e.Entry == sm.EntryDisputeWon {
+			moved[fee.Payee] = fee.Minor
+		}
+	}
+	all := map[id.Transaction]map[id.Account]int64{transaction: moved}
+	maps.Copy(all, d.feeMoves)
+	d.feeMoves = all
 }
 
 func (u *unitOfWork) conversionAccount(ctx context.Context, o *Order, currency money.Currency) (id.Account, error) {

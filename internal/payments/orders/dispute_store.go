@@ -31,27 +31,31 @@ type Dispute struct {
 	Version     int
 	Fee         *int64
 	FeeCurrency money.Currency
+
+	// feeMoves has the plans' fees inside each of its transactions, by payee, with the sign of the payee's credit.
+	feeMoves map[id.Transaction]map[id.Account]int64
 }
 
 const (
 	disputeColumns = `id, tenant, payment_id, channel, channel_ref, amount, currency, reason, created_at,
 		converted, converted_currency,
-		status, version, shares, in_suspense, fee, fee_currency, closed_at, part_won, parts_won`
+		status, version, shares, in_suspense, fee, fee_currency, closed_at, part_won, parts_won, plan_fees, fee_moves`
 	selectDisputes = `SELECT ` + disputeColumns + ` FROM disputes d`
 )
 
 var upsertDispute = `
 	INSERT INTO disputes (` + disputeColumns + `) VALUES (` + postgres.Placeholders(1, disputeColumns) + `)
 	ON CONFLICT (id) DO UPDATE SET
-		(status, version, shares, in_suspense, fee, fee_currency, closed_at, part_won, parts_won) =
+		(status, version, shares, in_suspense, fee, fee_currency, closed_at, part_won, parts_won, plan_fees, fee_moves) =
 		(excluded.status, excluded.version, excluded.shares, excluded.in_suspense, excluded.fee, excluded.fee_currency,
-			excluded.closed_at, excluded.part_won, excluded.parts_won)`
+			excluded.closed_at, excluded.part_won, excluded.parts_won, excluded.plan_fees, excluded.fee_moves)`
 
 func (d *Dispute) fields() []any {
 	return []any{
 		&d.ID, &d.Tenant, &d.Payment, &d.Channel, &d.ChannelRef, &d.Amount.Minor, &d.Amount.Currency,
 		&d.Reason, &d.CreatedAt, &d.Converted.Minor, &d.Converted.Currency,
 		&d.Status, &d.Version, &d.Shares, &d.InSuspense, &d.Fee, &d.FeeCurrency, &d.ClosedAt, &d.PartWon, &d.PartsWon,
+		&d.Fees, &d.feeMoves,
 	}
 }
 
@@ -100,7 +104,7 @@ func (d *Dispute) Wire() wire.Dispute {
 		PaymentAmount: d.InPaymentCurrency().Decimal(), PaymentCurrency: currency,
 		Splits:           slicex.Map(d.Shares, func(share sm.Share) wire.Split { return splitOf(share, currency) }),
 		AmountInSuspense: currency.Of(d.InSuspense).Decimal(), Channel: d.Channel, ChannelRef: d.ChannelRef,
-		Reason:  d.Reason,
+		Reason: d.Reason, PlanFees: showPlanFees(d.Fees, currency),
 		Version: d.Version, CreatedAt: d.CreatedAt, ClosedAt: d.ClosedAt, AmountWon: d.Won().Decimal(),
 	}
 	if d.Fee != nil {

@@ -45,7 +45,10 @@ func (s *Service) AcceptPayment(
 			if request.ExpiresIn == nil {
 				in.allowForTransfer(o)
 			}
-			return in.route(o, nil)
+			if err := in.route(o, nil); err != nil {
+				return err
+			}
+			return in.takeFees(o)
 		}})
 }
 
@@ -83,9 +86,6 @@ func readPayment(actor access.Actor, request wire.NewPayment, now time.Time) (Or
 		return o, in.Err()
 	}
 	o.Shares = readSplits(&in, request.Splits, maxSplits, o.Amount, o.To)
-	for n := range o.Shares {
-		o.Shares[n].Escrowed = o.Escrow
-	}
 	if o.From == o.To || sm.ShareOf(o.Shares, o.From) > 0 {
 		in.Fail("from", "must be another account than those that are paid")
 	}

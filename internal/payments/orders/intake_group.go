@@ -16,6 +16,7 @@ import (
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/idempotency"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/payments/plans"
 	"github.com/payloom/payloom/internal/payments/switches"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -122,8 +123,9 @@ type intake struct {
 	*unitOfWork
 	accounts ledger.AccountStates
 	switches map[id.Tenant]wire.Switches
-	payments map[id.Order]*Order     // locked, for their refunds
-	claimed  map[id.Order][]sm.Share // of those
+	payments map[id.Order]*Order      // locked, for their refunds
+	claimed  map[id.Order]sm.Division // of those
+	feePlans map[id.Account]plans.Fee // by payee
 	inUse    map[reference]bool
 }
 
@@ -139,8 +141,8 @@ func (o *Order) reference() reference { return reference{o.Tenant, o.Kind, o.Ref
 // beginIntake reads for all the applications at once.
 func (s *Service) beginIntake(ctx context.Context, tx pgx.Tx, all []application) (in *intake, err error) {
 	in = &intake{
-		switches: map[id.Tenant]wire.Switches{}, payments: map[id.Order]*Order{}, claimed: map[id.Order][]sm.Share{},
-		inUse: map[reference]bool{},
+		switches: map[id.Tenant]wire.Switches{}, payments: map[id.Order]*Order{},
+		claimed: map[id.Order]sm.Division{}, inUse: map[reference]bool{},
 	}
 	var accounts []id.Account
 	var references []reference
@@ -168,9 +170,11 @@ func (s *Service) beginIntake(ctx context.Context, tx pgx.Tx, all []application)
 			return nil, err
 		}
 	}
-	in.accounts, err = ledger.ReadAccountStates(ctx, tx, accounts)
+	if in.accounts, err = ledger.ReadAccountStates(ctx, tx, accounts); err != nil {
+		return nil, err
+	}
 	in.unitOfWork = s.newUnitOfWork(tx)
-	return in, err
+	return in, in.readFeePlans(ctx, all)
 }
 
 // queuePayments locks the payments before it reads what is claimed of them. Another tenant's is not even locked.
@@ -183,7 +187,7 @@ func (in *intake) queuePayments(batch *pgx.Batch, refunds []*Order) {
 		string(postgres.ForUpdate), payments, slicex.Map(refunds, func(o *Order) string { return string(o.Tenant) })),
 		scanOrder, func(payment *Order) { in.payments[payment.ID] = payment })
 	postgres.Each(batch.Queue(selectClaims, payments), scanClaim, func(c claim) {
-		in.claimed[c.Payment] = append(in.claimed[c.Payment], c.Share)
+		in.claimed[c.Payment] = in.claimed[c.Payment].Plus(c.division())
 	})
 }
 
@@ -212,7 +216,7 @@ func (in *intake) admit(ctx context.Context, a application) (Ticket, error) {
 	}
 	in.inUse[o.reference()], in.request = true, a.actor.Request
 	if o.Kind == sm.Refund {
-		in.claimed[o.Refund.Payment] = sm.Add(in.claimed[o.Refund.Payment], o.Shares)
+		in.claimed[o.Refund.Payment] = in.claimed[o.Refund.Payment].Plus(o.division())
 	}
 	cause, grace := "asked for by "+string(a.actor.Name), in.timing.SweepGrace
 	if a.actor.Approval != "" { // Only the sweeper will start it.

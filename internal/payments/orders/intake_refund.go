@@ -8,15 +8,12 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/access"
-	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
-	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/idempotency"
-	"github.com/payloom/payloom/internal/infra/postgres"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -93,9 +90,13 @@ func (in *intake) shareOut(request wire.NewRefund, o *Order) error {
 	left := leftOf(payment, in.claimed[payment.ID])
 	o.payment = payment
 	o.Route, o.To = routeTo(payment.Channel()), payment.From
-	o.Amount = payment.Amount.Currency.Of(cmp.Or(asked, sm.Total(left)))
-	o.Shares, err = shareRefund(o.Amount, request.Splits, payment, left)
-	return err
+	o.Amount = payment.Amount.Currency.Of(cmp.Or(asked, left.Total()))
+	parts, err := shareRefund(o.Amount, request.Splits, payment, left.Gross())
+	if err != nil {
+		return err
+	}
+	o.divide(left.Part(o.Amount.Currency, parts))
+	return nil
 }
 
 // checkLender lets only the platform lend. A wallet's money is its holder's, who has agreed to no loan.
@@ -126,42 +127,7 @@ func readRefundAmount(request wire.NewRefund, currency money.Currency) (minor in
 	return minor, cmp.Or(in.Err(), validate.SameCurrency(request.Currency, currency))
 }
 
-// selectClaims finds what the refunds that are open or went out, and the disputes that are open or lost, take of each
-// share of some payments.
-const selectClaims = `
-	SELECT payment_id AS payment, share.account, sum(share.minor)::bigint AS minor
-	FROM (
-		SELECT payment_id, shares FROM orders
-		WHERE payment_id = ANY($1) AND (status IN ('created', 'paying')
-			OR (booked_at IS NOT NULL AND returned_at IS NULL)) IS TRUE
-		UNION ALL
-		SELECT payment_id, shares FROM disputes WHERE payment_id = ANY($1) AND status <> 'won'
-	) claims, jsonb_to_recordset(shares) AS share (account text, minor bigint)
-	GROUP BY 1, 2`
-
-type claim struct {
-	Payment id.Order
-	sm.Share
-}
-
-var scanClaim = pgx.RowToStructByNameLax[claim]
-
-// unclaimed returns what is left of each of a payment's shares.
-func unclaimed(ctx context.Context, tx pgx.Tx, payment *Order) ([]sm.Share, error) {
-	claims, err := postgres.All(ctx, tx, scanClaim, selectClaims, []id.Order{payment.ID})
-	return leftOf(payment, slicex.Map(claims, func(c claim) sm.Share { return c.Share })), err
-}
-
-func leftOf(payment *Order, taken []sm.Share) []sm.Share {
-	left := sm.Subtract(payment.Shares, taken)
-	// A failed refund that went out anyway can overdraw one share while others have some left.
-	if over := sm.Total(left) + sm.Total(taken) - payment.Amount.Minor; over > 0 {
-		left = sm.ProRata(payment.Amount.Currency.Of(max(0, sm.Total(left)-over)), left)
-	}
-	return left
-}
-
-// shareRefund says which payee gives back how much: as the splits ask, or else pro rata.
+// shareRefund says which payee gives back how much of its gross share: as the splits ask, or else pro rata.
 func shareRefund(amount money.Money, splits []wire.NewSplit, payment *Order, left []sm.Share) ([]sm.Share, error) {
 	if amount.Minor == 0 || amount.Minor > sm.Total(left) {
 		var disputed string
@@ -176,9 +142,15 @@ func shareRefund(amount money.Money, splits []wire.NewSplit, payment *Order, lef
 	}
 	var in validate.Checker
 	shares := readSplits(&in, splits, maxSplits+1, amount, payment.To)
+	gross := payment.division().Gross()
 	for n, split := range splits {
-		if split.To != payment.To && sm.ShareOf(payment.Shares, split.To) == 0 {
-			in.Fail(fmt.Sprintf("splits[%d].to", n), "had no share of the payment")
+		switch field := fmt.Sprintf("splits[%d].to", n); {
+		case split.To == payment.To || sm.ShareOf(gross, split.To) > 0:
+		case sm.ShareOf(payment.Shares, split.To) > 0:
+			in.Fail(field, "had only fees of the payment, which follow their plans: "+
+				"name the payees, each with its part before the fee")
+		default:
+			in.Fail(field, "had no share of the payment")
 		}
 	}
 	if err := in.Err(); err != nil {

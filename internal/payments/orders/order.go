@@ -30,7 +30,8 @@ type Order struct {
 	ID             id.Order
 	Tenant         id.Tenant
 	From, To       id.Account
-	Shares         []sm.Share // credited by a payment or transfer, debited by a refund or payout
+	Shares         []sm.Share   // credited by a payment or transfer, debited by a refund or payout
+	PlanFees       []sm.PlanFee // what a payment's shares are net of, or what goes back with a refund's
 	ShortfallFrom  id.Account
 	Escrow         bool
 	Destination    *secrets.Sealed
@@ -107,6 +108,9 @@ func (o *Order) Parties() []id.Account {
 	accounts := []id.Account{o.From, o.To, o.ShortfallFrom}
 	for _, share := range o.Shares {
 		accounts = append(accounts, share.Account, share.FeeTo)
+	}
+	for _, fee := range o.PlanFees {
+		accounts = append(accounts, fee.Payee, fee.To)
 	}
 	slices.Sort(accounts)
 	return slices.DeleteFunc(slices.Compact(accounts), func(account id.Account) bool { return account == "" })

@@ -95,9 +95,9 @@ func (u *unitOfWork) orderFor(ctx context.Context, payment *Order, outside outsi
 		return nil, err
 	}
 	amount, reason := payment.Moved.Currency.Of(outside.Minor), unbookedRefund(outside.ChannelRef)
-	if amount.Minor > sm.Total(left) {
+	if amount.Minor > left.Total() {
 		u.raise(payment, sm.RaiseBreak{
-			Reason: reason, Expected: sm.Figure{Amount: amount.Currency.Of(sm.Total(left))},
+			Reason: reason, Expected: sm.Figure{Amount: amount.Currency.Of(left.Total())},
 			Actual: sm.Figure{Amount: amount},
 			Detail: "refund " + outside.ChannelRef + " was made at the channel, " +
 				"and is booked once another refund or a dispute lets go of its money",
@@ -105,7 +105,8 @@ func (u *unitOfWork) orderFor(ctx context.Context, payment *Order, outside outsi
 		return nil, nil
 	}
 	refund := newRefundOf(payment)
-	refund.Route.Ref, refund.Amount, refund.Shares = outside.ChannelRef, amount, sm.ProRata(amount, left)
+	refund.Route.Ref, refund.Amount = outside.ChannelRef, amount
+	refund.divide(left.ProRata(amount))
 	if err := u.open(ctx, refund, "made at "+payment.Channel()+", outside Payloom", 0); err != nil {
 		return nil, err
 	}
@@ -118,13 +119,13 @@ func (u *unitOfWork) orderFor(ctx context.Context, payment *Order, outside outsi
 }
 
 // refundable returns who has what is left of a payment: its payees, or suspense if they were never credited.
-func (u *unitOfWork) refundable(ctx context.Context, payment Order) ([]sm.Share, error) {
+func (u *unitOfWork) refundable(ctx context.Context, payment Order) (sm.Division, error) {
 	if !payment.Credited() {
 		accounts, err := u.channelAccounts(ctx, &payment, payment.Moved.Currency)
 		if err != nil {
-			return nil, err
+			return sm.Division{}, err
 		}
-		payment.Amount = payment.Moved
+		payment.Amount, payment.PlanFees = payment.Moved, nil
 		payment.Shares = []sm.Share{
 			{Account: accounts.Suspense, Minor: max(0, payment.Moved.Minor-payment.Payment.Disputed)},
 		}

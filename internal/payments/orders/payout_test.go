@@ -43,7 +43,7 @@ func TestPayoutsFeeGoesWithItAndComesBackOnce(t *testing.T) {
 	revenue := s.Account(wire.NewAccount{Currency: "USD", Type: wire.AccountTypeRevenue})
 	payout := s.Sent(s.newPayout(&wire.NewSplit{To: revenue, Percent: "2.5"}), provider.Pending)
 	s.assertWallet("50.00", "41.00")
-	assert.Equal(t, &wire.Split{To: revenue, Amount: "1.00"}, s.Get(payout).PlatformFee)
+	assert.Equal(t, &wire.PlatformFee{To: revenue, Amount: "1.00"}, s.Get(payout).PlatformFee)
 
 	s.CallBack(payout, provider.Succeeded)
 	s.assertWallet("9.00", "0.00")

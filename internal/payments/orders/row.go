@@ -19,8 +19,9 @@ const (
 		release_at timestamptz, destination text, masked_payee jsonb, method text, channel_options jsonb, context jsonb,
 		execute_at timestamptz, description text, metadata jsonb, actor text, business_line text,
 		created_at timestamptz`
-	stateColumns postgres.Columns = `status text, version int, shares jsonb, review text, challenge text,
-		failure_code text, failure_detail text, cancel_asked boolean, attention jsonb, channel text, channel_state text,
+	stateColumns postgres.Columns = `status text, version int, shares jsonb, plan_fees jsonb, review text,
+		challenge text, failure_code text, failure_detail text, cancel_asked boolean, attention jsonb,
+		channel text, channel_state text,
 		channel_ref text, next_action jsonb, expires_at timestamptz, updated_at timestamptz, moved bigint,
 		moved_currency text, in_suspense bigint, amount_refunded bigint, amount_disputed bigint, fee bigint,
 		fee_currency text, booked_at timestamptz, returned_at timestamptz, settled_at timestamptz, checks int,
@@ -54,7 +55,7 @@ func (r *row) askedFields() []any {
 
 func (r *row) stateFields() []any {
 	return []any{
-		&r.Status, &r.Version, &r.Shares, &r.review, &r.challenge, &r.FailureCode, &r.FailureDetail,
+		&r.Status, &r.Version, &r.Shares, &r.PlanFees, &r.review, &r.challenge, &r.FailureCode, &r.FailureDetail,
 		&r.CancelRequested, &r.Attention,
 		&r.route.Channel, &r.route.Phase, &r.route.Ref, &r.route.NextAction,
 		&r.expiresAt, &r.UpdatedAt,

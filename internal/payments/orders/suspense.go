@@ -88,7 +88,7 @@ func (u *unitOfWork) leftInSuspense(ctx context.Context, payment *Order) (money.
 		return money.Money{}, err
 	}
 	left, err := u.refundable(ctx, *payment)
-	return payment.Moved.Currency.Of(sm.Total(left)), err
+	return payment.Moved.Currency.Of(left.Total()), err
 }
 
 func (u *unitOfWork) acceptTaken(
@@ -143,7 +143,9 @@ func (u *unitOfWork) creditFromSuspense(ctx context.Context, payment *Order) err
 	if err != nil {
 		return err
 	}
-	payment.Shares = sm.Rescale(payment.Moved, payment.Shares)
+	if err := u.reprice(ctx, payment, sm.ProRata(payment.Moved, payment.division().Gross())); err != nil {
+		return err
+	}
 	change := payment.change(wire.TransactionTypePayment, into(payment.Shares, suspense, payment.Moved.Currency))
 	_, err = u.post(ctx, payment, change, credits(payment.Shares))
 	if refused := problem.From(err); refused != nil {

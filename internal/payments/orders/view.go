@@ -35,8 +35,7 @@ func (v view) Wire() wire.Order {
 		split := splitOf(share, o.Amount.Currency)
 		switch {
 		case share.FeeTo != "":
-			split.To = share.FeeTo
-			reply.PlatformFee = &split
+			reply.PlatformFee = &wire.PlatformFee{To: share.FeeTo, Amount: split.Amount}
 		case o.Escrow && o.Credited():
 			split.Held = o.Amount.Currency.Of(share.Held).Decimal()
 			fallthrough
@@ -44,7 +43,9 @@ func (v view) Wire() wire.Order {
 			reply.Splits = append(reply.Splits, split)
 		}
 	}
+	reply.PlanFees = showPlanFees(o.PlanFees, o.Amount.Currency)
 	if o.Kind == sm.Payment {
+		reply.PlatformFee = platformFeeOf(o)
 		reply.AmountRefunded = o.Moved.Currency.Of(payment.Refunded).Decimal()
 		reply.AmountDisputed = o.Moved.Currency.Of(payment.Disputed).Decimal()
 	}
