@@ -15,6 +15,8 @@ type Remittance struct {
 	OverdueAt time.Time
 	// Evidence is read only for an order that needs attention, and that the bank may have.
 	Evidence Evidence
+	// OfRun marks a payout of a run, which is one of too many to look at while they wait.
+	OfRun bool
 }
 
 // RemittanceStage is how far an order has come on its way to a bank.
@@ -133,6 +135,10 @@ func (d *decision) watchRemittance() {
 		d.renewPatience() // Only a file that takes it ends that.
 	case d.now.Before(remittance.OverdueAt):
 		d.unflagAny()
+		// A bank has no answer to a query, and a file checks again whatever else a look would notice.
+		if remittance.OfRun && !d.CancelRequested && d.inDoubtUntil().IsZero() {
+			d.DueAt = remittance.OverdueAt
+		}
 	case d.Attention == nil || d.Attention.Detail != overdueAdvice[remittance.Stage]:
 		d.Attention = nil // Any flag that it has is of another stage.
 		d.flag(AttentionChannelRequest, overdueAdvice[remittance.Stage])

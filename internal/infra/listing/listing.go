@@ -52,6 +52,7 @@ type Filter struct {
 	FeePlan            id.FeePlan
 	SettlementPlan     id.SettlementPlan
 	PayoutRun          id.PayoutRun
+	Skipped            wire.SkipReason
 }
 
 // ErrBadCursor refuses a cursor that did not come from the list.
