@@ -35,19 +35,20 @@ type AccountState struct {
 	Reserved       int64     // of Held, in a rolling reserve
 	Sequence       int64     // of its last entry
 	PostedAt       time.Time // of its last entry
+	StampedAt      time.Time // how far its orders' holds have moved its clock
 
 	FeePlan        id.FeePlan
 	SettlementPlan id.SettlementPlan
 }
 
 const stateColumns = `id, tenant, type, coalesce(role, ''), currency, status, balance, held,
-	overdraft_limit, deficit, owed, sequence, posted_at, pending, reserved, fee_plan_id, settlement_plan_id`
+	overdraft_limit, deficit, owed, sequence, posted_at, stamped_at, pending, reserved, fee_plan_id, settlement_plan_id`
 
 func (s *AccountState) fields() []any {
 	return []any{
 		&s.ID, (*string)(&s.Tenant), (*string)(&s.Type), (*string)(&s.Role), (*string)(&s.Currency),
 		(*string)(&s.Status),
-		&s.Balance, &s.Held, &s.OverdraftLimit, &s.Deficit, &s.Owed, &s.Sequence, &s.PostedAt,
+		&s.Balance, &s.Held, &s.OverdraftLimit, &s.Deficit, &s.Owed, &s.Sequence, &s.PostedAt, &s.StampedAt,
 		&s.Pending, &s.Reserved, &s.FeePlan, &s.SettlementPlan,
 	}
 }

@@ -175,9 +175,7 @@ func (p *pendingChange) enter(txn *Transaction, account *AccountState, debit mon
 	})
 	account.Balance += growth
 	// Clocks differ between processes, but an account's entries must never go back in time.
-	if account.PostedAt.After(txn.CreatedAt) {
-		txn.CreatedAt = account.PostedAt
-	}
+	txn.CreatedAt = later(txn.CreatedAt, account.clock())
 	return nil
 }
 
@@ -258,6 +256,7 @@ func (p *pendingChange) indexBefore(account *AccountState) int {
 
 // keep adds a change that passed to what the book will write.
 func (p *pendingChange) keep() {
+	p.stamp()
 	for _, was := range p.before {
 		p.changed[was.ID] = p.accounts[was.ID]
 		p.accounts[was.ID].settleDeficit(p.forced() || p.change.Reclaim)

@@ -33,6 +33,10 @@ type Hold struct {
 	Captured    int64
 	Transaction id.Transaction
 	CreatedAt   time.Time
+
+	// These are written for an order's hold, and never read back.
+	endedAt     *time.Time
+	cutSequence *int64 // of a payout's: how many entries its account had
 }
 
 // A payment's hold with no purpose is from a release that had only escrow.

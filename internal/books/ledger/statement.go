@@ -108,6 +108,9 @@ func (s *Service) OpenPeriod(
 	return p, nil
 }
 
+// Sequences returns those of the period's first and last entries. If it has none, first is above last.
+func (p Period) Sequences() (first, last int64) { return p.first, p.last }
+
 // BalancesBefore returns what the period's account held just before each of some moments.
 func (p Period) BalancesBefore(ctx context.Context, moments []time.Time) ([]money.Money, error) {
 	marks, err := p.service.marksBefore(ctx, p.Account, p.opened, moments...)

@@ -55,9 +55,11 @@ func (b *book) queueWrites(batch *pgx.Batch) {
 func queueAccountStates(batch *pgx.Batch, accounts []*AccountState) {
 	batch.Queue(`
 		UPDATE accounts a SET balance = s.balance, held = s.held, deficit = s.deficit, owed = s.owed,
-			sequence = s.sequence, posted_at = s.posted_at, pending = s.pending, reserved = s.reserved
+			sequence = s.sequence, posted_at = s.posted_at, pending = s.pending, reserved = s.reserved,
+			stamped_at = s.stamped_at
 		FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[], $7::timestamptz[],
-			$8::bigint[], $9::bigint[]) AS s (id, balance, held, deficit, owed, sequence, posted_at, pending, reserved)
+			$8::bigint[], $9::bigint[], $10::timestamptz[])
+			AS s (id, balance, held, deficit, owed, sequence, posted_at, pending, reserved, stamped_at)
 		WHERE a.id = s.id`,
 		slicex.Map(accounts, func(s *AccountState) string { return string(s.ID) }),
 		slicex.Map(accounts, func(s *AccountState) int64 { return s.Balance }),
@@ -67,7 +69,8 @@ func queueAccountStates(batch *pgx.Batch, accounts []*AccountState) {
 		slicex.Map(accounts, func(s *AccountState) int64 { return s.Sequence }),
 		slicex.Map(accounts, func(s *AccountState) time.Time { return s.PostedAt }),
 		slicex.Map(accounts, func(s *AccountState) int64 { return s.Pending }),
-		slicex.Map(accounts, func(s *AccountState) int64 { return s.Reserved }))
+		slicex.Map(accounts, func(s *AccountState) int64 { return s.Reserved }),
+		slicex.Map(accounts, func(s *AccountState) time.Time { return s.StampedAt }))
 }
 
 func queueTransactions(batch *pgx.Batch, transactions []*Transaction) {
@@ -123,13 +126,14 @@ func queuePlacedHolds(batch *pgx.Batch, holds []Hold) {
 	text := func(field func(Hold) string) []string { return slicex.Map(holds, field) }
 	batch.Queue(`
 		INSERT INTO holds (id, tenant, from_account, to_account, currency, description, order_id, reference, amount,
-			metadata, expires_at, created_at, status, captured, purpose, release_at)
+			metadata, expires_at, created_at, status, captured, purpose, release_at, cut_sequence)
 		SELECT id, tenant, from_account, to_account, currency, description, nullif(order_id, ''), nullif(reference, ''),
-			amount, metadata, expires_at, created_at, 'held', 0, nullif(purpose, ''), release_at
+			amount, metadata, expires_at, created_at, 'held', 0, nullif(purpose, ''), release_at, cut_sequence
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
-			$9::bigint[], $10::jsonb[], $11::timestamptz[], $12::timestamptz[], $13::text[], $14::timestamptz[])
+			$9::bigint[], $10::jsonb[], $11::timestamptz[], $12::timestamptz[], $13::text[], $14::timestamptz[],
+			$15::bigint[])
 			AS h (id, tenant, from_account, to_account, currency, description, order_id, reference, amount, metadata,
-				expires_at, created_at, purpose, release_at)`,
+				expires_at, created_at, purpose, release_at, cut_sequence)`,
 		text(func(h Hold) string { return string(h.ID) }),
 		text(func(h Hold) string { return string(h.Tenant) }),
 		text(func(h Hold) string { return string(h.From) }),
@@ -143,16 +147,20 @@ func queuePlacedHolds(batch *pgx.Batch, holds []Hold) {
 		slicex.Map(holds, func(h Hold) *time.Time { return h.ExpiresAt }),
 		slicex.Map(holds, func(h Hold) time.Time { return h.CreatedAt }),
 		text(func(h Hold) string { return string(h.Purpose) }),
-		slicex.Map(holds, func(h Hold) *time.Time { return h.ReleaseAt }))
+		slicex.Map(holds, func(h Hold) *time.Time { return h.ReleaseAt }),
+		slicex.Map(holds, func(h Hold) *int64 { return h.cutSequence }))
 }
 
 func queueEndedHolds(batch *pgx.Batch, holds []Hold) {
 	batch.Queue(`
-		UPDATE holds h SET status = e.status, captured = e.captured, transaction_id = nullif(e.transaction_id, '')
-		FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[]) AS e (id, status, captured, transaction_id)
+		UPDATE holds h SET status = e.status, captured = e.captured, transaction_id = nullif(e.transaction_id, ''),
+			ended_at = e.ended_at
+		FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[], $5::timestamptz[])
+			AS e (id, status, captured, transaction_id, ended_at)
 		WHERE h.id = e.id`,
 		slicex.Map(holds, func(h Hold) string { return string(h.ID) }),
 		slicex.Map(holds, func(h Hold) string { return string(h.Status) }),
 		slicex.Map(holds, func(h Hold) int64 { return h.Captured }),
-		slicex.Map(holds, func(h Hold) string { return string(h.Transaction) }))
+		slicex.Map(holds, func(h Hold) string { return string(h.Transaction) }),
+		slicex.Map(holds, func(h Hold) *time.Time { return h.endedAt }))
 }
