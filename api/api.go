@@ -35,6 +35,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/orders"
+	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/payments/risk"
@@ -72,6 +73,7 @@ type Server struct {
 	Tracer    trace.Tracer // nil turns tracing off
 
 	Remittances *remittance.Service
+	Payees      *payees.Service
 
 	// Reserved is a pool that other requests cannot use up, and Callbacks works on it.
 	Reserved  *postgres.DB

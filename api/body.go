@@ -6,9 +6,6 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -85,23 +82,10 @@ func readRequest[R any](c *call) (request R, err error) {
 	if key == "" || !c.op.takesKey {
 		return request, nil
 	}
-	if _, confidential := any(request).(wire.NewPayout); confidential {
-		if body, err = withoutPayee(body); err != nil {
-			return request, err
-		}
+	if body, err = withoutSecrets(request, body); err != nil {
+		return request, err
 	}
 	c.once, err = idempotency.NewRequest(idempotency.Key{Tenant: c.actor.Tenant, Name: key},
 		c.op.method+" "+c.r.URL.Path, body)
 	return request, err
-}
-
-// withoutPayee keeps a payout's destination out of its key's fingerprint, from which a short number could be guessed.
-// A repeat's destination is compared with the encrypted one instead.
-func withoutPayee(body []byte) ([]byte, error) {
-	var members map[string]jsontext.Value
-	if err := json.Unmarshal(body, &members); err != nil {
-		return nil, err
-	}
-	delete(members, "destination")
-	return json.Marshal(members)
 }

@@ -81,6 +81,7 @@ func (s *Server) endpoints() map[string]endpoint {
 		"checkReadiness":  s.checkReadiness,
 	}
 	maps.Copy(all, s.bankEndpoints())
+	maps.Copy(all, s.payeeEndpoints())
 	maps.Copy(all, s.closingEndpoints())
 	maps.Copy(all, s.reportEndpoints())
 	maps.Copy(all, s.controlEndpoints())

@@ -609,6 +609,87 @@ paths:
         "200": {$ref: "#/components/responses/Order"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/payees:
+    post:
+      operationId: createPayee
+      tags: [Payouts]
+      summary: Save a destination for an account's payouts
+      description: The channel checks it as it does a payout's. For an account that is no wallet, the key needs the `treasury` scope too.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewPayee"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/Payee"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listPayees
+      tags: [Payouts]
+      summary: List payees
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Account"
+        - $ref: "#/components/parameters/Channel"
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/PayeeStatus"}}
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Before"
+        - $ref: "#/components/parameters/Metadata"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Page"
+                  - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Payee"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payees/{id}:
+    get:
+      operationId: getPayee
+      tags: [Payouts]
+      summary: Read a payee
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {$ref: "#/components/responses/Payee"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: updatePayee
+      tags: [Payouts]
+      summary: Change a payee
+      description: A new channel or destination delays payout runs, and fails the payouts to the old one that have not left.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PayeePatch"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Payee"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payees/{id}/unblock:
+    post:
+      operationId: unblockPayee
+      tags: [Payouts]
+      summary: Let a blocked payee be paid at the destination that it has
+      description: This is no change, so it delays no payout run.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {$ref: "#/components/requestBodies/Action"}
+      responses:
+        "200": {$ref: "#/components/responses/Payee"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payees/{id}/remove:
+    post:
+      operationId: removePayee
+      tags: [Payouts]
+      summary: Remove a payee for good
+      description: Its destination is erased, and its payouts that have not left fail.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {$ref: "#/components/requestBodies/Action"}
+      responses:
+        "200": {$ref: "#/components/responses/Payee"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/payouts:
     post:
       operationId: createPayout
@@ -2032,6 +2113,7 @@ components:
   responses:
     Problem: {description: What went wrong., content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
     Account: {description: The account., content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
+    Payee: {description: The payee., content: {application/json: {schema: {$ref: "#/components/schemas/Payee"}}}}
     Approval: {description: The proposal., content: {application/json: {schema: {$ref: "#/components/schemas/Approval"}}}}
     Backtest: {description: What the expression would have done., content: {application/json: {schema: {$ref: "#/components/schemas/Backtest"}}}}
     Operator: {description: The operator., content: {application/json: {schema: {$ref: "#/components/schemas/Operator"}}}}
@@ -2711,7 +2793,7 @@ components:
           type: string
           nullable: true
           x-go-type-skip-optional-pointer: false
-          description: "`risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `channel_declined`, `amount_mismatch`, `expired`, `duplicate`, or the ledger's code, such as `insufficient_funds`."
+          description: "`risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `channel_declined`, `amount_mismatch`, `expired`, `duplicate`, or the ledger's code, such as `insufficient_funds`."
         failure_detail: {type: string}
         review: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}
         challenge: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}
@@ -2777,7 +2859,7 @@ components:
         destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], description: "Masked."}
         blocked_by: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "The payout that came back."}
         blocked_reason: {type: string}
-        changed_at: {allOf: [{$ref: "#/components/schemas/Time"}], description: "When its destination was given."}
+        changed_at: {allOf: [{$ref: "#/components/schemas/Time"}], description: "When its destination was given, or when it replaced another as its account's payee."}
         payable_from: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "After a change, when payout runs pay it again."}
         description: {$ref: "#/components/schemas/Description"}
         metadata: {$ref: "#/components/schemas/Pairs"}
@@ -3956,9 +4038,34 @@ components:
       description: |
         The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
         an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+        `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
         `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
-      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, key, operator, promotion]
+      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
     ApprovalStatus: {type: string, enum: [pending, approved, executed, failed, rejected, withdrawn, expired]}
+    PayeeChange:
+      type: object
+      additionalProperties: false
+      description: Its `destination` is kept encrypted, and the proposal shows it masked.
+      required: [payee]
+      properties:
+        payee: {$ref: "#/components/schemas/PayeeID"}
+        channel: {type: string}
+        destination: {$ref: "#/components/schemas/Pairs"}
+        description: {type: string, maxLength: 1000, x-go-type-skip-optional-pointer: false}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+    PayeeAction:
+      type: object
+      additionalProperties: false
+      required: [payee]
+      properties:
+        payee: {$ref: "#/components/schemas/PayeeID"}
+    PayeeChoice:
+      type: object
+      additionalProperties: false
+      required: [account]
+      properties:
+        account: {$ref: "#/components/schemas/AccountID"}
+        payee: {allOf: [{$ref: "#/components/schemas/PayeeID"}], description: "Where payout runs are to pay the account. Without it, they pay it nowhere."}
     OverdraftChange:
       type: object
       additionalProperties: false

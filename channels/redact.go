@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/payloom/payloom/internal/payments/orders"
+	"github.com/payloom/payloom/internal/payments/payees"
 )
 
 // Errors of the HTTP client quote the whole URL, whose query may be signed or carry a token.
@@ -29,7 +29,7 @@ func withoutPayee(text string, order Order) string {
 				detail, url.PathEscape(detail), url.QueryEscape(detail), unquoted(strconv.Quote(detail)),
 				unquoted(strconv.QuoteToASCII(detail)),
 			} {
-				masks[form] = orders.Mask(detail)
+				masks[form] = payees.Mask(detail)
 			}
 		}
 	}

@@ -1306,6 +1306,101 @@ func (c *Client) GetOrder(ctx context.Context, id string) (reply Order, err erro
 	return reply, err
 }
 
+// ListPayeesParams is the query of [Client.ListPayees]. A zero field is left out.
+type ListPayeesParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+	// Only what touches this account.
+	Account string
+	Channel string
+	Status  PayeeStatus
+	// Created at or after this time.
+	Since time.Time
+	// Created before this time.
+	Before time.Time
+	// Written `metadata[key]=value`. Every pair must match.
+	Metadata Pairs
+}
+
+func (p ListPayeesParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	set(query, "account", p.Account)
+	set(query, "channel", p.Channel)
+	set(query, "status", p.Status)
+	setTime(query, "since", p.Since)
+	setTime(query, "before", p.Before)
+	setPairs(query, "metadata", p.Metadata)
+	return query
+}
+
+// ListPayees yields the objects of [Client.ListPayeesPage], and fetches each page when it is needed.
+func (c *Client) ListPayees(ctx context.Context, params ListPayeesParams) iter.Seq2[Payee, error] {
+	return all(params.Cursor, func(cursor string) (Page[Payee], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListPayeesPage(ctx, params)
+	})
+}
+
+// ListPayeesPage calls GET /v1/payees. List payees.
+func (c *Client) ListPayeesPage(ctx context.Context, params ListPayeesParams) (reply Page[Payee], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/payees"), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// CreatePayee calls POST /v1/payees. Save a destination for an account's payouts.
+//
+// The channel checks it as it does a payout's. For an account that is no wallet, the key needs the `treasury` scope too.
+func (c *Client) CreatePayee(ctx context.Context, body NewPayee, options ...Option) (reply Payee, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/payees"), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// GetPayee calls GET /v1/payees/{id}. Read a payee.
+func (c *Client) GetPayee(ctx context.Context, id string) (reply Payee, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/payees/{id}", "id", id), reply: &reply,
+	})
+	return reply, err
+}
+
+// UpdatePayee calls PATCH /v1/payees/{id}. Change a payee.
+//
+// A new channel or destination delays payout runs, and fails the payouts to the old one that have not left.
+func (c *Client) UpdatePayee(ctx context.Context, id string, body PayeePatch, options ...Option) (reply Payee, err error) {
+	err = c.do(ctx, call{
+		method: "PATCH", path: fill("/v1/payees/{id}", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// RemovePayee calls POST /v1/payees/{id}/remove. Remove a payee for good.
+//
+// Its destination is erased, and its payouts that have not left fail.
+func (c *Client) RemovePayee(ctx context.Context, id string, body Action, options ...Option) (reply Payee, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/payees/{id}/remove", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// UnblockPayee calls POST /v1/payees/{id}/unblock. Let a blocked payee be paid at the destination that it has.
+//
+// This is no change, so it delays no payout run.
+func (c *Client) UnblockPayee(ctx context.Context, id string, body Action, options ...Option) (reply Payee, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/payees/{id}/unblock", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
 // ListPaymentsParams is the query of [Client.ListPayments]. A zero field is left out.
 type ListPaymentsParams struct {
 	Limit int

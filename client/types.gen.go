@@ -52,6 +52,11 @@ const (
 	ApprovalKindOperator        ApprovalKind = "operator"
 	ApprovalKindOrderFailure    ApprovalKind = "order_failure"
 	ApprovalKindOverdraft       ApprovalKind = "overdraft"
+	ApprovalKindPayee           ApprovalKind = "payee"
+	ApprovalKindPayeeChange     ApprovalKind = "payee_change"
+	ApprovalKindPayeeChoice     ApprovalKind = "payee_choice"
+	ApprovalKindPayeeRemoval    ApprovalKind = "payee_removal"
+	ApprovalKindPayeeUnblock    ApprovalKind = "payee_unblock"
 	ApprovalKindPromotion       ApprovalKind = "promotion"
 	ApprovalKindReconciliation  ApprovalKind = "reconciliation"
 	ApprovalKindRefund          ApprovalKind = "refund"
@@ -581,6 +586,7 @@ type Approval struct {
 
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind     ApprovalKind    `json:"kind"`
 	Payload  json.RawMessage `json:"payload"`
@@ -600,6 +606,7 @@ type Approval struct {
 
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 // an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 // `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 type ApprovalKind string
 
@@ -1494,6 +1501,7 @@ type NewAccount struct {
 type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind    ApprovalKind    `json:"kind"`
 	Payload json.RawMessage `json:"payload"`
@@ -2021,7 +2029,7 @@ type Order struct {
 	ExecuteAt   *time.Time `json:"execute_at,omitzero"`
 	ExpiresAt   *time.Time `json:"expires_at,omitzero"`
 
-	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `channel_declined`, `amount_mismatch`, `expired`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
+	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `channel_declined`, `amount_mismatch`, `expired`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
 	FailureCode   *string `json:"failure_code"`
 	FailureDetail string  `json:"failure_detail,omitzero"`
 
@@ -2184,7 +2192,7 @@ type Payee struct {
 	BlockedBy     OrderID `json:"blocked_by,omitzero"`
 	BlockedReason string  `json:"blocked_reason,omitzero"`
 
-	// ChangedAt When its destination was given.
+	// ChangedAt When its destination was given, or when it replaced another as its account's payee.
 	ChangedAt   Time        `json:"changed_at"`
 	Channel     string      `json:"channel"`
 	CreatedAt   Time        `json:"created_at"`
@@ -2202,6 +2210,32 @@ type Payee struct {
 	Status      PayeeStatus `json:"status"`
 	UpdatedAt   Time        `json:"updated_at"`
 	Version     int         `json:"version"`
+}
+
+// PayeeAction defines model for PayeeAction.
+type PayeeAction struct {
+	Payee PayeeID `json:"payee"`
+}
+
+// PayeeChange Its `destination` is kept encrypted, and the proposal shows it masked.
+type PayeeChange struct {
+	Channel     string  `json:"channel,omitzero"`
+	Description *string `json:"description,omitzero"`
+
+	// Destination Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Destination Pairs `json:"destination,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs   `json:"metadata,omitzero"`
+	Payee    PayeeID `json:"payee"`
+}
+
+// PayeeChoice defines model for PayeeChoice.
+type PayeeChoice struct {
+	Account AccountID `json:"account"`
+
+	// Payee Where payout runs are to pay the account. Without it, they pay it nowhere.
+	Payee PayeeID `json:"payee,omitzero"`
 }
 
 // PayeeID defines model for PayeeID.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -204,9 +205,12 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	}
 	p.api.Remittances = remittance.NewService(p.DB, start.Orders, registry, restores.BeforeOutflow)
 	p.api.Ledger.GuardWith(p.risk.Guard)
-	start.Approvals = approvals.NewService(p.DB,
-		proposals.Subjects(p.api.Ledger, start.Orders, start.Reconcile, p.api.Remittances, p.Keys, p.Operators),
-		options.links())
+	if err := p.wirePayees(options.Config); err != nil {
+		return err
+	}
+	subjects := proposals.Subjects(p.api.Ledger, start.Orders, start.Reconcile, p.api.Remittances, p.Keys, p.Operators)
+	maps.Copy(subjects, proposals.OfPayees(p.api.Ledger, p.api.Payees))
+	start.Approvals = approvals.NewService(p.DB, subjects, options.links()).WithKeyring(p.keyring)
 	p.worker = &worker.Worker{
 		DB: p.DB, Starter: start, Channels: registry, Restores: restores, Namespace: options.Namespace,
 		Remittances: p.api.Remittances, Log: options.Log,

@@ -9,13 +9,16 @@ import (
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/banklines"
 	"github.com/payloom/payloom/internal/payments/orders"
+	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
+	"github.com/payloom/payloom/internal/staff/approvals"
 )
 
 // SealedColumns is everything that is stored encrypted.
 var SealedColumns = []secrets.Column{
 	remittance.SealedFiles, orders.SealedPayees, notify.SealedSecrets, reconcile.SealedKeys, banklines.SealedDetails,
+	payees.SealedDestinations, approvals.SealedPayloads,
 }
 
 // CheckEncryption refuses channels with no key: their statements could not be stored, so nothing would ever settle.

@@ -130,6 +130,11 @@ const (
 	ApprovalKindOperator        ApprovalKind = "operator"
 	ApprovalKindOrderFailure    ApprovalKind = "order_failure"
 	ApprovalKindOverdraft       ApprovalKind = "overdraft"
+	ApprovalKindPayee           ApprovalKind = "payee"
+	ApprovalKindPayeeChange     ApprovalKind = "payee_change"
+	ApprovalKindPayeeChoice     ApprovalKind = "payee_choice"
+	ApprovalKindPayeeRemoval    ApprovalKind = "payee_removal"
+	ApprovalKindPayeeUnblock    ApprovalKind = "payee_unblock"
 	ApprovalKindPromotion       ApprovalKind = "promotion"
 	ApprovalKindReconciliation  ApprovalKind = "reconciliation"
 	ApprovalKindRefund          ApprovalKind = "refund"
@@ -150,6 +155,16 @@ func (e ApprovalKind) Valid() bool {
 	case ApprovalKindOrderFailure:
 		return true
 	case ApprovalKindOverdraft:
+		return true
+	case ApprovalKindPayee:
+		return true
+	case ApprovalKindPayeeChange:
+		return true
+	case ApprovalKindPayeeChoice:
+		return true
+	case ApprovalKindPayeeRemoval:
+		return true
+	case ApprovalKindPayeeUnblock:
 		return true
 	case ApprovalKindPromotion:
 		return true
@@ -1294,6 +1309,7 @@ type Approval struct {
 
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind     ApprovalKind   `json:"kind"`
 	Payload  jsontext.Value `json:"payload"`
@@ -1313,6 +1329,7 @@ type Approval struct {
 
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 // an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 // `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 type ApprovalKind string
 
@@ -2194,6 +2211,7 @@ type NewAccount struct {
 type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind    ApprovalKind   `json:"kind"`
 	Payload jsontext.Value `json:"payload"`
@@ -2709,7 +2727,7 @@ type Order struct {
 	ExecuteAt   *time.Time `json:"execute_at,omitempty"`
 	ExpiresAt   *time.Time `json:"expires_at,omitempty"`
 
-	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `channel_declined`, `amount_mismatch`, `expired`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
+	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `channel_declined`, `amount_mismatch`, `expired`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
 	FailureCode   *string `json:"failure_code"`
 	FailureDetail string  `json:"failure_detail,omitempty"`
 
@@ -2866,7 +2884,7 @@ type Payee struct {
 	BlockedBy     OrderID `json:"blocked_by,omitempty"`
 	BlockedReason string  `json:"blocked_reason,omitempty"`
 
-	// ChangedAt When its destination was given.
+	// ChangedAt When its destination was given, or when it replaced another as its account's payee.
 	ChangedAt   Time        `json:"changed_at"`
 	Channel     string      `json:"channel"`
 	CreatedAt   Time        `json:"created_at"`
@@ -2884,6 +2902,32 @@ type Payee struct {
 	Status      PayeeStatus `json:"status"`
 	UpdatedAt   Time        `json:"updated_at"`
 	Version     int         `json:"version"`
+}
+
+// PayeeAction defines model for PayeeAction.
+type PayeeAction struct {
+	Payee PayeeID `json:"payee"`
+}
+
+// PayeeChange Its `destination` is kept encrypted, and the proposal shows it masked.
+type PayeeChange struct {
+	Channel     string  `json:"channel,omitempty"`
+	Description *string `json:"description,omitempty"`
+
+	// Destination Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Destination Pairs `json:"destination,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs   `json:"metadata,omitempty"`
+	Payee    PayeeID `json:"payee"`
+}
+
+// PayeeChoice defines model for PayeeChoice.
+type PayeeChoice struct {
+	Account AccountID `json:"account"`
+
+	// Payee Where payout runs are to pay the account. Without it, they pay it nowhere.
+	Payee PayeeID `json:"payee,omitempty"`
 }
 
 // PayeeID defines model for PayeeID.

@@ -16,6 +16,7 @@ import (
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/idempotency"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/plans"
 	"github.com/payloom/payloom/internal/payments/switches"
 	sm "github.com/payloom/payloom/statemachine"
@@ -127,6 +128,7 @@ type intake struct {
 	claimed  map[id.Order]sm.Division // of those
 	feePlans map[id.Account]plans.Fee // by payee
 	inUse    map[reference]bool
+	payees   payees.Set
 }
 
 // reference is what only one order that has not failed may have.
@@ -147,6 +149,7 @@ func (s *Service) beginIntake(ctx context.Context, tx pgx.Tx, all []application)
 	var accounts []id.Account
 	var references []reference
 	var refunds []*Order
+	var named []id.Payee
 	for n := range all {
 		o := &all[n].asked
 		accounts = append(accounts, slicex.Map(all[n].parties, func(p party) id.Account { return p.account })...)
@@ -155,6 +158,9 @@ func (s *Service) beginIntake(ctx context.Context, tx pgx.Tx, all []application)
 		}
 		if o.Kind == sm.Refund {
 			refunds = append(refunds, o)
+		}
+		if o.PayeeID != "" {
+			named = append(named, o.PayeeID)
 		}
 		if _, known := in.switches[o.Tenant]; !known && o.Kind == sm.Payment && o.Route != nil {
 			if in.switches[o.Tenant], err = switches.Read(ctx, tx, o.Tenant); err != nil {
@@ -165,6 +171,7 @@ func (s *Service) beginIntake(ctx context.Context, tx pgx.Tx, all []application)
 	var batch pgx.Batch
 	in.queuePayments(&batch, refunds)
 	in.queueReferences(&batch, references)
+	in.payees = payees.Queue(&batch, named)
 	if batch.Len() > 0 {
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return nil, err

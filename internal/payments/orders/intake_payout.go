@@ -2,18 +2,16 @@ package orders
 
 import (
 	"context"
-	"errors"
 	"maps"
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/idempotency"
 	"github.com/payloom/payloom/internal/infra/postgres"
-	"github.com/payloom/payloom/internal/infra/secrets"
+	"github.com/payloom/payloom/internal/payments/payees"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -21,32 +19,40 @@ import (
 func (s *Service) AcceptPayout(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, request wire.NewPayout,
 ) (Ticket, error) {
-	payout, err := readPayout(actor, request)
+	payout, err := s.applyForPayout(actor, once, request)
 	if err != nil {
 		return Ticket{}, err
 	}
+	ticket, err := s.accept(ctx, payout)
+	if err == nil && ticket.Repeated && request.Payee == "" {
+		err = s.checkSamePayee(ctx, actor, once, ticket.Order, request.Destination)
+	}
+	return ticket, err
+}
+
+func (s *Service) applyForPayout(
+	actor access.Actor, once *idempotency.Request, request wire.NewPayout,
+) (application, error) {
+	payout, err := readPayout(actor, request)
 	parties := []party{{"from", payout.From, ledger.Source}}
 	if fee := request.PlatformFee; fee != nil {
 		parties = append(parties, party{"platform_fee.to", fee.To, ledger.Destination})
 	}
-	complete := func(_ context.Context, in *intake, o *Order) error {
+	return application{actor, once, payout, parties, func(_ context.Context, in *intake, o *Order) (err error) {
 		if err := in.checkParties(actor, o, parties); err != nil {
 			return err
 		}
-		if err := in.route(o, request.Destination); err != nil {
+		destination := request.Destination
+		if o.PayeeID != "" {
+			if destination, err = in.copyPayee(o); err != nil {
+				return err
+			}
+		}
+		if err := in.route(o, destination); err != nil {
 			return err
 		}
-		err := s.sealPayee(o, request.Destination)
-		if errors.Is(err, secrets.ErrNoKey) {
-			return problem.Invalid("destination", "cannot be stored, because %v", err)
-		}
-		return err
-	}
-	ticket, err := s.accept(ctx, application{actor, once, payout, parties, complete})
-	if err == nil && ticket.Repeated {
-		err = s.checkSamePayee(ctx, actor, once, ticket.Order, request.Destination)
-	}
-	return ticket, err
+		return payees.BlameMissingKey(s.sealPayee(o, destination))
+	}}, err
 }
 
 // checkSamePayee does for the destination what the key's fingerprint does for the rest of a request.
@@ -71,15 +77,7 @@ func readPayout(actor access.Actor, request wire.NewPayout) (Order, error) {
 	o.From = request.From
 	in.ID("from", o.From)
 	o.Amount = in.Amount("amount", request.Amount, in.Currency("currency", request.Currency))
-	if o.Route = routeTo(in.Text("channel", request.Channel, validate.MaxName)); request.Channel == "" {
-		in.Fail("channel", "is required")
-	} else if o.Route == nil {
-		in.Fail("channel", "a payout leaves through a channel; to move money between accounts, make a transfer")
-	}
-	if in.Pairs("destination", request.Destination) == nil {
-		in.Fail("destination", "is required")
-	}
-	refuseMasked(&in, request.Destination)
+	readDestination(&in, &o, request)
 	o.ChannelOptions = in.Pairs("channel_options", request.ChannelOptions)
 	o.Context = in.Pairs("context", request.Context)
 	o.Notes = in.Notes(request.Reference, request.Description, request.Metadata)
@@ -96,4 +94,19 @@ func readPayout(actor access.Actor, request wire.NewPayout) (Order, error) {
 		}
 	}
 	return o, in.Err()
+}
+
+func readDestination(in *validate.Checker, o *Order, request wire.NewPayout) {
+	if o.PayeeID = request.Payee; o.PayeeID != "" {
+		if in.ID("payee", o.PayeeID); request.Channel != "" || request.Destination != nil {
+			in.Fail("payee", "goes in place of channel and destination, and not with them")
+		}
+		return
+	}
+	if o.Route = routeTo(in.Text("channel", request.Channel, validate.MaxName)); request.Channel == "" {
+		in.Fail("channel", "is required, unless payee is given")
+	} else if o.Route == nil {
+		in.Fail("channel", "a payout leaves through a channel; to move money between accounts, make a transfer")
+	}
+	payees.ReadDestination(in, request.Destination)
 }

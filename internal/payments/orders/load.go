@@ -112,6 +112,7 @@ type storedConditions struct {
 	Frozen          bool
 	Disputed        bool
 	PossibleRepeat  bool
+	PayeeChanged    bool
 	LastOtherRefund *time.Time // when the last send of another refund of its payment began
 }
 
@@ -122,6 +123,8 @@ const selectConditions = `
 			WHERE (SELECT status FROM accounts WHERE id = share.account COLLATE "C") = 'frozen'),
 		EXISTS (SELECT FROM disputes WHERE payment_id = o.payment_id AND status <> 'won' AND in_suspense > 0),
 		EXISTS (SELECT FROM possible_repeats WHERE order_id = o.id),
+		payee_id IS NOT NULL AND (
+			SELECT status = 'active' AND revision = o.payee_revision FROM payees WHERE id = o.payee_id) IS NOT TRUE,
 		(SELECT max((
 			SELECT max(started_at) FILTER (WHERE operation = 'send' AND answer IS DISTINCT FROM 'unsent')
 			FROM exchanges WHERE order_id = other.id
@@ -156,7 +159,7 @@ func (s *Service) conditionsOf(o *Order, stored storedConditions) sm.Conditions 
 	switches, channel := wire.OrZero(stored.Switches), o.Route.Channel
 	conditions := sm.Conditions{
 		Paused: slices.Contains(switches.PausedChannels, channel) || o.Outgoing() && switches.PausePayouts,
-		Frozen: stored.Frozen, Disputed: stored.Disputed,
+		Frozen: stored.Frozen, Disputed: stored.Disputed, PayeeChanged: stored.PayeeChanged,
 		Restoring: o.Conditions.Restoring, PossibleRepeat: stored.PossibleRepeat,
 	}
 	if gap := s.channels.RefundGap(channel); gap > 0 && stored.LastOtherRefund != nil {

@@ -36,6 +36,8 @@ type Order struct {
 	Escrow         bool
 	Destination    *secrets.Sealed
 	MaskedPayee    wire.Pairs
+	PayeeID        id.Payee // that Destination is a copy of
+	PayeeRevision  *int     // of that copy
 	Method         string
 	ChannelOptions wire.Pairs
 	Context        wire.Pairs

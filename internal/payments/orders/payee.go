@@ -1,65 +1,37 @@
 package orders
 
 import (
-	"maps"
-	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json"
-
 	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/base/validate"
+	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/secrets"
+	"github.com/payloom/payloom/internal/payments/payees"
 )
 
 // SealedPayees is where the destinations of payouts and of a bank's refunds are kept.
 var SealedPayees = secrets.Column{Table: "orders", Name: "destination"}
 
-// stars begins every masked detail.
-const stars = "****"
-
-// Mask hides a payee's detail, but for the end of one that is long enough to stay a secret without it.
-func Mask(detail string) string {
-	const shown = 4
-	masked := stars
-	if letters := []rune(detail); len(letters) >= 2*shown {
-		masked += string(letters[len(letters)-shown:])
-	}
-	return masked
-}
-
-// refuseMasked catches a destination that was copied from a reply, whatever its channel would make of it.
-func refuseMasked(in *validate.Checker, destination wire.Pairs) {
-	for _, key := range slices.Sorted(maps.Keys(destination)) {
-		if strings.HasPrefix(strings.TrimSpace(destination[key]), stars) {
-			in.Fail("destination."+key, "is masked, as replies show it: send the payee's details in full")
-		}
-	}
-}
-
-func (s *Service) sealPayee(o *Order, destination wire.Pairs) error {
-	o.MaskedPayee = make(wire.Pairs, len(destination))
-	for key, detail := range destination {
-		o.MaskedPayee[key] = Mask(detail)
-	}
-	plain, err := json.Marshal(destination)
-	if err != nil {
-		return err
-	}
-	sealed, err := s.keyring.Seal(o.ID.String(), plain)
-	o.Destination = &sealed
+func (s *Service) sealPayee(o *Order, destination wire.Pairs) (err error) {
+	o.MaskedPayee = payees.Masked(destination)
+	o.Destination, err = payees.Seal(s.keyring, o.ID.String(), destination)
 	return err
 }
 
 // Payee returns a payout's destination in clear.
-func (s *Service) Payee(payout id.Order, sealed *secrets.Sealed) (destination wire.Pairs, err error) {
-	if sealed == nil {
-		return nil, nil
+func (s *Service) Payee(payout id.Order, sealed *secrets.Sealed) (wire.Pairs, error) {
+	return payees.Open(s.keyring, payout.String(), sealed)
+}
+
+// copyPayee gives a new payout the channel of its payee, and returns the destination. It takes no lock: if the payee
+// changes meanwhile, the payout has the older revision, and does not leave.
+func (in *intake) copyPayee(o *Order) (wire.Pairs, error) {
+	payee, err := in.payees.Of(o.Tenant, o.From, o.PayeeID)
+	if err != nil {
+		return nil, err
 	}
-	plain, err := s.keyring.Open(payout.String(), *sealed)
-	if err == nil {
-		err = json.Unmarshal(plain, &destination)
+	if err := payee.CheckActive(); err != nil {
+		return nil, problem.Blame(err, "payee")
 	}
-	return destination, err
+	o.Route, o.PayeeRevision = routeTo(payee.Channel), &payee.Revision
+	return payee.Destination(in.keyring)
 }

@@ -1,7 +1,6 @@
 package payees
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -50,8 +49,7 @@ func Block(ctx context.Context, tx pgx.Tx, now time.Time, bounces []Bounce) erro
 			continue
 		}
 		before := p.Wire()
-		p.Status, p.BlockedBy = wire.PayeeStatusBlocked, b.Payout
-		p.BlockedReason = cmp.Or(b.Reason, "the payout came back")
+		p.Status, p.BlockedBy, p.BlockedReason = wire.PayeeStatusBlocked, b.Payout, b.Reason
 		err := p.save(ctx, tx, access.System(p.Tenant), now, happening{"payee.blocked", p.BlockedReason, &before})
 		if err != nil {
 			return err

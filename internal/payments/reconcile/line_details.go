@@ -16,7 +16,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/payments/banklines"
-	"github.com/payloom/payloom/internal/payments/orders"
+	"github.com/payloom/payloom/internal/payments/payees"
 )
 
 // A credit is compared with this many open payments: first those of its amount, and then the newest.
@@ -76,7 +76,7 @@ func (s *Service) show(l brokenLine, b *wire.Break) (banklines.Details, error) {
 	}
 	party := wire.Counterparty{Name: details.Name}
 	if details.Account != "" {
-		party.Account = orders.Mask(details.Account)
+		party.Account = payees.Mask(details.Account)
 	}
 	if b.Text = details.Text; l.Minor > 0 {
 		b.Payer = wire.Nullable(party)

@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
+	"github.com/payloom/payloom/internal/payments/payees"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -29,6 +30,7 @@ type facts struct {
 	Context      wire.Pairs     `json:"context,omitempty"`
 	Account      party          `json:"account"`
 	Counterparty party          `json:"counterparty,omitzero"`
+	Payee        payeeFacts     `json:"payee,omitzero"`
 	Now          time.Time      `json:"now"`
 	// Measures holds what has been counted, and Listed what has been looked up, each under the call that asks for it.
 	Measures map[string]int64 `json:"measures,omitempty"`
@@ -58,6 +60,23 @@ func partyOf(account *ledger.Profile) party {
 
 func (p *party) setBalances(account *ledger.AccountState) {
 	p.BalanceMinor, p.AvailableMinor = account.Balance, account.Balance-account.Held
+}
+
+// payeeFacts is of the saved payee that a payout names. Where there is none, it seems old and unchanged.
+type payeeFacts struct {
+	ID        id.Payee  `json:"id"`
+	Changed   bool      `json:"changed"`
+	CreatedAt time.Time `json:"created_at"`
+	ChangedAt time.Time `json:"changed_at"`
+}
+
+func payeeFactsOf(payee *payees.Payee) payeeFacts {
+	if payee == nil {
+		return payeeFacts{}
+	}
+	return payeeFacts{
+		ID: payee.ID, Changed: payee.PayableFrom != nil, CreatedAt: payee.CreatedAt, ChangedAt: payee.ChangedAt,
+	}
 }
 
 var (
@@ -113,6 +132,11 @@ func declareVariables() map[string]variable {
 			maps.Copy(context, f.Context)
 			return context
 		}},
+
+		"payee.id":           {cel.StringType, func(f *facts) any { return f.Payee.ID.String() }},
+		"payee.age":          {cel.DurationType, func(f *facts) any { return f.Now.Sub(f.Payee.CreatedAt) }},
+		"payee.changed":      {cel.BoolType, func(f *facts) any { return f.Payee.Changed }},
+		"payee.since_change": {cel.DurationType, func(f *facts) any { return f.Now.Sub(f.Payee.ChangedAt) }},
 	}
 	for name, side := range map[string]func(*facts) *party{
 		"account":      func(f *facts) *party { return &f.Account },

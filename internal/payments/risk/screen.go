@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/payments/orders"
+	"github.com/payloom/payloom/internal/payments/payees"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -41,13 +42,18 @@ func (s *Service) Begin(ctx context.Context, tx pgx.Tx, all []*orders.Order, now
 	}
 	var revision int64
 	var accounts []string
+	var named []id.Payee
 	for _, o := range all {
 		accounts = append(accounts, slicex.Map(o.Parties(), id.Account.String)...)
+		if o.PayeeID != "" {
+			named = append(named, o.PayeeID)
+		}
 	}
 	var reads, histories pgx.Batch
 	postgres.Each(reads.Queue(`SELECT revision FROM risk_revisions WHERE tenant = $1`, sc.tenant), pgx.RowTo[int64],
 		func(found int64) { revision = found })
 	sc.profiles = ledger.QueueProfiles(&reads, accounts)
+	paid := payees.Queue(&reads, named)
 	if err := tx.SendBatch(ctx, &reads).Close(); err != nil {
 		return nil, err
 	}
@@ -57,6 +63,7 @@ func (s *Service) Begin(ctx context.Context, tx pgx.Tx, all []*orders.Order, now
 	}
 	for _, o := range all {
 		sc.facts[o.ID] = factsOf(o, sc.profiles, now)
+		sc.facts[o.ID].Payee = payeeFactsOf(paid[o.PayeeID])
 		sc.ask(o)
 	}
 	if len(sc.history) == 0 {

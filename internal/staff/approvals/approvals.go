@@ -17,6 +17,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/events"
 	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/infra/secrets"
 )
 
 const (
@@ -31,6 +32,7 @@ type Service struct {
 	db       *postgres.DB
 	subjects Subjects
 	links    wire.Links
+	keyring  secrets.Keyring
 }
 
 // NewService returns a service that can carry out proposals about those subjects.
@@ -56,13 +58,14 @@ type approval struct {
 	DecidedAt      *time.Time
 	Result         string
 	FailureDetail  string
+	SealedPayload  *secrets.Sealed // in full, while it is open, if Payload is masked
 
 	links wire.Links
 }
 
 const (
 	columns = `id, tenant, kind, payload, subject_version, summary, reason, proposer, created_at, expires_at,
-		status, version, decider, decision_reason, decided_at, result, failure_detail`
+		status, version, decider, decision_reason, decided_at, result, failure_detail, sealed_payload`
 	selectApprovals = `SELECT ` + columns + ` FROM approvals a`
 )
 
@@ -71,6 +74,7 @@ func (a *approval) fields() []any {
 		&a.ID, &a.Tenant, &a.Kind, &a.Payload, &a.SubjectVersion, &a.Summary, &a.Reason, &a.Proposer,
 		&a.CreatedAt, &a.ExpiresAt,
 		&a.Status, &a.Version, &a.Decider, &a.DecisionReason, &a.DecidedAt, &a.Result, &a.FailureDetail,
+		&a.SealedPayload,
 	}
 }
 
@@ -107,10 +111,10 @@ func (a *approval) dueAt() *time.Time {
 var saveApproval = `
 	INSERT INTO approvals (due_at, ` + columns + `) VALUES ($1, ` + postgres.Placeholders(2, columns) + `)
 	ON CONFLICT (id) DO UPDATE SET (due_at, status, version, decider, decision_reason, decided_at, result,
-		failure_detail) = (
+		failure_detail, sealed_payload) = (
 		excluded.due_at, excluded.status, excluded.version, excluded.decider, excluded.decision_reason,
 			excluded.decided_at,
-		excluded.result, excluded.failure_detail)`
+		excluded.result, excluded.failure_detail, excluded.sealed_payload)`
 
 // save writes a proposal that is new or locked, with its event and its audit row.
 func (a *approval) save(
@@ -120,7 +124,9 @@ func (a *approval) save(
 	if before == nil {
 		what = "approval.requested"
 	}
-	a.Version++
+	if a.Version++; a.dueAt() == nil {
+		a.SealedPayload = nil // It has ended.
+	}
 	var batch pgx.Batch
 	batch.Queue(saveApproval, append([]any{a.dueAt()}, postgres.Values(a.fields())...)...)
 	events.Queue(&batch, events.New(a.Tenant, events.Type(what), a.Version, a.Wire()))

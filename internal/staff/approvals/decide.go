@@ -46,7 +46,7 @@ func (s *Service) Propose(
 	// A refusal is returned only under the key, so that a repeat gets the first answer whatever has happened since.
 	draft, refusal := subject.draft(ctx, proposal.actor(), request.Payload)
 	if refusal == nil {
-		refusal = proposal.pinVersion(ctx, subject, request.SubjectVersion)
+		refusal = cmp.Or(s.conceal(&proposal, subject), proposal.pinVersion(ctx, subject, request.SubjectVersion))
 	}
 	proposal.Summary = draft.Summary
 	stored, err := idempotency.Do(ctx, s.db, once, proposal.ID, func(tx pgx.Tx) error {
@@ -57,6 +57,9 @@ func (s *Service) Propose(
 	})
 	if err != nil {
 		return wire.Approval{}, err
+	}
+	if stored != proposal.ID {
+		return s.answerRepeat(ctx, actor, once, stored, subject, request.Payload)
 	}
 	return s.Get(ctx, actor, stored)
 }

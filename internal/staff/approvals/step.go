@@ -71,10 +71,14 @@ func (s *Service) carryOut(ctx context.Context, a *approval, subject Subject) (r
 	if err != nil {
 		return "", err
 	}
+	payload, err := s.fullPayload(a)
+	if err != nil {
+		return "", err
+	}
 	return subject.apply(ctx, Order{
 		Actor: a.actor(), Once: once, Summary: a.Summary, Reason: a.Reason, Approver: a.Decider,
 		Version: a.SubjectVersion, ProposedAt: a.CreatedAt,
-	}, a.Payload)
+	}, payload)
 }
 
 // actor returns who the proposal acts as, once it is approved.

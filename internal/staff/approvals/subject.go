@@ -21,6 +21,7 @@ type Subjects map[wire.ApprovalKind]Subject
 type Subject interface {
 	role() wire.Role
 	draft(ctx context.Context, actor access.Actor, payload jsontext.Value) (Draft, error)
+	masked(payload jsontext.Value) (jsontext.Value, error)
 	version(ctx context.Context, actor access.Actor, payload jsontext.Value) (*Version, error)
 	apply(ctx context.Context, order Order, payload jsontext.Value) (result string, err error)
 }
@@ -33,6 +34,8 @@ type Kind[P any] struct {
 	Draft func(ctx context.Context, actor access.Actor, payload P) (Draft, error)
 	// Version reads the version of the object to be changed. It is nil for a kind that only makes something new.
 	Version func(ctx context.Context, actor access.Actor, payload P) (Version, error)
+	// Mask hides the secrets of a payload, if the kind has any. Apply gets them, and Version does not.
+	Mask func(payload P) P
 	// Apply carries the proposal out under the order's key, and returns the ID of what it made or changed.
 	Apply func(ctx context.Context, order Order, payload P) (result string, err error)
 }
