@@ -26,12 +26,13 @@ const (
 		AND (medium = 'webhook' OR tenant || '/' || medium = ANY(@transports))`
 	unread = `FROM events WHERE tenant = d.tenant AND position > d.feed_position ORDER BY position`
 
-	// What a channel does is booked by force: a dispute, a return, or a refund or payout that left after it had failed.
+	// What a channel does is booked by force: a dispute, a return, a fee that is passed on, or a refund or payout that
+	// left after it had failed.
 	debitedByForce = `EXISTS (
 		SELECT FROM (SELECT * FROM entries WHERE account_id = a.id ORDER BY created_at DESC LIMIT 1000) e,
 			LATERAL (SELECT type, order_id FROM transactions WHERE tenant = e.tenant
 				AND id = e.transaction_id LIMIT 1) t
-		WHERE e.balance_after < e.balance_before AND (t.type IN ('dispute', 'dispute_moved', 'return')
+		WHERE e.balance_after < e.balance_before AND (t.type IN ('dispute', 'dispute_moved', 'return', 'channel_fee')
 			OR (SELECT status FROM orders WHERE id = t.order_id) IN ('failed', 'canceled')
 				AND t.type IN ('refund', 'payout')))`
 )

@@ -52,6 +52,13 @@ const selectItems = `
 		FROM transactions t JOIN entries_of(t.id, t.created_at) e ON e.amount > 0
 		WHERE t.order_id = $1 GROUP BY t.tenant, t.id, e.currency
 	UNION ALL
+		SELECT 'transaction', t.created_at, 3, 1, NULL, t.id,
+			CASE t.type WHEN 'payment' THEN 'fee of %s taken from ' ELSE 'fee of %s given back for ' END || payee
+				|| ', by version ' || fee.version || ' of ' || plan, ARRAY[minor], o.currency
+		FROM orders o JOIN transactions t ON t.order_id = o.id AND t.type = o.kind,
+			jsonb_to_recordset(o.plan_fees) AS fee (payee text, minor bigint, plan text, version int)
+		WHERE o.id = $1 AND t.order_id = $1
+	UNION ALL
 		SELECT 'refund', created_at, 4, 0, NULL, id, 'refund of %s opened, now ' || status, ARRAY[amount], currency
 		FROM orders WHERE payment_id = $1
 	UNION ALL
