@@ -86,6 +86,8 @@ func (s *Service) List(
 	}
 	listing.When(query, "review = ?", filter.Review)
 	listing.When(query, "payment_id = ?", filter.Payment)
+	listing.When(query, "payee_id = ?", filter.Payee)
+	listing.When(query, "payout_run_id = ?", filter.PayoutRun)
 	// An account's orders of one kind are one range of its index, as their IDs begin alike.
 	names := "id IN (SELECT order_id FROM order_parties WHERE account_id = ? AND order_id ^@ '" + prefixes[kind] + "')"
 	listing.When(query, names, filter.Account)

@@ -38,6 +38,7 @@ type Order struct {
 	MaskedPayee    wire.Pairs
 	PayeeID        id.Payee // that Destination is a copy of
 	PayeeRevision  *int     // of that copy
+	PayoutRun      id.PayoutRun
 	Method         string
 	ChannelOptions wire.Pairs
 	Context        wire.Pairs

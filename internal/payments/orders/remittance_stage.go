@@ -88,7 +88,7 @@ func (s *Service) readRemittances(ctx context.Context, q postgres.Querier, open 
 		o := open[f.Order]
 		stage, earliest, latest := f.stage(o.CreatedAt)
 		window := s.PayingWindow(o.Tenant, o.Channel(), earliest, latest)
-		o.Conditions.Remittance = sm.Remittance{Stage: stage, OverdueAt: window.OverdueAt}
+		o.Conditions.Remittance = sm.Remittance{Stage: stage, OverdueAt: window.OverdueAt, OfRun: o.PayoutRun != ""}
 		if o.Attention != nil && (stage == sm.WithBank || stage == sm.PerhapsRemitted) {
 			if f.LastTakenAt != nil && f.LastTakenAt.After(latest) { // That copy may be the one that the bank got.
 				window = s.PayingWindow(o.Tenant, o.Channel(), earliest, *f.LastTakenAt)

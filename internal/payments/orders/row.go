@@ -18,7 +18,7 @@ const (
 		to_account text, payment_id text, duplicate_of text, from_suspense boolean, shortfall_from text, escrow boolean,
 		release_at timestamptz, destination text, masked_payee jsonb, method text, channel_options jsonb, context jsonb,
 		execute_at timestamptz, description text, metadata jsonb, actor text, business_line text,
-		payee_id text, payee_revision int,
+		payee_id text, payee_revision int, payout_run_id text,
 		created_at timestamptz`
 	stateColumns postgres.Columns = `status text, version int, shares jsonb, plan_fees jsonb, review text,
 		challenge text, failure_code text, failure_detail text, cancel_asked boolean, attention jsonb,
@@ -50,7 +50,7 @@ func (r *row) askedFields() []any {
 		&r.refundDetails.Payment, &r.paymentDetails.DuplicateOf, &r.refundDetails.FromSuspense,
 		&r.ShortfallFrom, &r.Escrow, &r.paymentDetails.ReleaseAt, &r.Destination, &r.MaskedPayee, &r.Method,
 		&r.ChannelOptions, &r.Context, &r.transferDetails.ExecuteAt,
-		&r.Description, &r.Metadata, &r.Actor, &r.BusinessLine, &r.PayeeID, &r.PayeeRevision, &r.CreatedAt,
+		&r.Description, &r.Metadata, &r.Actor, &r.BusinessLine, &r.PayeeID, &r.PayeeRevision, &r.PayoutRun, &r.CreatedAt,
 	}
 }
 

@@ -29,7 +29,7 @@ func (v view) Wire() wire.Order {
 		PaidAt: o.BookedAt, SettledAt: o.SettledAt,
 		Reference: o.Reference, Description: o.Description, Metadata: o.Metadata, BusinessLine: o.BusinessLine,
 		Escrow: o.Escrow, ReleaseAt: payment.ReleaseAt, ShortfallFrom: o.ShortfallFrom, Destination: o.MaskedPayee,
-		Payee:       o.PayeeID,
+		Payee: o.PayeeID, PayoutRun: o.PayoutRun,
 		WorkflowURL: v.links.Runs(o.ID), CreatedAt: o.CreatedAt, UpdatedAt: o.UpdatedAt,
 	}
 	for _, share := range o.Shares {
