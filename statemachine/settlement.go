@@ -2,6 +2,7 @@ package statemachine
 
 func (in LineMatched) applyTo(d *decision) error {
 	d.SettledAt = new(d.now)
+	d.followPayment()
 	if d.Status == Paid {
 		d.move(Settle, in.Cause)
 	} else {
@@ -12,6 +13,7 @@ func (in LineMatched) applyTo(d *decision) error {
 
 func (in LineTakenBack) applyTo(d *decision) error {
 	d.SettledAt = nil
+	d.followPayment()
 	if d.Status != Settled {
 		d.announce("updated")
 		return nil
@@ -30,6 +32,7 @@ func (FeeBooked) applyTo(d *decision) error {
 
 func (in RefundCounted) applyTo(d *decision) error {
 	d.Payment.Refunded += in.Minor
+	d.followPayment()
 	if d.FailureCode == AmountMismatch && d.Payment.Refunded >= d.Moved.Minor {
 		d.emit(ResolveBreak{Reason: otherAmount})
 	}

@@ -13,18 +13,16 @@ type Share struct {
 	Minor   int64      `json:"minor"`
 	// FeeTo marks a payout's platform fee, which comes on top of its amount and goes to that account.
 	FeeTo id.Account `json:"fee_to,omitempty"`
-	// Escrowed marks a payment's share until it is released. Held is what refunds and disputes have left of it.
-	Escrowed bool  `json:"escrowed,omitempty"`
-	Held     int64 `json:"held,omitempty"`
+	// Escrowed marks a payment's share until it is released.
+	Escrowed bool `json:"escrowed,omitempty"`
+	// Holding is set on a payment's share that was booked under a settlement plan.
+	Holding Holding `json:"holding,omitzero"`
+	// Held is what refunds and disputes have left of what escrow and that plan hold.
+	Held int64 `json:"held,omitempty"`
 	// Overdrawn is what they have taken beyond that, which is made good before anything is held again.
-	Overdrawn int64   `json:"overdrawn,omitempty"`
-	Hold      id.Hold `json:"hold,omitempty"` // while it is reserved or in escrow
-}
-
-// AfterChange returns what an escrowed share is to hold, and is overdrawn by, once its payee has that much more of it.
-func (s Share) AfterChange(minor int64) (held, overdrawn int64) {
-	left := s.Held - s.Overdrawn + minor
-	return min(max(left, 0), s.Minor), max(-left, 0)
+	Overdrawn int64 `json:"overdrawn,omitempty"`
+	// Hold keeps the share of a refund or payout, or what is pending or in escrow of a payment's.
+	Hold id.Hold `json:"hold,omitempty"`
 }
 
 // AddShare appends a share, unless it would be empty.

@@ -102,6 +102,7 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	chores.Go(func() { w.every(ctx, tick, "sweep orders", w.Starter.SweepOrders) })
 	chores.Go(func() { w.every(ctx, tick, "poll checkouts", w.Starter.PollCheckouts) })
 	chores.Go(func() { w.every(ctx, tick, "expire holds", w.expireHolds) })
+	chores.Go(func() { w.every(ctx, tick, "release due money", w.releaseDue) })
 	chores.Go(func() { w.every(ctx, setUpEvery, "set up Temporal", w.restoreSetUp) })
 	chores.Go(func() { w.every(ctx, setUpEvery, "end older workflows", w.endOlderVersions) })
 	chores.Go(func() { w.every(ctx, closeEvery, "close days", w.closeDays) })
@@ -180,6 +181,14 @@ func (w *Worker) expireHolds(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+// releaseDue ends its round in good time, since a large release takes longer than a chore may.
+func (w *Worker) releaseDue(ctx context.Context) (err error) {
+	for more, until := true, time.Now().Add(choreTimeout/3); more && time.Now().Before(until); {
+		more, err = w.Starter.Orders.ReleaseSome(ctx)
+	}
+	return err
 }
 
 func (w *Worker) unsettleStale(ctx context.Context) {

@@ -21,6 +21,9 @@ const (
 			THEN o.shares END) WITH ORDINALITY AS items (item, n)
 	) AS share (n, account, hold, fee_to, escrowed, minor, held)`
 
+	// underPlan holds for such a share if a settlement plan holds it. [holdingRules] check those.
+	underPlan = `(o.shares -> share.n::int -> 'holding' IS NOT NULL)`
+
 	// claimsItsPayment holds for a refund o that counts against what its payment has left.
 	// One that went out after it had failed could not be stopped, so a break excuses it.
 	claimsItsPayment = `o.kind = 'refund' AND (
@@ -73,9 +76,10 @@ var orderRules = []rule{
 		WITH needed AS (
 			SELECT o.id AS order_id, account, hold, CASE o.kind WHEN 'payment' THEN held ELSE minor END AS minor
 				FROM orders o ` + eachShare + `
-			WHERE o.kind IN ('refund', 'payout') AND o.status = 'paying' OR held > 0
+			WHERE o.kind IN ('refund', 'payout') AND o.status = 'paying' OR held > 0 AND NOT ` + underPlan + `
 		), live AS (
 			SELECT * FROM holds WHERE status = 'held' AND order_id IS NOT NULL
+				AND coalesce(purpose, '') NOT IN ('pending', 'reserve')
 		)
 		SELECT coalesce(needed.order_id, live.order_id), CASE
 			WHEN live.id IS NULL THEN format('its share of %s from %s is not on hold', needed.minor, needed.account)
@@ -120,7 +124,8 @@ var orderRules = []rule{
 			FROM (` + claims(`(o.status = 'paying' OR o.booked_at IS NOT NULL AND o.returned_at IS NULL)`) + `) claim
 			WHERE claim.payment_id = o.id AND claim.account = share.account
 		) AS taken (claimed)
-		WHERE o.escrow AND held <> CASE WHEN escrowed AND o.status IN ('paid', 'settled', 'refunded')
+		WHERE o.escrow AND NOT ` + underPlan + `
+			AND held <> CASE WHEN escrowed AND o.status IN ('paid', 'settled', 'refunded')
 			THEN minor - claimed ELSE 0 END
 			AND NOT EXISTS (SELECT FROM orders WHERE payment_id = o.id AND status IN ('failed', 'canceled')
 				AND booked_at IS NOT NULL)

@@ -7,7 +7,6 @@ import (
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
-	sm "github.com/payloom/payloom/statemachine"
 )
 
 // channelPurse names one set of a channel's accounts.
@@ -38,12 +37,9 @@ func (u *unitOfWork) expectPostings(ctx context.Context) (expected ledger.Expect
 	}
 	for _, o := range u.locked {
 		expected.Accounts = append(expected.Accounts, o.Parties()...)
-		for _, shares := range [][]sm.Share{o.Shares, o.ofPayment().Shares} {
-			for _, share := range shares {
-				if share.Hold != "" {
-					expected.Holds = append(expected.Holds, share.Hold)
-				}
-			}
+		expected.Holds = append(expected.Holds, o.holds()...)
+		if o.payment != nil {
+			expected.Holds = append(expected.Holds, o.payment.holds()...)
 		}
 		if o.Route == nil {
 			continue

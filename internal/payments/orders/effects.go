@@ -42,6 +42,10 @@ func (u *unitOfWork) perform(ctx context.Context, o *Order, effect sm.Effect) er
 		return u.freeFunds(ctx, o)
 	case sm.FreeEscrow:
 		return u.freeEscrow(ctx, o, e.Payees)
+	case sm.FreeDueParts:
+		return u.freeDueParts(ctx, o)
+	case sm.FollowPayment:
+		return u.followPayment(ctx, o, e)
 	case sm.Book:
 		return u.book(ctx, o, e)
 	case sm.CreditFromSuspense:

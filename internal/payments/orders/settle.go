@@ -3,6 +3,7 @@ package orders
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -10,7 +11,8 @@ import (
 
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/slicex"
-	"github.com/payloom/payloom/internal/infra/events"
+	"github.com/payloom/payloom/internal/books/ledger"
+	"github.com/payloom/payloom/internal/infra/postgres"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -42,6 +44,7 @@ func addFee(sum *int64, currency money.Currency, fee money.Money) (*int64, money
 // A statement has up to millions of lines, so the orders and their history are written with one statement each.
 func (s *Service) Settle(ctx context.Context, tx pgx.Tx, cause fmt.Stringer, matches []Match) error {
 	u := s.newUnitOfWork(tx)
+	u.ledger.Expect = func(ctx context.Context) (ledger.Expected, error) { return u.expectSettling(ctx, matches) }
 	matched := sm.LineMatched{Cause: "matched by " + cause.String()}
 	takenBack := sm.LineTakenBack{Cause: "its statement line was taken back by " + cause.String()}
 	hasLine := make(map[*Order]bool, len(matches))
@@ -77,26 +80,30 @@ func (s *Service) Settle(ctx context.Context, tx pgx.Tx, cause fmt.Stringer, mat
 			return err
 		}
 	}
-	if len(changed) > 0 {
+	// An order that has posted is written whole.
+	if changed = slices.DeleteFunc(changed, func(o *Order) bool { return u.touched[o] }); len(changed) > 0 {
 		queueSettled(&u.batch, changed, u.now)
 	}
-	published := u.events
-	u.events = nil
-	if err := u.write(ctx); err != nil {
-		return err
-	}
-	return events.Copy(ctx, tx, published)
+	return u.writeInBulk(ctx)
 }
 
 func statusOf(o *Order) string { return string(o.Status) }
+
+// sharesUnderPlans leaves out the shares that settling cannot change.
+func sharesUnderPlans(o *Order) []any {
+	if o.hasPlans() {
+		return []any{&o.Shares}
+	}
+	return []any{new([]sm.Share)}
+}
 
 // queueSettled writes what settling changes, provided that each status is still the one that was read.
 func queueSettled(batch *pgx.Batch, changed []*Order, now time.Time) {
 	batch.Queue(`
 		UPDATE orders o SET status = now.status, version = now.version, fee = now.fee, fee_currency = now.fee_currency,
-			settled_at = now.settled_at, updated_at = $8
-		FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::bigint[], $6::text[], $7::timestamptz[])
-			AS now (id, stored_status, status, version, fee, fee_currency, settled_at)
+			settled_at = now.settled_at, shares = coalesce(now.shares, o.shares), updated_at = $9
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::bigint[], $6::text[], $7::timestamptz[],
+			$8::jsonb[]) AS now (id, stored_status, status, version, fee, fee_currency, settled_at, shares)
 		WHERE o.id = now.id AND (o.status = now.stored_status) IS TRUE`,
 		slicex.Map(changed, idOf),
 		slicex.Map(changed, func(o *Order) string { return string(o.storedStatus) }),
@@ -104,7 +111,8 @@ func queueSettled(batch *pgx.Batch, changed []*Order, now time.Time) {
 		slicex.Map(changed, func(o *Order) int32 { return int32(o.Version) }),
 		slicex.Map(changed, func(o *Order) int64 { return *o.Fee }),
 		slicex.Map(changed, func(o *Order) string { return string(o.FeeCurrency) }),
-		slicex.Map(changed, func(o *Order) *time.Time { return o.SettledAt }), now,
+		slicex.Map(changed, func(o *Order) *time.Time { return o.SettledAt }),
+		postgres.Arrays(changed, sharesUnderPlans)[0], now,
 	).Exec(func(tag pgconn.CommandTag) error {
 		if stale := len(changed) - int(tag.RowsAffected()); stale != 0 {
 			return fmt.Errorf("%d orders no longer have the status that was read", stale)

@@ -30,6 +30,7 @@ type unitOfWork struct {
 	mayCall      bool     // each of them may end the step with the call that it has due
 	ledger       ledger.Session
 	accounts     map[channelPurse]ledger.ChannelAccounts
+	terms        holdingTerms
 	screenings   map[id.Tenant]Screening
 	claimsLifted map[*Order]bool // payments whose payees have money again
 	disputes     map[id.Dispute]*Dispute
@@ -47,6 +48,7 @@ type pending struct {
 	begun    []channelCall
 	answered []storedAnswer
 	applied  []int64 // rows of the inbox
+	retimed  ledger.ReleaseTimes
 	events   []events.Event
 	breaks   []breaks.Break
 	batch    pgx.Batch
@@ -137,6 +139,7 @@ func (u *unitOfWork) write(ctx context.Context) error {
 	var batch pgx.Batch
 	queueInserts(&batch, gathered.opened)
 	u.ledger.QueueWrites(&batch)
+	gathered.retimed.Queue(&batch)
 	for _, screening := range u.screenings {
 		screening.QueueWrites(&batch)
 	}
@@ -158,6 +161,16 @@ func (u *unitOfWork) write(ctx context.Context) error {
 		return nil
 	}
 	return breaks.Raise(ctx, u.tx, gathered.breaks...)
+}
+
+// writeInBulk is [unitOfWork.write] for very many orders, whose events it copies in.
+func (u *unitOfWork) writeInBulk(ctx context.Context) error {
+	published := u.events
+	u.events = nil
+	if err := u.write(ctx); err != nil {
+		return err
+	}
+	return events.Copy(ctx, u.tx, published)
 }
 
 func (u *unitOfWork) queueHistory(batch *pgx.Batch, history []historyRow) {

@@ -48,6 +48,9 @@ func (r *resolver) giveUpLine(ctx context.Context, tx pgx.Tx) error {
 	if !open {
 		return problem.New(problem.InvalidState, "the order no longer waits for this line: dismiss the break")
 	}
+	if r.line.Type == statement.Payment {
+		r.waived = append(r.waived, r.orders[r.line.order])
+	}
 	adjustment := provisionalAdjustment{order: r.line.order, clears: r.line.awaited(), currency: cleared.currency}
 	return r.adjust(ctx, tx, adjustment, cleared)
 }

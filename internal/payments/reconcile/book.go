@@ -150,6 +150,11 @@ func (s *Service) conclude(ctx context.Context, tx pgx.Tx, c *chunk) error {
 	if err := s.orders.Settle(ctx, tx, c.cause, c.settled); err != nil {
 		return err
 	}
+	for _, payment := range c.waived {
+		if err := s.orders.WaiveLine(ctx, tx, payment); err != nil {
+			return err
+		}
+	}
 	if err := c.resolveOutdated(ctx, tx); err != nil {
 		return err
 	}

@@ -47,6 +47,7 @@ type chunk struct {
 	settlements settlements
 	adjustments []ledger.Change
 	settled     []orders.Match
+	waived      []*orders.Order // payments whose lines staff have given up
 	doubted     []*orders.Order
 	breaks      []breaks.Break
 	outdated    map[breaks.Subject][]wire.BreakKind // what earlier passes may have raised, and is no longer so

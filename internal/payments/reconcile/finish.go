@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/events"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/payments/orders"
 )
 
 // awaited is something that we have booked, and that a statement ought to have.
@@ -183,6 +185,10 @@ func (s *Service) Finish(ctx context.Context, runID id.Reconciliation, failure s
 	}
 	run, err := s.Load(ctx, runID)
 	if err != nil {
+		return Run{}, err
+	}
+	// Whoever sees the run end sees its money freed. A payment that is stuck is left to the worker, which reports it.
+	if err := s.orders.ReleaseDue(ctx, run.Tenant); err != nil && !errors.Is(err, orders.ErrStuck) {
 		return Run{}, err
 	}
 	err = s.inTurn(ctx, run, func(tx pgx.Tx) error {
