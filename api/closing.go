@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/dayclose"
+	"github.com/payloom/payloom/internal/books/seals"
 	"github.com/payloom/payloom/internal/files/tabular"
 	"github.com/payloom/payloom/internal/infra/idempotency"
 )
@@ -25,16 +26,28 @@ func (s *Server) closingEndpoints() map[string]endpoint {
 			day, err := s.closedDay(c)
 			return reply(c, day, err)
 		},
-		"exportClosedDay": func(c *call) error {
-			day, err := s.closedDay(c)
-			if err != nil {
-				return err
-			}
-			return c.download("close-"+day.Date, func(_ context.Context, format tabular.Format, w io.Writer) error {
-				return tabular.Write(w, format, dayclose.Tables(c.actor.Tenant, day)...)
-			})
+		"exportClosedDay": s.exportClosedDay,
+		"getSealKey": func(c *call) error {
+			key, err := s.Closing.Key(c.ctx)
+			return reply(c, key, err)
 		},
 	}
+}
+
+func (s *Server) exportClosedDay(c *call) error {
+	day, err := s.closedDay(c)
+	if err != nil {
+		return err
+	}
+	name := "close-" + day.Date
+	if c.parameters().Get("format") == seals.Extension {
+		return c.sendFile(name+"."+seals.Extension, seals.ContentType, func(ctx context.Context, w io.Writer) error {
+			return s.Closing.Export(ctx, c.actor, calendar.Date(day.Date), w)
+		})
+	}
+	return c.download(name, func(_ context.Context, format tabular.Format, w io.Writer) error {
+		return tabular.Write(w, format, dayclose.Tables(c.actor.Tenant, day)...)
+	})
 }
 
 func (s *Server) createClose(c *call) error {

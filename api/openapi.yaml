@@ -1761,10 +1761,30 @@ paths:
       operationId: exportClosedDay
       tags: [Day close]
       summary: Download a closed day
+      description: >-
+        `csv` and `xlsx` have the seal and the report. `jsonl` also has every transaction and entry, and is what
+        `payloom seals check` checks.
       x-scope: read
-      parameters: [{$ref: "#/components/parameters/Date"}, {$ref: "#/components/parameters/FileFormat"}]
+      parameters:
+        - {$ref: "#/components/parameters/Date"}
+        - {name: format, in: query, schema: {type: string, enum: [csv, xlsx, jsonl], default: csv}}
       responses:
-        "200": {$ref: "#/components/responses/Spreadsheet"}
+        "200":
+          description: The file.
+          content:
+            text/csv: {schema: {type: string}}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {type: string, format: binary}}
+            application/jsonl: {schema: {type: string, format: binary}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/seal-key:
+    get:
+      operationId: getSealKey
+      tags: [Day close]
+      summary: Read the public key that checks seals
+      description: An installation with no `encryption_keys` has none, and answers 404.
+      x-scope: read
+      responses:
+        "200": {description: The key., content: {application/json: {schema: {$ref: "#/components/schemas/SealKey"}}}}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/reports/day:

@@ -554,7 +554,7 @@ func (c *Client) GetClosedDay(ctx context.Context, date string) (reply ClosedDay
 
 // ExportClosedDayParams is the query of [Client.ExportClosedDay]. A zero field is left out.
 type ExportClosedDayParams struct {
-	// One of [csv xlsx].
+	// One of [csv xlsx jsonl].
 	Format string
 }
 
@@ -565,6 +565,8 @@ func (p ExportClosedDayParams) query() url.Values {
 }
 
 // ExportClosedDay calls GET /v1/days/{date}/export. Download a closed day.
+//
+// `csv` and `xlsx` have the seal and the report. `jsonl` also has every transaction and entry, and is what `payloom seals check` checks.
 func (c *Client) ExportClosedDay(ctx context.Context, date string, params ExportClosedDayParams, into io.Writer) (err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/days/{date}/export", "date", date), query: params.query(), into: into,
@@ -2452,6 +2454,16 @@ func (c *Client) ListRiskRuleVersions(ctx context.Context, id string, params Lis
 func (c *Client) ListRiskRuleVersionsPage(ctx context.Context, id string, params ListRiskRuleVersionsParams) (reply Page[RiskRule], err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/risk/rules/{id}/versions", "id", id), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// GetSealKey calls GET /v1/seal-key. Read the public key that checks seals.
+//
+// An installation with no `encryption_keys` has none, and answers 404.
+func (c *Client) GetSealKey(ctx context.Context) (reply SealKey, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/seal-key"), reply: &reply,
 	})
 	return reply, err
 }

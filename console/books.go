@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/dayclose"
 	"github.com/payloom/payloom/internal/books/reports"
+	"github.com/payloom/payloom/internal/books/seals"
 	"github.com/payloom/payloom/internal/files/tabular"
 	"github.com/payloom/payloom/internal/infra/listing"
 )
@@ -46,11 +47,21 @@ func (c *Console) days(v *visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
+	// A key that is missing or unsound is explained on the page, which still lists the days.
+	var whyNoKey string
+	key, err := c.Closing.Key(v.ctx)
+	if problem.Is(err, problem.NotFound) || problem.Is(err, problem.InvalidState) {
+		whyNoKey = err.Error()
+	} else if err != nil {
+		return page{}, err
+	}
 	found, err := browse(v, c.Closing.Days)
 	return page{template: "days", Title: "Day close", Data: struct {
-		Closes []wire.DayClose
-		List   list[wire.ClosedDay]
-	}{closes.Data, found}}, err
+		Closes   []wire.DayClose
+		List     list[wire.ClosedDay]
+		Key      wire.SealKey
+		WhyNoKey string
+	}{closes.Data, found, key, whyNoKey}}, err
 }
 
 // day shows the report that was sealed, or for an open day the one that would be.
@@ -58,6 +69,12 @@ func (c *Console) day(v *visit) (page, error) {
 	date, err := calendar.ParseDate(mux.Vars(v.r)["date"])
 	if err != nil {
 		return page{}, problem.New(problem.NotFound, "%v", err)
+	}
+	if v.wantsFile() && v.Param("format") == seals.Extension {
+		return page{}, v.transfer(func(ctx context.Context) error {
+			file := v.attachment("close-"+string(date)+"."+seals.Extension, seals.ContentType)
+			return c.Closing.Export(ctx, v.Actor, date, file)
+		})
 	}
 	day, err := c.Closing.Day(v.ctx, v.Actor, date)
 	status, tables := "closed", func(context.Context) []tabular.Table { return dayclose.Tables(v.Actor.Tenant, day) }

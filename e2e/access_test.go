@@ -133,6 +133,8 @@ func TestEveryOperationIsGuarded(t *testing.T) {
 			// Its own key, and the making of it.
 			case op.method == http.MethodGet && (op.path == "/v1/keys" || op.path == "/v1/audit"):
 				assert.Len(t, listed[object](call(stranger.key)), 1)
+			case op.path == "/v1/seal-key": // It is public, and that of every tenant.
+				assert.Equal(t, ok[wire.SealKey](call(s.key)), ok[wire.SealKey](call(stranger.key)))
 			case op.path == "/v1/switches" && op.method == http.MethodGet:
 				assert.False(t, ok[wire.Switches](call(stranger.key)).PausePayouts)
 			case op.method == http.MethodGet:

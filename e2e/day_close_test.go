@@ -20,6 +20,7 @@ import (
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/dayclose/dayclosetest"
 	"github.com/payloom/payloom/internal/books/ledger"
+	"github.com/payloom/payloom/internal/books/seals"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/files/tabular"
 	"github.com/payloom/payloom/internal/infra/config"
@@ -34,6 +35,7 @@ const (
 
 func init() {
 	openapi3filter.RegisterBodyDecoder(tabular.XLSX.ContentType(), openapi3filter.FileBodyDecoder)
+	openapi3filter.RegisterBodyDecoder(seals.ContentType, openapi3filter.FileBodyDecoder)
 }
 
 // reportParameters are those of routes that are no lists. TestADayIsClosedAndExported and the tests of reports have
@@ -106,6 +108,18 @@ func TestADayIsClosedAndExported(t *testing.T) {
 	rows, err := book.GetRows("Roll-forward")
 	require.NoError(t, err)
 	assert.Contains(t, rows, []string{s.channel, "USD", "balance", "asset", "settlement", "100.00", "0.60"})
+
+	key, err := seals.ParsePublicKey(s.get("/v1/seal-key").body)
+	require.NoError(t, err)
+	whole := s.get("/v1/days/" + day + "/export?format=jsonl")
+	checked, err := seals.Check(bytes.NewReader(whole.body), key)
+	require.NoError(t, err)
+	assert.Empty(t, checked.Faults)
+	assert.Equal(t, []string{closed.Hash, closed.SignedBy}, []string{checked.Seal.Hash, checked.SignedBy.String()})
+	clerk := s.signedIn(s.employ("viewer"))
+	clerk.open("/console/days").shows(http.StatusOK, "BEGIN PUBLIC KEY", closed.SignedBy)
+	clerk.open("/console/days/"+day).shows(http.StatusOK, "Export for an auditor", closed.SignedBy)
+	assert.Equal(t, whole.body, clerk.open("/console/days/"+day+"?format=jsonl").shows(http.StatusOK).body)
 
 	period := "?from=" + day
 	assert.Contains(t, string(s.get("/v1/days/"+day+"/export").body), closed.Hash)

@@ -46,6 +46,14 @@ var examples = map[string][]string{
 		"payloom statement read march31.csv",
 		"payloom statement read march31.csv --config payloom.yaml --channel bank --json",
 	},
+	"seals key": {"payloom seals key"},
+	"seals check": {
+		"payloom seals check --public-key seal.pem close-2026-03-31.jsonl",
+		"payloom seals check --public-key seal.pem close-2026-03-30.jsonl close-2026-03-31.jsonl",
+	},
+	"seals rotate": {
+		"payloom seals rotate --config payloom.yaml", "payloom seals rotate --config payloom.yaml --private-key own.pem",
+	},
 	"reencrypt":     {"payloom reencrypt --config payloom.yaml"},
 	"version":       {"payloom version"},
 	"migrate":       {"payloom migrate --database-url postgres://payloom@db.example/payloom"},

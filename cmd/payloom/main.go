@@ -32,6 +32,7 @@ type commands struct {
 	Invitations invitationsCommand `cmd:"" help:"Hand over the invitations of operators and keys, where no mail is configured."`
 	Channels    channelsCommand    `cmd:"" help:"Check the configured channels and their credentials."`
 	Statement   statementCommand   `cmd:"" help:"Read a statement file from a channel or a bank. Needs no server."`
+	Seals       sealsCommand       `cmd:"" help:"Check a closed day's export offline, and print or rotate the key that signs seals."`
 	Reencrypt   reencryptCommand   `cmd:"" help:"Encrypt every stored secret under the first encryption key, so that the others can be dropped."`
 	Version     versionCommand     `cmd:"" help:"Print which build this is."`
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/payloom/payloom/internal/app"
+	"github.com/payloom/payloom/internal/books/seals"
 	"github.com/payloom/payloom/internal/books/verify"
 )
 
@@ -20,7 +21,8 @@ const (
 type verifyCommand struct {
 	databaseFlag
 	standbyFlag
-	Jobs int32 `default:"4" help:"Rules that are checked at once, each on a connection of its own: 1 to 32."`
+	Jobs      int32  `default:"4" help:"Rules that are checked at once, each on a connection of its own: 1 to 32."`
+	PublicKey string `placeholder:"FILE" help:"Your copy of the public key, with which every seal must be signed. By default, the database's."`
 }
 
 // Validate is called by kong.
@@ -31,7 +33,13 @@ func (c *verifyCommand) Validate() error {
 	return nil
 }
 
-func (c *verifyCommand) Run(ctx context.Context) error {
+func (c *verifyCommand) Run(ctx context.Context) (err error) {
+	var kept seals.PublicKey
+	if c.PublicKey != "" {
+		if kept, err = readKey("--public-key", c.PublicKey, seals.ParsePublicKey); err != nil {
+			return err
+		}
+	}
 	db, err := app.OpenDatabase(ctx, c.DatabaseURL, c.Jobs)
 	if err != nil {
 		return err
@@ -55,6 +63,13 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 	}})
 	if err != nil {
 		return err
+	}
+	if c.PublicKey != "" {
+		ofKey, err := verify.SealKey(ctx, db, kept[:])
+		if err != nil {
+			return err
+		}
+		report.Violations = append(report.Violations, ofKey...)
 	}
 	for _, violation := range report.Violations {
 		fmt.Println(violation)

@@ -236,8 +236,9 @@ func (p *Platform) newStarter(db *postgres.DB, registry *channels.Registry, opti
 	}
 	p.onClose(dispatcher.Close)
 	return &starter.Starter{
-		Temporal: p.Temporal, TaskQueue: options.TaskQueue, Log: options.Log, Closing: dayclose.NewService(db, links),
-		Orders: orderService, Reconcile: reconcile.NewService(db, orderService, registry, links),
+		Temporal: p.Temporal, TaskQueue: options.TaskQueue, Log: options.Log,
+		Closing: dayclose.NewService(db, links, p.keyring),
+		Orders:  orderService, Reconcile: reconcile.NewService(db, orderService, registry, links),
 		Dispatcher: dispatcher,
 	}
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/payloom/payloom/internal/infra/config"
 )
 
+// Closing returns the service that closes days, with the platform's seal key.
+func (p *Platform) Closing() *dayclose.Service { return p.api.Closing }
+
 func (p *Platform) dailyCloses(
 	ctx context.Context, configured []config.DayClose,
 ) (dailies []dayclose.Daily, err error) {

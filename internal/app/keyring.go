@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/payloom/payloom/internal/base/slicex"
+	"github.com/payloom/payloom/internal/books/dayclose"
 	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/notify"
@@ -19,6 +20,7 @@ import (
 var SealedColumns = []secrets.Column{
 	remittance.SealedFiles, orders.SealedPayees, notify.SealedSecrets, reconcile.SealedKeys, banklines.SealedDetails,
 	payees.SealedDestinations, approvals.SealedPayloads,
+	dayclose.SealedKey,
 }
 
 // CheckEncryption refuses channels with no key: their statements could not be stored, so nothing would ever settle.

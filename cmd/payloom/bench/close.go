@@ -60,7 +60,7 @@ func (c *Command) measureClose(ctx context.Context) (_ []scenario, err error) {
 	ahead := func() time.Time { return postgres.Now().AddDate(0, 1, 0) }
 	s := closeSuite{
 		reconcileSuite: reconcileSuite{orderSuite: o, db: db, dir: stack.Dir()},
-		closing:        dayclose.NewService(db, wire.Links{}).WithClock(ahead), open: today, statement: today.AddDays(-5),
+		closing:        o.local.Platform.Closing().WithClock(ahead), open: today, statement: today.AddDays(-5),
 	}
 	if s.model, err = s.payModel(ctx); err != nil {
 		return nil, err

@@ -1,5 +1,5 @@
 // Package dayclose owns the day close: it shuts days to postings, verifies the books, and seals each day
-// with a hash that is chained to the day before.
+// with a signed hash that is chained to the day before.
 //
 // A close is driven from its stored step, so each step may be repeated.
 package dayclose
@@ -22,6 +22,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/idempotency"
 	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/infra/secrets"
 )
 
 const (
@@ -34,19 +35,25 @@ const (
 
 // Service holds the use cases and the steps of closing.
 type Service struct {
-	db    *postgres.DB
-	links wire.Links
-	now   func() time.Time
+	db      *postgres.DB
+	links   wire.Links
+	keyring secrets.Keyring
+	exports chan struct{}
+	now     func() time.Time
 }
 
-// NewService returns a service on db.
-func NewService(db *postgres.DB, links wire.Links) *Service {
-	return &Service{db: db, links: links, now: postgres.Now}
+// NewService returns a service on db. The keyring protects the seal key.
+func NewService(db *postgres.DB, links wire.Links, keyring secrets.Keyring) *Service {
+	return &Service{
+		db: db, links: links, keyring: keyring, exports: make(chan struct{}, exportsAtOnce), now: postgres.Now,
+	}
 }
 
 // WithClock returns the service with another source of time, for tests.
 func (s *Service) WithClock(now func() time.Time) *Service {
-	return &Service{db: s.db, links: s.links, now: now}
+	moved := *s
+	moved.now = now
+	return &moved
 }
 
 // Run is one close, of every open day up to its date.

@@ -3,6 +3,7 @@ package dayclose
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,18 +20,25 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
-const dayColumns = `date, close_id, closed_at, transactions, digest, coalesce(previous_hash, ''), hash`
+const (
+	dayColumns = `d.date, close_id, closed_at, transactions, digest, coalesce(previous_hash, ''), hash, signature,
+		coalesce(key_id, '')`
+	signedDays = ` FROM closed_days d LEFT JOIN seal_signatures s
+		ON (s.tenant, s.date, s.key_id) = (d.tenant, d.date, (SELECT id FROM seal_key))`
+)
 
 func scanDay(row pgx.CollectableRow) (d wire.ClosedDay, err error) {
+	var signature []byte
 	err = row.Scan((*calendar.Date)(&d.Date), &d.Close, &d.ClosedAt, &d.Transactions, &d.Digest, &d.PreviousHash,
-		&d.Hash, &d.Report)
+		&d.Hash, &signature, &d.SignedBy, &d.Report)
+	d.Signature = base64.StdEncoding.EncodeToString(signature)
 	return d, err
 }
 
 // Day returns a closed day with the report that was sealed.
 func (s *Service) Day(ctx context.Context, actor access.Actor, date calendar.Date) (wire.ClosedDay, error) {
 	return postgres.One(ctx, s.db, scanDay, problem.Missing("closed day", date),
-		`SELECT `+dayColumns+`, report FROM closed_days WHERE tenant = $1 AND date = $2`, actor.Tenant, date)
+		`SELECT `+dayColumns+`, report`+signedDays+` WHERE d.tenant = $1 AND d.date = $2`, actor.Tenant, date)
 }
 
 // Days returns a page of closed days, latest first, without their reports. Its cursor is a date.
@@ -47,8 +55,8 @@ func (s *Service) Days(
 	}
 	limit := cmp.Or(filter.Limit, listing.DefaultLimit)
 	page.Data, err = postgres.All(ctx, s.db, scanDay, `
-		SELECT `+dayColumns+`, NULL::json FROM closed_days
-		WHERE tenant = $1 AND date < coalesce($2::date, 'infinity') ORDER BY date DESC LIMIT $3`, actor.Tenant,
+		SELECT `+dayColumns+`, NULL::json`+signedDays+`
+		WHERE d.tenant = $1 AND d.date < coalesce($2::date, 'infinity') ORDER BY d.date DESC LIMIT $3`, actor.Tenant,
 		before, limit+1)
 	if page.HasMore = len(page.Data) > limit; page.HasMore {
 		page.Data, page.NextCursor = page.Data[:limit], &page.Data[limit-1].Date
@@ -60,14 +68,15 @@ func (s *Service) Days(
 func Tables(tenant id.Tenant, day wire.ClosedDay) []tabular.Table {
 	return append([]tabular.Table{{
 		Name: "Seal", Columns: []string{
-			"tenant", "date", "close", "closed_at", "transactions", "digest", "previous_hash", "hash",
+			"tenant", "date", "close", "closed_at", "transactions", "digest", "previous_hash", "hash", "signature",
+			"signed_by",
 		},
 		Rows: tabular.Each([]wire.ClosedDay{day}, func(d wire.ClosedDay) tabular.Row {
 			return tabular.Row{
 				tabular.Text(tenant), tabular.Text(d.Date), tabular.Text(d.Close),
 				tabular.Text(d.ClosedAt.Format(time.RFC3339Nano)),
 				tabular.Count(d.Transactions), tabular.Text(d.Digest), tabular.Text(d.PreviousHash),
-				tabular.Text(d.Hash),
+				tabular.Text(d.Hash), tabular.Text(d.Signature), tabular.Text(d.SignedBy),
 			}
 		}),
 	}}, reports.DayTables(*day.Report)...)

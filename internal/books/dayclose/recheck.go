@@ -68,14 +68,19 @@ func (s *Service) recheckNext(ctx context.Context, tx pgx.Tx, tenant id.Tenant) 
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, `
-		INSERT INTO seal_checks VALUES ($1, $2, $3, $4)
-		ON CONFLICT (tenant, date) DO UPDATE SET checked_at = $3, sound = $4`,
-		tenant, date, now, len(report.Violations) == 0)
+	found, err := s.checkKey(ctx, tx)
 	if err != nil {
 		return err
 	}
-	return tellOf(ctx, tx, tenant, date, report.Violations)
+	found = append(found, report.Violations...)
+	_, err = tx.Exec(ctx, `
+		INSERT INTO seal_checks VALUES ($1, $2, $3, $4)
+		ON CONFLICT (tenant, date) DO UPDATE SET checked_at = $3, sound = $4`,
+		tenant, date, now, len(found) == 0)
+	if err != nil {
+		return err
+	}
+	return tellOf(ctx, tx, tenant, date, found)
 }
 
 // checkSeal counts a day that cannot be read as broken, so that it is reported and the other days get their turn.

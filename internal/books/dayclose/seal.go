@@ -2,9 +2,6 @@ package dayclose
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
@@ -12,15 +9,16 @@ import (
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/books/reports"
+	"github.com/payloom/payloom/internal/books/seals"
 )
 
-// Transactions are hashed in blocks of this many, so that SQL can check a day of any size.
-// This and the order of the fields are the format of every seal that exists: they cannot change.
-const blockSize = 10_000
-
-// seal stores a day, which nothing can join any more, with its report and its hash.
+// seal stores a day, which nothing can join any more, with its report, its hash and its signature.
 func (s *Service) seal(ctx context.Context, tx pgx.Tx, run Run, date calendar.Date) error {
-	transactions, digest, err := digestOf(ctx, tx, run.Tenant, date)
+	digest := seals.NewDigest()
+	err := eachTransaction(ctx, tx, run.Tenant, date, func(fields seals.Fields) error {
+		digest.Add(fields)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -32,21 +30,25 @@ func (s *Service) seal(ctx context.Context, tx pgx.Tx, run Run, date calendar.Da
 	if err != nil {
 		return err
 	}
-	var previous *string
+	now := s.now()
+	seal := seals.Seal{
+		Tenant: run.Tenant, Date: date, Close: run.ID.String(), ClosedAt: now.UnixMicro(), Report: string(report),
+	}
 	err = tx.QueryRow(ctx, `SELECT (SELECT hash FROM closed_days WHERE tenant = $1 AND date = $2)`, run.Tenant,
-		date.AddDays(-1)).Scan(&previous)
+		date.AddDays(-1)).Scan(&seal.PreviousHash)
 	if err != nil {
 		return err
 	}
-	now := s.now()
-	hash := hashOf(new(string(run.Tenant)), new(string(date)), new(run.ID.String()),
-		new(strconv.FormatInt(now.UnixMicro(), 10)),
-		new(strconv.FormatInt(transactions, 10)), &digest, new(string(report)), previous)
+	seal.Transactions, seal.Digest = digest.Finish()
+	seal.Hash = seal.Sum()
 	_, err = tx.Exec(ctx, `
 		INSERT INTO closed_days (tenant, date, close_id, closed_at, transactions, digest, report, previous_hash, hash)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		run.Tenant, date, run.ID, now, transactions, digest, report, previous, hex.EncodeToString(hash[:]))
-	return err
+		run.Tenant, date, run.ID, now, seal.Transactions, seal.Digest, report, seal.PreviousHash, seal.Hash)
+	if err != nil {
+		return err
+	}
+	return s.sign(ctx, tx, seal)
 }
 
 // selectFields gives every column of each of a day's transactions, and then of each of its entries.
@@ -63,40 +65,12 @@ const selectFields = `
 			WHERE e.transaction_id = t.id AND e.created_at = t.created_at ORDER BY e.position, n)
 	FROM transactions t WHERE t.tenant = $1 AND t.accounting_date = $2 ORDER BY t.id`
 
-// digestOf streams a day's transactions through the hash.
-func digestOf(
-	ctx context.Context, tx pgx.Tx, tenant id.Tenant, date calendar.Date,
-) (transactions int64, digest string, err error) {
-	day, block := sha256.New(), sha256.New()
-	endBlock := func() {
-		day.Write(block.Sum(nil))
-		block.Reset()
-	}
+// eachTransaction streams a day's transactions, as its seal covers them.
+func eachTransaction(
+	ctx context.Context, tx pgx.Tx, tenant id.Tenant, date calendar.Date, use func(seals.Fields) error,
+) error {
 	var fields []*string
 	rows, _ := tx.Query(ctx, selectFields, tenant, date)
-	_, err = pgx.ForEachRow(rows, []any{&fields}, func() error {
-		hash := hashOf(fields...)
-		block.Write(hash[:])
-		if transactions++; transactions%blockSize == 0 {
-			endBlock()
-		}
-		return nil
-	})
-	if transactions%blockSize != 0 {
-		endBlock()
-	}
-	return transactions, hex.EncodeToString(day.Sum(nil)), err
-}
-
-// hashOf writes each field after its length, so that no two lists of fields give the same bytes.
-func hashOf(fields ...*string) [sha256.Size]byte {
-	var text []byte
-	for _, field := range fields {
-		if field == nil {
-			text = append(text, '-')
-		} else {
-			text = append(append(strconv.AppendInt(text, int64(len(*field)), 10), ':'), *field...)
-		}
-	}
-	return sha256.Sum256(text)
+	_, err := pgx.ForEachRow(rows, []any{&fields}, func() error { return use(fields) })
+	return err
 }

@@ -98,7 +98,12 @@ func (s *Service) Verify(ctx context.Context, runID id.Close) (Run, error) {
 	if err != nil {
 		return run, err
 	}
-	violations := slicex.Map(report.Violations[:min(len(report.Violations), MaxViolations)], verify.Violation.String)
+	found, err := s.checkKey(ctx, s.db)
+	if err != nil {
+		return run, err
+	}
+	found = append(found, report.Violations...)
+	violations := slicex.Map(found[:min(len(found), MaxViolations)], verify.Violation.String)
 	return s.at(ctx, runID, step, func(tx pgx.Tx, run Run) error {
 		next := wire.DayCloseStepSealing
 		if len(violations) > 0 {
@@ -118,6 +123,9 @@ func (s *Service) Verify(ctx context.Context, runID id.Close) (Run, error) {
 
 // SealNext seals the earliest day that the close has left, and completes the close with its last.
 func (s *Service) SealNext(ctx context.Context, runID id.Close) (Run, error) {
+	if err := s.ensureKey(ctx); err != nil {
+		return Run{}, fmt.Errorf("make the seal key: %w", err)
+	}
 	return s.at(ctx, runID, wire.DayCloseStepSealing, func(tx pgx.Tx, run Run) error {
 		date := run.FirstDate.AddDays(run.DaysClosed)
 		if err := s.seal(ctx, tx, run, date); err != nil {

@@ -73,6 +73,10 @@ func init() {
 			"close_days", "{close}", "closed 4 days, but 3",
 			`DELETE FROM closed_days WHERE date = '2024-03-04'; UPDATE tenants SET closed_through = '2024-03-03'`,
 		},
+		{"day_signature", second, "has no signature", `DELETE FROM seal_signatures`},
+		{"day_signature", second, "the seal key is gone", `DELETE FROM seal_key`},
+		{"day_signature", second, "not for this seal", `UPDATE closed_days SET hash = 'new' WHERE date = '2024-03-02'`},
+		{"day_signature", second, "is not for this", `UPDATE seal_key SET public_key = sha256(public_key)`},
 		{"closed_through", "default", "last closed day is NULL", `DELETE FROM closed_days`},
 		{"closed_through", "default", "no postings through NULL", `UPDATE tenants SET closed_through = NULL`},
 		{

@@ -24,6 +24,8 @@ type rule struct {
 	looksUp bool
 	// carried marks a query that trusts figures from an earlier close, which may themselves be what is wrong.
 	carried bool
+	// inGo stands in for the query of a rule that SQL cannot decide.
+	inGo func(context.Context, pgx.Tx, scope) ([]Violation, error)
 }
 
 // sums adds up items by tenant, object and part.
@@ -130,6 +132,9 @@ func byLookup(ctx context.Context, tx pgx.Tx, work func() error) error {
 }
 
 func (r rule) violations(ctx context.Context, tx pgx.Tx, within scope) (found []Violation, err error) {
+	if r.inGo != nil {
+		return r.inGo(ctx, tx, within)
+	}
 	var sums []string
 	switch {
 	case r.sums == nil:

@@ -30,8 +30,8 @@ const sealedTransactions = `(
 		GROUP BY 1) last USING (tenant)
 	WHERE t.accounting_date <= last.date)`
 
-// sealRules hold for each closed day: what it contains, its link in the chain, and the totals that stand for it.
-var sealRules = []rule{daySeal, dayChain, accountTotals}
+// sealRules hold for each closed day: what it contains, its link in the chain, its signature and its totals.
+var sealRules = []rule{daySeal, dayChain, daySignature, accountTotals}
 
 var (
 	transactionFields = hashed("t.tenant", "t.id", microseconds("t.created_at"), day("t.accounting_date"), "t.type",

@@ -63,6 +63,9 @@ func deriveKey(secret string) (key, error) {
 	return key{name: hex.EncodeToString(material[keyLength:]), aead: aead}, err
 }
 
+// IsEmpty reports whether the configuration has no key.
+func (r Keyring) IsEmpty() bool { return len(r.keys) == 0 }
+
 // Seal encrypts a secret of the object with that ID. Copied to another object's row, it does not open.
 func (r Keyring) Seal(owner string, secret []byte) (Sealed, error) {
 	if len(r.keys) == 0 {

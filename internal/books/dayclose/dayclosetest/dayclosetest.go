@@ -17,6 +17,7 @@ import (
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/infra/secrets"
 )
 
 // Post posts a transaction that asks for a date, and returns it.
@@ -40,9 +41,20 @@ func Change(date calendar.Date, from, to id.Account, amount money.Money) ledger.
 	}}
 }
 
+// EncryptionKey protects the seal key of [Service].
+const EncryptionKey = "thirty-two characters or so, for seals"
+
 // Service returns a service for which every day that a test uses is over.
-func Service(db *postgres.DB) *dayclose.Service {
-	return dayclose.NewService(db, wire.Links{}).WithClock(func() time.Time { return postgres.Now().AddDate(0, 0, 10) })
+func Service(db *postgres.DB) *dayclose.Service { return ServiceWith(db, EncryptionKey) }
+
+// ServiceWith is [Service] with other encryption keys, or none.
+func ServiceWith(db *postgres.DB, encryptionKeys ...string) *dayclose.Service {
+	keyring, err := secrets.NewKeyring(encryptionKeys...)
+	if err != nil {
+		panic(err)
+	}
+	later := func() time.Time { return postgres.Now().AddDate(0, 0, 10) }
+	return dayclose.NewService(db, wire.Links{}, keyring).WithClock(later)
 }
 
 // Close closes the tenant's books through a date, and returns the close as it has ended.
@@ -56,7 +68,12 @@ func Close(t testing.TB, db *postgres.DB, tenant id.Tenant, date calendar.Date) 
 // Drive takes a close through all its steps, as its workflow does.
 func Drive(t testing.TB, db *postgres.DB, runID id.Close) dayclose.Run {
 	t.Helper()
-	service := Service(db)
+	return DriveWith(t, Service(db), runID)
+}
+
+// DriveWith is [Drive] with a given service.
+func DriveWith(t testing.TB, service *dayclose.Service, runID id.Close) dayclose.Run {
+	t.Helper()
 	_, err := service.Shut(t.Context(), runID)
 	require.NoError(t, err)
 	run, err := service.Verify(t.Context(), runID)
