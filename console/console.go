@@ -28,6 +28,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/limits"
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/orders"
+	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/payments/risk"
@@ -91,6 +92,7 @@ type Console struct {
 	Search      *search.Finder
 	Oversight   *views.Reader
 	Remittances *remittance.Service
+	Payees      *payees.Service
 	Channels    func(id.Tenant) []string
 	IsBank      func(tenant id.Tenant, channel string) bool
 	Config      config.Console

@@ -93,6 +93,7 @@ func (v *visit) identify(step []byte) (*idempotency.Request, error) {
 	}
 	values := maps.Clone(v.posted)
 	values.Del(tokenField)
+	values.Del(detailsField) // A fingerprint could give them away, so a repeat is held against the encrypted ones.
 	body, err := json.Marshal(values)
 	if err != nil {
 		return nil, err

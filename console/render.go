@@ -134,6 +134,11 @@ func (s screen) Menu() []menuGroup {
 			},
 		},
 		{
+			"Sellers", []menuItem{
+				item("/payees", "Payees", 0),
+			},
+		},
+		{
 			"Queues", []menuItem{
 				item("/reviews", "Reviews", b.Reviews), item("/approvals", "Approvals", b.Approvals),
 				item("/stuck", "Stuck orders", b.StuckOrders), item("/breaks", "Breaks", b.Breaks),

@@ -54,6 +54,12 @@ func (c *Console) routes() []route {
 			"freeze": {operator, c.freeze}, "unfreeze": {operator, c.unfreeze},
 			"adjust": {operator, c.proposeAdjustment}, "overdraft": {operator, c.proposeOverdraft},
 		}},
+		{"/payees", "/payees", viewer, c.payees, actions{"add": {operator, proposePayee}}},
+		{"/payees/{id}", "/payees", viewer, c.payee, actions{
+			"change": {operator, proposePayeeChange}, "choose": {operator, c.proposePayeeChoice},
+			"unblock": {operator, proposeOfPayee(wire.ApprovalKindPayeeUnblock)},
+			"remove":  {operator, proposeOfPayee(wire.ApprovalKindPayeeRemoval)},
+		}},
 		{"/holds", "/accounts", viewer, c.holds, nil},
 		{"/holds/{id}", "/accounts", viewer, c.hold, nil},
 		{"/transactions/{id}", "/accounts", viewer, c.transaction, nil},
