@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/books/breaks"
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/events"
+	"github.com/payloom/payloom/internal/payments/payees"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -51,6 +52,7 @@ type pending struct {
 	retimed  ledger.ReleaseTimes
 	events   []events.Event
 	breaks   []breaks.Break
+	bounces  []payees.Bounce
 	batch    pgx.Batch
 }
 
@@ -83,6 +85,7 @@ func (u *unitOfWork) decide(ctx context.Context, o *Order, input sm.Input) error
 	if o.Version != before.Version || !u.touched[o] && !reflect.DeepEqual(o.State, before) {
 		u.touch(o)
 	}
+	u.noteBounce(o, before)
 	return u.performAll(ctx, o, effects)
 }
 
@@ -156,6 +159,9 @@ func (u *unitOfWork) write(ctx context.Context) error {
 		if err := u.tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return err
 		}
+	}
+	if err := payees.Block(ctx, u.tx, u.now, gathered.bounces); err != nil {
+		return err
 	}
 	if len(gathered.breaks) == 0 {
 		return nil
