@@ -37,10 +37,8 @@ func (v view) Wire() wire.Order {
 		switch {
 		case share.FeeTo != "":
 			reply.PlatformFee = &wire.PlatformFee{To: share.FeeTo, Amount: split.Amount}
-		case o.Escrow && o.Credited():
-			split.Held = o.Amount.Currency.Of(share.Held).Decimal()
-			fallthrough
 		case o.Kind == sm.Payment || o.Kind == sm.Refund:
+			o.showHeld(&split, share)
 			reply.Splits = append(reply.Splits, split)
 		}
 	}
