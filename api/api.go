@@ -36,6 +36,7 @@ import (
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
+	"github.com/payloom/payloom/internal/payments/plans"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/payments/risk"
@@ -73,6 +74,7 @@ type Server struct {
 	Tracer    trace.Tracer // nil turns tracing off
 
 	Remittances *remittance.Service
+	Plans       *plans.Service
 	Payees      *payees.Service
 
 	// Reserved is a pool that other requests cannot use up, and Callbacks works on it.

@@ -168,6 +168,8 @@ paths:
         - $ref: "#/components/parameters/Cursor"
         - {name: status, in: query, schema: {$ref: "#/components/schemas/AccountStatus"}}
         - {name: type, in: query, schema: {$ref: "#/components/schemas/AccountType"}}
+        - {name: fee_plan, in: query, schema: {type: string}}
+        - {name: settlement_plan, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/Currency"
         - $ref: "#/components/parameters/Owner"
         - $ref: "#/components/parameters/Reference"
@@ -191,7 +193,7 @@ paths:
     patch:
       operationId: updateAccount
       tags: [Accounts]
-      summary: Change an account's details or overdraft limit
+      summary: Change an account's details, overdraft limit, plans or payee
       x-scope: write
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/AccountPatch"}}}}
@@ -1394,6 +1396,129 @@ paths:
         "200": {$ref: "#/components/responses/DeliveryAttempt"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/fee-plans:
+    post:
+      operationId: createFeePlan
+      tags: [Sellers]
+      summary: Add a fee plan
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewFeePlan"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/FeePlan"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listFeePlans
+      tags: [Sellers]
+      summary: List fee plans
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Before"
+        - $ref: "#/components/parameters/Metadata"
+      responses:
+        "200": {$ref: "#/components/responses/FeePlans"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/fee-plans/{id}:
+    get:
+      operationId: getFeePlan
+      tags: [Sellers]
+      summary: Read a fee plan
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {$ref: "#/components/responses/FeePlan"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: updateFeePlan
+      tags: [Sellers]
+      summary: Save a new version of a fee plan
+      description: A payment keeps the version that priced it.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FeePlanPatch"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/FeePlan"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/fee-plans/{id}/versions:
+    get:
+      operationId: listFeePlanVersions
+      tags: [Sellers]
+      summary: List a fee plan's versions, newest first
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
+      responses:
+        "200": {$ref: "#/components/responses/FeePlans"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/settlement-plans:
+    post:
+      operationId: createSettlementPlan
+      tags: [Sellers]
+      summary: Add a settlement plan
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewSettlementPlan"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/SettlementPlan"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listSettlementPlans
+      tags: [Sellers]
+      summary: List settlement plans
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Before"
+        - $ref: "#/components/parameters/Metadata"
+      responses:
+        "200": {$ref: "#/components/responses/SettlementPlans"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/settlement-plans/{id}:
+    get:
+      operationId: getSettlementPlan
+      tags: [Sellers]
+      summary: Read a settlement plan
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {$ref: "#/components/responses/SettlementPlan"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: updateSettlementPlan
+      tags: [Sellers]
+      summary: Save a new version of a settlement plan
+      description: Money that is held already keeps the version that held it.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/SettlementPlanPatch"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/SettlementPlan"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/settlement-plans/{id}/versions:
+    get:
+      operationId: listSettlementPlanVersions
+      tags: [Sellers]
+      summary: List a settlement plan's versions, newest first
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
+      responses:
+        "200": {$ref: "#/components/responses/SettlementPlans"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/plan-backtests:
+    post:
+      operationId: backtestPlans
+      tags: [Sellers]
+      summary: Try other fee or settlement terms on past payments
+      description: Nothing is stored or changed.
+      x-scope: read
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewPlanBacktest"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/PlanBacktest"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/risk/rules:
     post:
       operationId: createRiskRule
@@ -2185,6 +2310,25 @@ components:
             allOf:
               - $ref: "#/components/schemas/Page"
               - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Operator"}}}}
+    FeePlan: {description: The plan., content: {application/json: {schema: {$ref: "#/components/schemas/FeePlan"}}}}
+    FeePlans:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/FeePlan"}}}}
+    SettlementPlan: {description: The plan., content: {application/json: {schema: {$ref: "#/components/schemas/SettlementPlan"}}}}
+    SettlementPlans:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/SettlementPlan"}}}}
+    PlanBacktest: {description: What the terms would have done., content: {application/json: {schema: {$ref: "#/components/schemas/PlanBacktest"}}}}
     RiskDecisions:
       description: One page.
       content:
@@ -2973,7 +3117,7 @@ components:
     Reserve:
       type: object
       additionalProperties: false
-      required: [percent, days]
+      description: It needs both fields, or neither for no reserve.
       properties:
         percent: {allOf: [{$ref: "#/components/schemas/Decimal"}], x-go-type: Decimal, description: "Of the share after the platform's fee."}
         days: {type: integer, description: Calendar days from the payment.}
@@ -2981,7 +3125,7 @@ components:
     PayoutSchedule:
       type: object
       additionalProperties: false
-      required: [every]
+      description: It needs `every`, unless it is empty for no schedule.
       properties:
         every: {$ref: "#/components/schemas/PayoutInterval"}
         "on": {oneOf: [{type: string}, {type: integer}], x-go-type: PayoutDay, x-omitzero: true, description: "A weekday, as `friday` or from 1 for Monday, or a day of the month. A shorter month pays on its last day."}
@@ -3029,6 +3173,84 @@ components:
         actor: {type: string, description: Who made this version.}
         created_at: {$ref: "#/components/schemas/Time"}
         updated_at: {$ref: "#/components/schemas/Time"}
+    FeePlanChange:
+      type: object
+      additionalProperties: false
+      required: [fee_plan, patch]
+      properties:
+        fee_plan: {$ref: "#/components/schemas/FeePlanID"}
+        patch: {$ref: "#/components/schemas/FeePlanPatch"}
+    SettlementPlanChange:
+      type: object
+      additionalProperties: false
+      required: [settlement_plan, patch]
+      properties:
+        settlement_plan: {$ref: "#/components/schemas/SettlementPlanID"}
+        patch: {$ref: "#/components/schemas/SettlementPlanPatch"}
+    AccountPlans:
+      type: object
+      additionalProperties: false
+      description: An empty ID takes the account off that plan.
+      required: [account]
+      properties:
+        account: {$ref: "#/components/schemas/AccountID"}
+        fee_plan: {type: string, x-go-type: id.FeePlan, x-go-type-skip-optional-pointer: false}
+        settlement_plan: {type: string, x-go-type: id.SettlementPlan, x-go-type-skip-optional-pointer: false}
+    FeeTerms:
+      type: object
+      additionalProperties: false
+      properties:
+        percent: {$ref: "#/components/schemas/Decimal"}
+        fixed: {$ref: "#/components/schemas/Decimal"}
+        minimum: {$ref: "#/components/schemas/Decimal"}
+        maximum: {$ref: "#/components/schemas/Decimal"}
+        rates: {type: array, items: {$ref: "#/components/schemas/FeeRate"}, maxItems: 100}
+        channel_fee: {$ref: "#/components/schemas/ChannelFeeBearer"}
+        on_refund: {$ref: "#/components/schemas/FeeOnRefund"}
+    SettlementTerms:
+      type: object
+      additionalProperties: false
+      properties:
+        available: {$ref: "#/components/schemas/Availability"}
+        delay_days: {type: integer, description: Business days.}
+        reserve: {allOf: [{$ref: "#/components/schemas/Reserve"}], x-go-type: "*Reserve"}
+    NewPlanBacktest:
+      type: object
+      additionalProperties: false
+      description: It needs `fee_plan` or `fee`, `settlement_plan` or `settlement`, or one of each. What it leaves out stays as each payment had it.
+      properties:
+        fee_plan: {$ref: "#/components/schemas/FeePlanID"}
+        fee: {allOf: [{$ref: "#/components/schemas/FeeTerms"}], x-go-type: "*FeeTerms"}
+        settlement_plan: {$ref: "#/components/schemas/SettlementPlanID"}
+        settlement: {allOf: [{$ref: "#/components/schemas/SettlementTerms"}], x-go-type: "*SettlementTerms"}
+        currency: {type: string, description: "By default, that of the fee plan or the account, or the only one that sellers hold."}
+        from: {type: string, format: date, x-go-type: string, description: "The first day, in the tenant's time zone. By default the period has 30 days."}
+        to: {type: string, format: date, x-go-type: string, description: The last day. Today by default.}
+        account: {allOf: [{$ref: "#/components/schemas/AccountID"}], description: "Only this seller."}
+        on_fee_plan: {allOf: [{$ref: "#/components/schemas/FeePlanID"}], description: "Only the sellers who are on this plan."}
+        on_settlement_plan: {allOf: [{$ref: "#/components/schemas/SettlementPlanID"}], description: "Only the sellers who are on this plan."}
+    PlanOutcome:
+      type: object
+      required: [earned, channel_fees, average_held, peak_held, lost, recovered]
+      properties:
+        earned: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Fees, less what refunds gave back of them."}
+        channel_fees: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The channels' fees that sellers bore."}
+        average_held: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Pending and reserved money, over the ends of the period's days."}
+        peak_held: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The most that was held at a day's end."}
+        lost: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Refunds and disputes beyond all that was held of their seller at the time."}
+        recovered: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "What of `lost` later sales and won disputes made good."}
+    PlanBacktest:
+      type: object
+      required: [currency, from, to, sellers, payments, gross, actual, tested]
+      properties:
+        currency: {$ref: "#/components/schemas/Currency"}
+        from: {type: string}
+        to: {type: string}
+        sellers: {type: integer}
+        payments: {type: integer, description: A payment counts once for each of its sellers.}
+        gross: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The sellers' shares, before fees."}
+        actual: {allOf: [{$ref: "#/components/schemas/PlanOutcome"}], x-go-type: "PlanOutcome", description: "Under the plans that each payment really had."}
+        tested: {allOf: [{$ref: "#/components/schemas/PlanOutcome"}], x-go-type: "PlanOutcome", description: "Under the terms of the request."}
     HoldPurpose: {type: string, enum: [escrow, pending, reserve], description: Why a part of a payee's share of a payment is held.}
 
     PayoutRunID: {type: string, x-go-type: id.PayoutRun, pattern: "^run_[0-9a-z]{26}$"}
@@ -4059,8 +4281,10 @@ components:
         The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
         an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
         `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
+        `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
+        `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
         `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
-      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
+      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
     ApprovalStatus: {type: string, enum: [pending, approved, executed, failed, rejected, withdrawn, expired]}
     PayeeChange:
       type: object

@@ -84,6 +84,8 @@ func (p *parameters) filter() listing.Filter {
 		Review: wire.Review(p.Get("review")), Actor: p.Get("actor"), Object: p.Get("object"),
 		List: p.Get("list"), Value: p.Get("value"), Rule: idParameter[id.RiskRule](p, "rule"),
 		Assignee: idParameter[id.Operator](p, "assignee"), Currency: p.currency("currency"),
+		FeePlan:        idParameter[id.FeePlan](p, "fee_plan"),
+		SettlementPlan: idParameter[id.SettlementPlan](p, "settlement_plan"),
 	}
 	if p.Has("needs_attention") {
 		filter.NeedsAttention = new(p.Get("needs_attention") == "true")

@@ -14,10 +14,12 @@ import (
 type ListAccountsParams struct {
 	Limit int
 	// The `next_cursor` of the page before.
-	Cursor   string
-	Status   AccountStatus
-	Type     AccountType
-	Currency string
+	Cursor         string
+	Status         AccountStatus
+	Type           AccountType
+	FeePlan        string
+	SettlementPlan string
+	Currency       string
 	// Only what touches this owner's accounts.
 	Owner     string
 	Reference string
@@ -36,6 +38,8 @@ func (p ListAccountsParams) query() url.Values {
 	set(query, "cursor", p.Cursor)
 	set(query, "status", p.Status)
 	set(query, "type", p.Type)
+	set(query, "fee_plan", p.FeePlan)
+	set(query, "settlement_plan", p.SettlementPlan)
 	set(query, "currency", p.Currency)
 	set(query, "owner", p.Owner)
 	set(query, "reference", p.Reference)
@@ -81,7 +85,7 @@ func (c *Client) GetAccount(ctx context.Context, id string) (reply Account, err 
 	return reply, err
 }
 
-// UpdateAccount calls PATCH /v1/accounts/{id}. Change an account's details or overdraft limit.
+// UpdateAccount calls PATCH /v1/accounts/{id}. Change an account's details, overdraft limit, plans or payee.
 func (c *Client) UpdateAccount(ctx context.Context, id string, body AccountPatch, options ...Option) (reply Account, err error) {
 	err = c.do(ctx, call{
 		method: "PATCH", path: fill("/v1/accounts/{id}", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
@@ -804,6 +808,103 @@ func (c *Client) ListEventsPage(ctx context.Context, params ListEventsParams) (r
 func (c *Client) GetEvent(ctx context.Context, id string) (reply Event, err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/events/{id}", "id", id), reply: &reply,
+	})
+	return reply, err
+}
+
+// ListFeePlansParams is the query of [Client.ListFeePlans]. A zero field is left out.
+type ListFeePlansParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+	// Created at or after this time.
+	Since time.Time
+	// Created before this time.
+	Before time.Time
+	// Written `metadata[key]=value`. Every pair must match.
+	Metadata Pairs
+}
+
+func (p ListFeePlansParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	setTime(query, "since", p.Since)
+	setTime(query, "before", p.Before)
+	setPairs(query, "metadata", p.Metadata)
+	return query
+}
+
+// ListFeePlans yields the objects of [Client.ListFeePlansPage], and fetches each page when it is needed.
+func (c *Client) ListFeePlans(ctx context.Context, params ListFeePlansParams) iter.Seq2[FeePlan, error] {
+	return all(params.Cursor, func(cursor string) (Page[FeePlan], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListFeePlansPage(ctx, params)
+	})
+}
+
+// ListFeePlansPage calls GET /v1/fee-plans. List fee plans.
+func (c *Client) ListFeePlansPage(ctx context.Context, params ListFeePlansParams) (reply Page[FeePlan], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/fee-plans"), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// CreateFeePlan calls POST /v1/fee-plans. Add a fee plan.
+func (c *Client) CreateFeePlan(ctx context.Context, body NewFeePlan, options ...Option) (reply FeePlan, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/fee-plans"), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// GetFeePlan calls GET /v1/fee-plans/{id}. Read a fee plan.
+func (c *Client) GetFeePlan(ctx context.Context, id string) (reply FeePlan, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/fee-plans/{id}", "id", id), reply: &reply,
+	})
+	return reply, err
+}
+
+// UpdateFeePlan calls PATCH /v1/fee-plans/{id}. Save a new version of a fee plan.
+//
+// A payment keeps the version that priced it.
+func (c *Client) UpdateFeePlan(ctx context.Context, id string, body FeePlanPatch, options ...Option) (reply FeePlan, err error) {
+	err = c.do(ctx, call{
+		method: "PATCH", path: fill("/v1/fee-plans/{id}", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// ListFeePlanVersionsParams is the query of [Client.ListFeePlanVersions]. A zero field is left out.
+type ListFeePlanVersionsParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+}
+
+func (p ListFeePlanVersionsParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	return query
+}
+
+// ListFeePlanVersions yields the objects of [Client.ListFeePlanVersionsPage], and fetches each page when it is needed.
+func (c *Client) ListFeePlanVersions(ctx context.Context, id string, params ListFeePlanVersionsParams) iter.Seq2[FeePlan, error] {
+	return all(params.Cursor, func(cursor string) (Page[FeePlan], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListFeePlanVersionsPage(ctx, id, params)
+	})
+}
+
+// ListFeePlanVersionsPage calls GET /v1/fee-plans/{id}/versions. List a fee plan's versions, newest first.
+func (c *Client) ListFeePlanVersionsPage(ctx context.Context, id string, params ListFeePlanVersionsParams) (reply Page[FeePlan], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/fee-plans/{id}/versions", "id", id), query: params.query(), reply: &reply,
 	})
 	return reply, err
 }
@@ -1661,6 +1762,16 @@ func (c *Client) GetPayoutTimeline(ctx context.Context, id string) (reply Timeli
 	return reply, err
 }
 
+// BacktestPlans calls POST /v1/plan-backtests. Try other fee or settlement terms on past payments.
+//
+// Nothing is stored or changed.
+func (c *Client) BacktestPlans(ctx context.Context, body NewPlanBacktest) (reply PlanBacktest, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/plan-backtests"), body: body, reply: &reply,
+	})
+	return reply, err
+}
+
 // ListReconciliationsParams is the query of [Client.ListReconciliations]. A zero field is left out.
 type ListReconciliationsParams struct {
 	Limit int
@@ -2464,6 +2575,103 @@ func (c *Client) ListRiskRuleVersionsPage(ctx context.Context, id string, params
 func (c *Client) GetSealKey(ctx context.Context) (reply SealKey, err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/seal-key"), reply: &reply,
+	})
+	return reply, err
+}
+
+// ListSettlementPlansParams is the query of [Client.ListSettlementPlans]. A zero field is left out.
+type ListSettlementPlansParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+	// Created at or after this time.
+	Since time.Time
+	// Created before this time.
+	Before time.Time
+	// Written `metadata[key]=value`. Every pair must match.
+	Metadata Pairs
+}
+
+func (p ListSettlementPlansParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	setTime(query, "since", p.Since)
+	setTime(query, "before", p.Before)
+	setPairs(query, "metadata", p.Metadata)
+	return query
+}
+
+// ListSettlementPlans yields the objects of [Client.ListSettlementPlansPage], and fetches each page when it is needed.
+func (c *Client) ListSettlementPlans(ctx context.Context, params ListSettlementPlansParams) iter.Seq2[SettlementPlan, error] {
+	return all(params.Cursor, func(cursor string) (Page[SettlementPlan], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListSettlementPlansPage(ctx, params)
+	})
+}
+
+// ListSettlementPlansPage calls GET /v1/settlement-plans. List settlement plans.
+func (c *Client) ListSettlementPlansPage(ctx context.Context, params ListSettlementPlansParams) (reply Page[SettlementPlan], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/settlement-plans"), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// CreateSettlementPlan calls POST /v1/settlement-plans. Add a settlement plan.
+func (c *Client) CreateSettlementPlan(ctx context.Context, body NewSettlementPlan, options ...Option) (reply SettlementPlan, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/settlement-plans"), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// GetSettlementPlan calls GET /v1/settlement-plans/{id}. Read a settlement plan.
+func (c *Client) GetSettlementPlan(ctx context.Context, id string) (reply SettlementPlan, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/settlement-plans/{id}", "id", id), reply: &reply,
+	})
+	return reply, err
+}
+
+// UpdateSettlementPlan calls PATCH /v1/settlement-plans/{id}. Save a new version of a settlement plan.
+//
+// Money that is held already keeps the version that held it.
+func (c *Client) UpdateSettlementPlan(ctx context.Context, id string, body SettlementPlanPatch, options ...Option) (reply SettlementPlan, err error) {
+	err = c.do(ctx, call{
+		method: "PATCH", path: fill("/v1/settlement-plans/{id}", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// ListSettlementPlanVersionsParams is the query of [Client.ListSettlementPlanVersions]. A zero field is left out.
+type ListSettlementPlanVersionsParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+}
+
+func (p ListSettlementPlanVersionsParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	return query
+}
+
+// ListSettlementPlanVersions yields the objects of [Client.ListSettlementPlanVersionsPage], and fetches each page when it is needed.
+func (c *Client) ListSettlementPlanVersions(ctx context.Context, id string, params ListSettlementPlanVersionsParams) iter.Seq2[SettlementPlan, error] {
+	return all(params.Cursor, func(cursor string) (Page[SettlementPlan], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListSettlementPlanVersionsPage(ctx, id, params)
+	})
+}
+
+// ListSettlementPlanVersionsPage calls GET /v1/settlement-plans/{id}/versions. List a settlement plan's versions, newest first.
+func (c *Client) ListSettlementPlanVersionsPage(ctx context.Context, id string, params ListSettlementPlanVersionsParams) (reply Page[SettlementPlan], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/settlement-plans/{id}/versions", "id", id), query: params.query(), reply: &reply,
 	})
 	return reply, err
 }

@@ -46,21 +46,26 @@ const (
 
 // Defines values for ApprovalKind.
 const (
-	ApprovalKindAdjustment      ApprovalKind = "adjustment"
-	ApprovalKindBreakResolution ApprovalKind = "break_resolution"
-	ApprovalKindKey             ApprovalKind = "key"
-	ApprovalKindOperator        ApprovalKind = "operator"
-	ApprovalKindOrderFailure    ApprovalKind = "order_failure"
-	ApprovalKindOverdraft       ApprovalKind = "overdraft"
-	ApprovalKindPayee           ApprovalKind = "payee"
-	ApprovalKindPayeeChange     ApprovalKind = "payee_change"
-	ApprovalKindPayeeChoice     ApprovalKind = "payee_choice"
-	ApprovalKindPayeeRemoval    ApprovalKind = "payee_removal"
-	ApprovalKindPayeeUnblock    ApprovalKind = "payee_unblock"
-	ApprovalKindPromotion       ApprovalKind = "promotion"
-	ApprovalKindReconciliation  ApprovalKind = "reconciliation"
-	ApprovalKindRefund          ApprovalKind = "refund"
-	ApprovalKindRemittanceVoid  ApprovalKind = "remittance_void"
+	ApprovalKindAccountPlans         ApprovalKind = "account_plans"
+	ApprovalKindAdjustment           ApprovalKind = "adjustment"
+	ApprovalKindBreakResolution      ApprovalKind = "break_resolution"
+	ApprovalKindFeePlan              ApprovalKind = "fee_plan"
+	ApprovalKindFeePlanChange        ApprovalKind = "fee_plan_change"
+	ApprovalKindKey                  ApprovalKind = "key"
+	ApprovalKindOperator             ApprovalKind = "operator"
+	ApprovalKindOrderFailure         ApprovalKind = "order_failure"
+	ApprovalKindOverdraft            ApprovalKind = "overdraft"
+	ApprovalKindPayee                ApprovalKind = "payee"
+	ApprovalKindPayeeChange          ApprovalKind = "payee_change"
+	ApprovalKindPayeeChoice          ApprovalKind = "payee_choice"
+	ApprovalKindPayeeRemoval         ApprovalKind = "payee_removal"
+	ApprovalKindPayeeUnblock         ApprovalKind = "payee_unblock"
+	ApprovalKindPromotion            ApprovalKind = "promotion"
+	ApprovalKindReconciliation       ApprovalKind = "reconciliation"
+	ApprovalKindRefund               ApprovalKind = "refund"
+	ApprovalKindRemittanceVoid       ApprovalKind = "remittance_void"
+	ApprovalKindSettlementPlan       ApprovalKind = "settlement_plan"
+	ApprovalKindSettlementPlanChange ApprovalKind = "settlement_plan_change"
 )
 
 // Defines values for ApprovalStatus.
@@ -527,6 +532,13 @@ type AccountPatch struct {
 	Version SeenVersion `json:"version,omitzero"`
 }
 
+// AccountPlans An empty ID takes the account off that plan.
+type AccountPlans struct {
+	Account        AccountID `json:"account"`
+	FeePlan        *string   `json:"fee_plan,omitzero"`
+	SettlementPlan *string   `json:"settlement_plan,omitzero"`
+}
+
 // AccountRole What one of a channel's own accounts is for.
 type AccountRole string
 
@@ -587,6 +599,8 @@ type Approval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
+	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
+	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind     ApprovalKind    `json:"kind"`
 	Payload  json.RawMessage `json:"payload"`
@@ -607,6 +621,8 @@ type Approval struct {
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 // an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 // `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
+// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
+// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
 // `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 type ApprovalKind string
 
@@ -1271,6 +1287,14 @@ type FeePlan struct {
 	Version   int       `json:"version"`
 }
 
+// FeePlanChange defines model for FeePlanChange.
+type FeePlanChange struct {
+	FeePlan FeePlanID `json:"fee_plan"`
+
+	// Patch Makes the plan's next version. A figure of 0 clears it.
+	Patch FeePlanPatch `json:"patch"`
+}
+
 // FeePlanID defines model for FeePlanID.
 type FeePlanID = string
 
@@ -1329,6 +1353,32 @@ type FeeRate struct {
 	// Percent A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
 	Percent Decimal `json:"percent,omitzero"`
+}
+
+// FeeTerms defines model for FeeTerms.
+type FeeTerms struct {
+	// ChannelFee Who bears the channel's own fee. `platform` by default.
+	ChannelFee ChannelFeeBearer `json:"channel_fee,omitzero"`
+
+	// Fixed A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Fixed Decimal `json:"fixed,omitzero"`
+
+	// Maximum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Maximum Decimal `json:"maximum,omitzero"`
+
+	// Minimum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Minimum Decimal `json:"minimum,omitzero"`
+
+	// OnRefund Whether a refund gives its part of the fee back. `return` by default.
+	OnRefund FeeOnRefund `json:"on_refund,omitzero"`
+
+	// Percent A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Percent Decimal   `json:"percent,omitzero"`
+	Rates   []FeeRate `json:"rates,omitzero"`
 }
 
 // Health defines model for Health.
@@ -1502,6 +1552,8 @@ type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
+	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
+	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind    ApprovalKind    `json:"kind"`
 	Payload json.RawMessage `json:"payload"`
@@ -1722,6 +1774,31 @@ type NewPayoutRun struct {
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata       Pairs            `json:"metadata,omitzero"`
 	SettlementPlan SettlementPlanID `json:"settlement_plan"`
+}
+
+// NewPlanBacktest It needs `fee_plan` or `fee`, `settlement_plan` or `settlement`, or one of each. What it leaves out stays as each payment had it.
+type NewPlanBacktest struct {
+	// Account Only this seller.
+	Account AccountID `json:"account,omitzero"`
+
+	// Currency By default, that of the fee plan or the account, or the only one that sellers hold.
+	Currency string    `json:"currency,omitzero"`
+	Fee      *FeeTerms `json:"fee,omitzero"`
+	FeePlan  FeePlanID `json:"fee_plan,omitzero"`
+
+	// From The first day, in the tenant's time zone. By default the period has 30 days.
+	From string `json:"from,omitzero"`
+
+	// OnFeePlan Only the sellers who are on this plan.
+	OnFeePlan FeePlanID `json:"on_fee_plan,omitzero"`
+
+	// OnSettlementPlan Only the sellers who are on this plan.
+	OnSettlementPlan SettlementPlanID `json:"on_settlement_plan,omitzero"`
+	Settlement       *SettlementTerms `json:"settlement,omitzero"`
+	SettlementPlan   SettlementPlanID `json:"settlement_plan,omitzero"`
+
+	// To The last day. Today by default.
+	To string `json:"to,omitzero"`
 }
 
 // NewPosting `from` is debited and `to` credited. A `from` that is not a wallet needs the `treasury` scope.
@@ -2330,13 +2407,13 @@ type PayoutRunID = string
 // PayoutRunStatus defines model for PayoutRunStatus.
 type PayoutRunStatus string
 
-// PayoutSchedule defines model for PayoutSchedule.
+// PayoutSchedule It needs `every`, unless it is empty for no schedule.
 type PayoutSchedule struct {
 	// At The time of day in the tenant's zone.
 	//
 	// Example: 06:00
 	At    string         `json:"at,omitzero"`
-	Every PayoutInterval `json:"every"`
+	Every PayoutInterval `json:"every,omitzero"`
 
 	// Minimum A seller with less waits for a later run. It is in each seller's own currency.
 	Minimum Decimal `json:"minimum,omitzero"`
@@ -2359,6 +2436,27 @@ type PayoutTotal struct {
 	Payouts  int      `json:"payouts"`
 }
 
+// PlanBacktest defines model for PlanBacktest.
+type PlanBacktest struct {
+	// Actual Under the plans that each payment really had.
+	Actual PlanOutcome `json:"actual"`
+
+	// Currency Example: USD
+	Currency Currency `json:"currency"`
+	From     string   `json:"from"`
+
+	// Gross The sellers' shares, before fees.
+	Gross Amount `json:"gross"`
+
+	// Payments A payment counts once for each of its sellers.
+	Payments int `json:"payments"`
+	Sellers  int `json:"sellers"`
+
+	// Tested Under the terms of the request.
+	Tested PlanOutcome `json:"tested"`
+	To     string      `json:"to"`
+}
+
 // PlanFee What a fee plan took of one payee's share of a payment, or gave back with a refund or a dispute.
 type PlanFee struct {
 	// Amount Major units, with the currency's own number of decimals.
@@ -2370,6 +2468,27 @@ type PlanFee struct {
 	Payee      AccountID `json:"payee"`
 	To         AccountID `json:"to"`
 	Version    int       `json:"version"`
+}
+
+// PlanOutcome defines model for PlanOutcome.
+type PlanOutcome struct {
+	// AverageHeld Pending and reserved money, over the ends of the period's days.
+	AverageHeld Amount `json:"average_held"`
+
+	// ChannelFees The channels' fees that sellers bore.
+	ChannelFees Amount `json:"channel_fees"`
+
+	// Earned Fees, less what refunds gave back of them.
+	Earned Amount `json:"earned"`
+
+	// Lost Refunds and disputes beyond all that was held of their seller at the time.
+	Lost Amount `json:"lost"`
+
+	// PeakHeld The most that was held at a day's end.
+	PeakHeld Amount `json:"peak_held"`
+
+	// Recovered What of `lost` later sales and won disputes made good.
+	Recovered Amount `json:"recovered"`
 }
 
 // Posting defines model for Posting.
@@ -2596,13 +2715,13 @@ type Resent struct {
 	Resent  int  `json:"resent"`
 }
 
-// Reserve defines model for Reserve.
+// Reserve It needs both fields, or neither for no reserve.
 type Reserve struct {
 	// Days Calendar days from the payment.
-	Days int `json:"days"`
+	Days int `json:"days,omitzero"`
 
 	// Percent Of the share after the platform's fee.
-	Percent Decimal `json:"percent"`
+	Percent Decimal `json:"percent,omitzero"`
 }
 
 // Resolution defines model for Resolution.
@@ -2846,6 +2965,13 @@ type SettlementPlan struct {
 	Version      int             `json:"version"`
 }
 
+// SettlementPlanChange defines model for SettlementPlanChange.
+type SettlementPlanChange struct {
+	// Patch Makes the plan's next version. An empty `reserve` or `payout` clears it.
+	Patch          SettlementPlanPatch `json:"patch"`
+	SettlementPlan SettlementPlanID    `json:"settlement_plan"`
+}
+
 // SettlementPlanID defines model for SettlementPlanID.
 type SettlementPlanID = string
 
@@ -2864,6 +2990,16 @@ type SettlementPlanPatch struct {
 
 	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 	Version SeenVersion `json:"version,omitzero"`
+}
+
+// SettlementTerms defines model for SettlementTerms.
+type SettlementTerms struct {
+	// Available From when a share's delay counts. `on_settled` by default.
+	Available Availability `json:"available,omitzero"`
+
+	// DelayDays Business days.
+	DelayDays int      `json:"delay_days,omitzero"`
+	Reserve   *Reserve `json:"reserve,omitzero"`
 }
 
 // SkipCount defines model for SkipCount.

@@ -204,6 +204,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 		return err
 	}
 	p.api.Remittances = remittance.NewService(p.DB, start.Orders, registry, restores.BeforeOutflow)
+	p.api.Plans = p.newPlans(registry, start.Orders)
 	p.api.Ledger.GuardWith(p.risk.Guard)
 	if err := p.wirePayees(options.Config); err != nil {
 		return err

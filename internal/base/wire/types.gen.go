@@ -124,29 +124,40 @@ func (e ActorType) Valid() bool {
 
 // Defines values for ApprovalKind.
 const (
-	ApprovalKindAdjustment      ApprovalKind = "adjustment"
-	ApprovalKindBreakResolution ApprovalKind = "break_resolution"
-	ApprovalKindKey             ApprovalKind = "key"
-	ApprovalKindOperator        ApprovalKind = "operator"
-	ApprovalKindOrderFailure    ApprovalKind = "order_failure"
-	ApprovalKindOverdraft       ApprovalKind = "overdraft"
-	ApprovalKindPayee           ApprovalKind = "payee"
-	ApprovalKindPayeeChange     ApprovalKind = "payee_change"
-	ApprovalKindPayeeChoice     ApprovalKind = "payee_choice"
-	ApprovalKindPayeeRemoval    ApprovalKind = "payee_removal"
-	ApprovalKindPayeeUnblock    ApprovalKind = "payee_unblock"
-	ApprovalKindPromotion       ApprovalKind = "promotion"
-	ApprovalKindReconciliation  ApprovalKind = "reconciliation"
-	ApprovalKindRefund          ApprovalKind = "refund"
-	ApprovalKindRemittanceVoid  ApprovalKind = "remittance_void"
+	ApprovalKindAccountPlans         ApprovalKind = "account_plans"
+	ApprovalKindAdjustment           ApprovalKind = "adjustment"
+	ApprovalKindBreakResolution      ApprovalKind = "break_resolution"
+	ApprovalKindFeePlan              ApprovalKind = "fee_plan"
+	ApprovalKindFeePlanChange        ApprovalKind = "fee_plan_change"
+	ApprovalKindKey                  ApprovalKind = "key"
+	ApprovalKindOperator             ApprovalKind = "operator"
+	ApprovalKindOrderFailure         ApprovalKind = "order_failure"
+	ApprovalKindOverdraft            ApprovalKind = "overdraft"
+	ApprovalKindPayee                ApprovalKind = "payee"
+	ApprovalKindPayeeChange          ApprovalKind = "payee_change"
+	ApprovalKindPayeeChoice          ApprovalKind = "payee_choice"
+	ApprovalKindPayeeRemoval         ApprovalKind = "payee_removal"
+	ApprovalKindPayeeUnblock         ApprovalKind = "payee_unblock"
+	ApprovalKindPromotion            ApprovalKind = "promotion"
+	ApprovalKindReconciliation       ApprovalKind = "reconciliation"
+	ApprovalKindRefund               ApprovalKind = "refund"
+	ApprovalKindRemittanceVoid       ApprovalKind = "remittance_void"
+	ApprovalKindSettlementPlan       ApprovalKind = "settlement_plan"
+	ApprovalKindSettlementPlanChange ApprovalKind = "settlement_plan_change"
 )
 
 // Valid indicates whether the value is a known member of the ApprovalKind enum.
 func (e ApprovalKind) Valid() bool {
 	switch e {
+	case ApprovalKindAccountPlans:
+		return true
 	case ApprovalKindAdjustment:
 		return true
 	case ApprovalKindBreakResolution:
+		return true
+	case ApprovalKindFeePlan:
+		return true
+	case ApprovalKindFeePlanChange:
 		return true
 	case ApprovalKindKey:
 		return true
@@ -173,6 +184,10 @@ func (e ApprovalKind) Valid() bool {
 	case ApprovalKindRefund:
 		return true
 	case ApprovalKindRemittanceVoid:
+		return true
+	case ApprovalKindSettlementPlan:
+		return true
+	case ApprovalKindSettlementPlanChange:
 		return true
 	default:
 		return false
@@ -1250,6 +1265,13 @@ type AccountPatch struct {
 	Version SeenVersion `json:"version,omitempty"`
 }
 
+// AccountPlans An empty ID takes the account off that plan.
+type AccountPlans struct {
+	Account        AccountID          `json:"account"`
+	FeePlan        *id.FeePlan        `json:"fee_plan,omitempty"`
+	SettlementPlan *id.SettlementPlan `json:"settlement_plan,omitempty"`
+}
+
 // AccountRole What one of a channel's own accounts is for.
 type AccountRole string
 
@@ -1310,6 +1332,8 @@ type Approval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
+	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
+	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind     ApprovalKind   `json:"kind"`
 	Payload  jsontext.Value `json:"payload"`
@@ -1330,6 +1354,8 @@ type Approval struct {
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 // an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 // `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
+// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
+// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
 // `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 type ApprovalKind string
 
@@ -1981,6 +2007,14 @@ type FeePlan struct {
 	Version   int       `json:"version"`
 }
 
+// FeePlanChange defines model for FeePlanChange.
+type FeePlanChange struct {
+	FeePlan FeePlanID `json:"fee_plan"`
+
+	// Patch Makes the plan's next version. A figure of 0 clears it.
+	Patch FeePlanPatch `json:"patch"`
+}
+
 // FeePlanID defines model for FeePlanID.
 type FeePlanID = id.FeePlan
 
@@ -2039,6 +2073,32 @@ type FeeRate struct {
 	// Percent A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
 	Percent Decimal `json:"percent,omitempty"`
+}
+
+// FeeTerms defines model for FeeTerms.
+type FeeTerms struct {
+	// ChannelFee Who bears the channel's own fee. `platform` by default.
+	ChannelFee ChannelFeeBearer `json:"channel_fee,omitempty"`
+
+	// Fixed A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Fixed Decimal `json:"fixed,omitempty"`
+
+	// Maximum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Maximum Decimal `json:"maximum,omitempty"`
+
+	// Minimum A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Minimum Decimal `json:"minimum,omitempty"`
+
+	// OnRefund Whether a refund gives its part of the fee back. `return` by default.
+	OnRefund FeeOnRefund `json:"on_refund,omitempty"`
+
+	// Percent A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Percent Decimal   `json:"percent,omitempty"`
+	Rates   []FeeRate `json:"rates,omitempty"`
 }
 
 // Health defines model for Health.
@@ -2212,6 +2272,8 @@ type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
+	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
+	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind    ApprovalKind   `json:"kind"`
 	Payload jsontext.Value `json:"payload"`
@@ -2432,6 +2494,31 @@ type NewPayoutRun struct {
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata       Pairs            `json:"metadata,omitempty"`
 	SettlementPlan SettlementPlanID `json:"settlement_plan"`
+}
+
+// NewPlanBacktest It needs `fee_plan` or `fee`, `settlement_plan` or `settlement`, or one of each. What it leaves out stays as each payment had it.
+type NewPlanBacktest struct {
+	// Account Only this seller.
+	Account AccountID `json:"account,omitempty"`
+
+	// Currency By default, that of the fee plan or the account, or the only one that sellers hold.
+	Currency string    `json:"currency,omitempty"`
+	Fee      *FeeTerms `json:"fee,omitempty"`
+	FeePlan  FeePlanID `json:"fee_plan,omitempty"`
+
+	// From The first day, in the tenant's time zone. By default the period has 30 days.
+	From string `json:"from,omitempty"`
+
+	// OnFeePlan Only the sellers who are on this plan.
+	OnFeePlan FeePlanID `json:"on_fee_plan,omitempty"`
+
+	// OnSettlementPlan Only the sellers who are on this plan.
+	OnSettlementPlan SettlementPlanID `json:"on_settlement_plan,omitempty"`
+	Settlement       *SettlementTerms `json:"settlement,omitempty"`
+	SettlementPlan   SettlementPlanID `json:"settlement_plan,omitempty"`
+
+	// To The last day. Today by default.
+	To string `json:"to,omitempty"`
 }
 
 // NewPosting `from` is debited and `to` credited. A `from` that is not a wallet needs the `treasury` scope.
@@ -3022,13 +3109,13 @@ type PayoutRunID = id.PayoutRun
 // PayoutRunStatus defines model for PayoutRunStatus.
 type PayoutRunStatus string
 
-// PayoutSchedule defines model for PayoutSchedule.
+// PayoutSchedule It needs `every`, unless it is empty for no schedule.
 type PayoutSchedule struct {
 	// At The time of day in the tenant's zone.
 	//
 	// Example: 06:00
 	At    string         `json:"at,omitempty"`
-	Every PayoutInterval `json:"every"`
+	Every PayoutInterval `json:"every,omitempty"`
 
 	// Minimum A seller with less waits for a later run. It is in each seller's own currency.
 	Minimum Decimal `json:"minimum,omitempty"`
@@ -3051,6 +3138,27 @@ type PayoutTotal struct {
 	Payouts  int      `json:"payouts"`
 }
 
+// PlanBacktest defines model for PlanBacktest.
+type PlanBacktest struct {
+	// Actual Under the plans that each payment really had.
+	Actual PlanOutcome `json:"actual"`
+
+	// Currency Example: USD
+	Currency Currency `json:"currency"`
+	From     string   `json:"from"`
+
+	// Gross The sellers' shares, before fees.
+	Gross Amount `json:"gross"`
+
+	// Payments A payment counts once for each of its sellers.
+	Payments int `json:"payments"`
+	Sellers  int `json:"sellers"`
+
+	// Tested Under the terms of the request.
+	Tested PlanOutcome `json:"tested"`
+	To     string      `json:"to"`
+}
+
 // PlanFee What a fee plan took of one payee's share of a payment, or gave back with a refund or a dispute.
 type PlanFee struct {
 	// Amount Major units, with the currency's own number of decimals.
@@ -3062,6 +3170,27 @@ type PlanFee struct {
 	Payee      AccountID `json:"payee"`
 	To         AccountID `json:"to"`
 	Version    int       `json:"version"`
+}
+
+// PlanOutcome defines model for PlanOutcome.
+type PlanOutcome struct {
+	// AverageHeld Pending and reserved money, over the ends of the period's days.
+	AverageHeld Amount `json:"average_held"`
+
+	// ChannelFees The channels' fees that sellers bore.
+	ChannelFees Amount `json:"channel_fees"`
+
+	// Earned Fees, less what refunds gave back of them.
+	Earned Amount `json:"earned"`
+
+	// Lost Refunds and disputes beyond all that was held of their seller at the time.
+	Lost Amount `json:"lost"`
+
+	// PeakHeld The most that was held at a day's end.
+	PeakHeld Amount `json:"peak_held"`
+
+	// Recovered What of `lost` later sales and won disputes made good.
+	Recovered Amount `json:"recovered"`
 }
 
 // Posting defines model for Posting.
@@ -3288,13 +3417,13 @@ type Resent struct {
 	Resent  int  `json:"resent"`
 }
 
-// Reserve defines model for Reserve.
+// Reserve It needs both fields, or neither for no reserve.
 type Reserve struct {
 	// Days Calendar days from the payment.
-	Days int `json:"days"`
+	Days int `json:"days,omitempty"`
 
 	// Percent Of the share after the platform's fee.
-	Percent Decimal `json:"percent"`
+	Percent Decimal `json:"percent,omitempty"`
 }
 
 // Resolution defines model for Resolution.
@@ -3535,6 +3664,13 @@ type SettlementPlan struct {
 	Version      int             `json:"version"`
 }
 
+// SettlementPlanChange defines model for SettlementPlanChange.
+type SettlementPlanChange struct {
+	// Patch Makes the plan's next version. An empty `reserve` or `payout` clears it.
+	Patch          SettlementPlanPatch `json:"patch"`
+	SettlementPlan SettlementPlanID    `json:"settlement_plan"`
+}
+
 // SettlementPlanID defines model for SettlementPlanID.
 type SettlementPlanID = id.SettlementPlan
 
@@ -3553,6 +3689,16 @@ type SettlementPlanPatch struct {
 
 	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 	Version SeenVersion `json:"version,omitempty"`
+}
+
+// SettlementTerms defines model for SettlementTerms.
+type SettlementTerms struct {
+	// Available From when a share's delay counts. `on_settled` by default.
+	Available Availability `json:"available,omitempty"`
+
+	// DelayDays Business days.
+	DelayDays int      `json:"delay_days,omitempty"`
+	Reserve   *Reserve `json:"reserve,omitempty"`
 }
 
 // SkipCount defines model for SkipCount.

@@ -18,7 +18,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
-// UpdateAccount changes an account's details or its overdraft limit.
+// UpdateAccount changes an account's details, its overdraft limit, its plans or its payee.
 func (s *Service) UpdateAccount(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, accountID id.Account, patch wire.AccountPatch,
 ) (wire.Account, error) {
@@ -27,16 +27,22 @@ func (s *Service) UpdateAccount(
 			return wire.Account{}, problem.Blame(err, "overdraft_limit")
 		}
 	}
-	return s.changeAccount(ctx, actor, once, accountID, "account.updated", "", func(_ pgx.Tx, a *account) error {
+	return s.changeAccount(ctx, actor, once, accountID, "account.updated", "", func(tx pgx.Tx, a *account) error {
 		if err := stale.Check("account", patch.Version, a.Version); err != nil {
 			return err
 		}
 		limit := a.OverdraftLimit
 		var in validate.Checker
-		a.apply(&in, patch)
-		switch {
-		case in.Err() != nil:
+		if a.apply(&in, patch); in.Err() != nil {
 			return in.Err()
+		}
+		if err := a.choosePlans(ctx, tx, actor, patch.FeePlan, patch.SettlementPlan); err != nil {
+			return err
+		}
+		if err := s.choosePayee(ctx, tx, actor, a, patch.Payee); err != nil {
+			return problem.Blame(err, "payee")
+		}
+		switch {
 		case a.isChannels() && a.OverdraftLimit != limit:
 			return errChannelAccount
 		case a.isChannels():
@@ -123,6 +129,9 @@ func (s *Service) CloseAccount(
 			if err := refuseIfInDebt(ctx, tx, a.ID); err != nil {
 				return err
 			}
+			if err := refuseIfGetsFees(ctx, tx, a); err != nil {
+				return err
+			}
 			var hold id.Hold
 			if err := tx.QueryRow(ctx, `SELECT min(id) FROM holds WHERE to_account = $1 AND status = 'held'`,
 				a.ID).Scan(&hold); err != nil {
@@ -179,10 +188,11 @@ func (s *Service) changeAccount(ctx context.Context, actor access.Actor, once *i
 		var batch pgx.Batch
 		batch.Queue(`
 			UPDATE accounts SET status = $2, overdraft_limit = $3, deficit = $4, name = $5, owner = nullif($6, ''),
-				contact = $7, gl_code = $8, description = $9, metadata = $10, version = $11
+				contact = $7, gl_code = $8, description = $9, metadata = $10, version = $11,
+				fee_plan_id = nullif($12, ''), settlement_plan_id = nullif($13, ''), payee_id = nullif($14, '')
 			WHERE id = $1`,
 			a.ID, a.Status, a.OverdraftLimit, a.Deficit, a.Name, a.Owner, a.Contact, a.GLCode, a.Description,
-			a.Metadata, a.Version)
+			a.Metadata, a.Version, a.FeePlan, a.SettlementPlan, a.Payee)
 		events.Queue(&batch, events.New(a.Tenant, what, a.Version, a.Wire()))
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return err

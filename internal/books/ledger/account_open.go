@@ -32,6 +32,11 @@ func (s *Service) OpenAccount(
 			"opening anything but a wallet with no overdraft needs a key with the treasury scope")
 	}
 	accountID, err := idempotency.Do(ctx, s.db, once, opened.ID, func(tx pgx.Tx) error {
+		// A copy, so that a transaction that is tried again checks the plans again.
+		opened := opened
+		if err := opened.choosePlans(ctx, tx, actor, &request.FeePlan, &request.SettlementPlan); err != nil {
+			return err
+		}
 		inserted, err := insertAccount(ctx, tx, opened)
 		switch {
 		case err != nil:
@@ -78,12 +83,15 @@ func readNewAccount(tenant id.Tenant, request wire.NewAccount) (account, error) 
 func insertAccount(ctx context.Context, tx pgx.Tx, a account) (bool, error) {
 	tag, err := tx.Exec(ctx, `
 		INSERT INTO accounts (id, tenant, type, currency, status, overdraft_limit, posted_at, channel, role,
-			name, owner, contact, gl_code, reference, description, metadata, version, created_at)
+			name, owner, contact, gl_code, reference, description, metadata, version, created_at,
+			fee_plan_id, settlement_plan_id)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), nullif($9, ''),
-			$10, nullif($11, ''), $12, $13, nullif($14, ''), $15, $16, $17, $18)
+			$10, nullif($11, ''), $12, $13, nullif($14, ''), $15, $16, $17, $18,
+			nullif($19, ''), nullif($20, ''))
 		ON CONFLICT DO NOTHING`,
 		a.ID, a.Tenant, a.Type, a.Currency, a.Status, a.OverdraftLimit, a.PostedAt, a.Channel, a.Role,
-		a.Name, a.Owner, a.Contact, a.GLCode, a.Reference, a.Description, a.Metadata, a.Version, a.CreatedAt)
+		a.Name, a.Owner, a.Contact, a.GLCode, a.Reference, a.Description, a.Metadata, a.Version, a.CreatedAt,
+		a.FeePlan, a.SettlementPlan)
 	if err != nil {
 		return false, err
 	}
@@ -110,5 +118,7 @@ func (s *Service) ListAccounts(
 	listing.When(query, "owner = ?", filter.Owner)
 	listing.When(query, "reference = ?", filter.Reference)
 	listing.When(query, "channel = ?", filter.Channel)
+	listing.When(query, "fee_plan_id = ?", filter.FeePlan)
+	listing.When(query, "settlement_plan_id = ?", filter.SettlementPlan)
 	return listing.Newest(ctx, s.db, query, scanAccount)
 }

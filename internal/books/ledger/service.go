@@ -16,6 +16,9 @@ type OpenOrderFinder func(ctx context.Context, tx pgx.Tx, account id.Account) (i
 
 // Service holds the ledger's use cases.
 type Service struct {
+	// ChoosePayee is asked before an account names another payee, of which the ledger knows nothing.
+	ChoosePayee PayeeChooser
+
 	db        *postgres.DB
 	committer *Committer
 	openOrder OpenOrderFinder

@@ -34,15 +34,15 @@ type Schedule struct {
 	MonthDay int                 `json:"month_day"` // of a monthly one, from 1 to 31
 	Hour     int                 `json:"hour"`
 	Minute   int                 `json:"minute"`
-	// Minimum is in major units, because a plan's sellers may hold different currencies.
-	Minimum decimal.Decimal `json:"minimum"`
+	// Minimum is in major units, as it was written, because a plan's sellers may hold different currencies.
+	Minimum wire.Decimal `json:"minimum,omitempty"`
 }
 
 // MinimumIn returns the least that a payout run pays a seller in a currency. It is zero if there is no minimum.
 func (s Settlement) MinimumIn(currency money.Currency) money.Money {
-	if s.Payout == nil {
+	if s.Payout == nil || s.Payout.Minimum == "" {
 		return currency.Of(0)
 	}
-	minor := s.Payout.Minimum.Shift(currency.Decimals()).Ceil()
+	minor := decimal.RequireFromString(string(s.Payout.Minimum)).Shift(currency.Decimals()).Ceil()
 	return currency.Of(decimal.Min(minor, decimal.NewFromInt(money.MaxTotal)).IntPart())
 }
