@@ -22,6 +22,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
+	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/risk"
 	"github.com/payloom/payloom/internal/staff/approvals"
 )
@@ -83,6 +84,7 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 		"holds": of(b.Ledger.ListHolds), "orders": of(b.Orders.ListAll), "disputes": of(b.Orders.ListDisputes),
 		"breaks": of(breaks.NewService(b.DB).List), "events": of(events.NewFeed(b.DB, ledger.AsPosted).List),
 		"audit": of(audit.NewLog(b.DB).List), "risk events": of(risks.ListEvents), "decisions": of(risks.ListDecisions),
+		"payees":       of(payees.NewService(b.DB, ordertest.Routes{}, b.Keyring, 0, b.Now).List),
 		"list entries": of(risks.ListEntries),
 		"deliveries":   ofNotify(notifications.ListDeliveries, notify.Filter{}),
 		"attempts":     ofNotify(notifications.ListAttempts, notify.Filter{}),
@@ -114,6 +116,10 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 	})
 	one("disputes", filters{"payment": {Payment: id.Order(nth("pay", 1))}})
 	few("disputes", byRoute, filters{"status": {Status: "open"}})
+	one("payees", filters{"metadata": byNotes["metadata"]})
+	few("payees", filters{
+		"account": byParty["account"], "status": {Status: "blocked"}, "channel": byRoute["channel"],
+	})
 	one("breaks", byOrder)
 	few("breaks", filters{"status": {Status: "resolved"}, "kind": {Kind: "duplicate"}, "channel": {Channel: "bank"}})
 	few("events", filters{"type": {Type: "payment.failed"}})

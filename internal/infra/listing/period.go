@@ -16,7 +16,7 @@ var growing = map[string]string{
 	"acc": "accounts", "txn": "transactions", "hld": "holds", "evt": "events", "aud": "audit_log",
 	"pay": "orders", "ref": "orders", "trf": "orders", "out": "orders", "dsp": "disputes", "brk": "breaks",
 	"apr": "approvals", "dlv": "deliveries", "att": "delivery_attempts",
-	"dec": "risk_decisions", "rev": "risk_events", "rle": "risk_list_entries",
+	"dec": "risk_decisions", "rev": "risk_events", "rle": "risk_list_entries", "pye": "payees",
 }
 
 // IDRange is the IDs from Low up to, but without, High.

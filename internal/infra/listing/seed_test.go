@@ -76,6 +76,10 @@ var seeds = map[string]columns{
 		"id": idOf("aud"), "action": rare("key.created", "account.frozen"), "actor": rare("ann", "bob"),
 		"object_id": idOf("acc"),
 	},
+	"payees": {
+		"id": idOf("pye"), "account_id": account, "status": rare("blocked", "active"), "channel": channel,
+		"destination": "suffix", "metadata": metadata,
+	},
 	"approvals": {"id": idOf("apr"), "kind": "'transfer'", "status": "'expired'"},
 	"deliveries": {
 		"id": idOf("dlv"), "type": rare("payment.failed", "transaction.posted"), "status": rare("pending", "dead"),

@@ -26,6 +26,9 @@ CREATE INDEX payees_by_tenant ON payees (tenant, id) WHERE id <> '';
 CREATE INDEX payees_by_account ON payees (account_id, id);
 CREATE INDEX payees_by_status ON payees (tenant, status, id) WHERE id <> '';
 CREATE INDEX payees_by_channel ON payees (tenant, channel, id) WHERE id <> '';
+CREATE INDEX payees_by_metadata ON payees USING gin (metadata jsonb_path_ops)
+    WITH (gin_pending_list_limit = 256) WHERE metadata IS NOT NULL;
+CREATE INDEX payees_by_lag ON payees (id_lag(id, created_at)) WHERE abs(id_lag(id, created_at)) > 1;
 
 -- Which of its payee's destinations a payout has copied.
 ALTER TABLE orders ADD payee_revision int;
