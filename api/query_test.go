@@ -18,6 +18,7 @@ var badParameters = map[string][]string{
 	"since": {"yesterday", "2026-01-01", "0001-01-01T00:00:00Z"}, "before": {"1700000000"}, "status": {"happy"},
 	"kind":    {"odd"},
 	"account": {"acc_short"}, "order": {id.New[id.Account]().String()}, "payment": {"7"}, "currency": {"DOLLARS"},
+	"fee_plan": {"7"}, "settlement_plan": {"7"},
 	"metadata": {"x"}, "surprise": {"1"},
 	"needs_attention": {"maybe"}, "at": {"noon", "2026-01-01", "0001-01-01T00:00:00Z"},
 	"destination": {"whe_short"}, "transport": {"sms"}, "event": {"7"}, "delivery": {"7"},
@@ -25,8 +26,10 @@ var badParameters = map[string][]string{
 
 // owners has an ID for each collection, other than accounts, whose objects have lists of their own.
 var owners = map[string]string{
-	"/v1/risk/rules":  id.New[id.RiskRule]().String(),
-	"/v1/remittances": id.New[id.Remittance]().String(),
+	"/v1/risk/rules":       id.New[id.RiskRule]().String(),
+	"/v1/fee-plans":        id.New[id.FeePlan]().String(),
+	"/v1/settlement-plans": id.New[id.SettlementPlan]().String(),
+	"/v1/remittances":      id.New[id.Remittance]().String(),
 }
 
 func TestBadURLsAreRefused(t *testing.T) {

@@ -44,6 +44,7 @@ var homes = map[string]home{
 	"brk": {table: "breaks"}, "rec": {table: "reconciliations"}, "stm": {table: "statements"}, "cls": {table: "closes"},
 	"apr": {table: "approvals"}, "dec": {table: "risk_decisions"}, "evt": {table: "events"},
 	"rmt": {table: "remittances"}, "pye": {table: "payees"},
+	"fpl": {table: "fee_plans"}, "spl": {table: "settlement_plans"},
 	"dlv": {table: "deliveries"}, "whe": {table: "destinations"},
 	"att": {table: "delivery_attempts", shown: "delivery"},
 	"rul": {table: "risk_rules", scope: wire.ScopeAdmin}, "aud": {table: "audit_log", scope: wire.ScopeAdmin},
