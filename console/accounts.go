@@ -26,6 +26,12 @@ func (c *Console) accounts(v *visit) (page, error) {
 		choiceFilter("channel", "Channel", v.Channels()...), textFilter("currency", "Currency"),
 		textFilter("owner", "Owner"),
 	}
+	// A plan's page leads here with one of these.
+	for _, name := range []string{"fee_plan", "settlement_plan"} {
+		if v.Param(name) != "" {
+			filters = append(filters, textFilter(name, label(name)))
+		}
+	}
 	if v.wantsFile() {
 		return page{}, export(v, c.Ledger.ListAccounts, filters, layout[wire.Account]{
 			"accounts",

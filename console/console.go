@@ -29,6 +29,7 @@ import (
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
+	"github.com/payloom/payloom/internal/payments/plans"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/payments/risk"
@@ -93,6 +94,7 @@ type Console struct {
 	Oversight   *views.Reader
 	Remittances *remittance.Service
 	Payees      *payees.Service
+	Plans       *plans.Service
 	Channels    func(id.Tenant) []string
 	IsBank      func(tenant id.Tenant, channel string) bool
 	Config      config.Console

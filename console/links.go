@@ -17,6 +17,7 @@ var places = map[string]string{
 	"acc": "/accounts/", "txn": "/transactions/", "hld": "/holds/", "apr": "/approvals/", "dec": "/decisions/",
 	"rec": "/runs/", "stm": "/statements/", "brk": "/breaks/", "cls": "/closes/", "rmt": "/remittances/",
 	"dlv": "/deliveries/", "evt": "/events/", "whe": "/webhooks?destination=", "req": "/search?q=",
+	"fpl": "/fee-plans/", "spl": "/settlement-plans/",
 	"pye": "/payees/",
 }
 

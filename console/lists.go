@@ -63,6 +63,7 @@ func (v *visit) filter(filters []field) (listing.Filter, error) {
 		Status: given["status"], Type: given["type"], Kind: given["kind"], Owner: given["owner"],
 		Reference: given["reference"], Channel: given["channel"],
 		Actor: given["actor"], Object: given["object"], List: given["list"], Value: given["value"],
+		FeePlan: id.FeePlan(given["fee_plan"]), SettlementPlan: id.SettlementPlan(given["settlement_plan"]),
 		Account: id.Account(given["account"]),
 	}
 	if given["assignee"] == myself {

@@ -53,7 +53,17 @@ func (c *Console) routes() []route {
 		{"/accounts/{id}", "/accounts", viewer, c.account, actions{
 			"freeze": {operator, c.freeze}, "unfreeze": {operator, c.unfreeze},
 			"adjust": {operator, c.proposeAdjustment}, "overdraft": {operator, c.proposeOverdraft},
+			"plans": {operator, proposeAccountPlans},
 		}},
+		{"/fee-plans", "/fee-plans", viewer, c.feePlans, actions{"add": {operator, proposeFeePlan}}},
+		{"/fee-plans/{id}", "/fee-plans", viewer, c.feePlan, actions{"change": {operator, proposeFeePlan}}},
+		{"/settlement-plans", "/settlement-plans", viewer, c.settlementPlans, actions{
+			"add": {operator, proposeSettlementPlan},
+		}},
+		{"/settlement-plans/{id}", "/settlement-plans", viewer, c.settlementPlan, actions{
+			"change": {operator, proposeSettlementPlan},
+		}},
+		{"/plan-backtest", "/fee-plans", viewer, c.planBacktest, nil},
 		{"/payees", "/payees", viewer, c.payees, actions{"add": {operator, proposePayee}}},
 		{"/payees/{id}", "/payees", viewer, c.payee, actions{
 			"change": {operator, proposePayeeChange}, "choose": {operator, c.proposePayeeChoice},
