@@ -158,7 +158,9 @@ func (c *sealsRotateCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-func readKey[K seals.PublicKey | seals.PrivateKey](flag, path string, parse func([]byte) (K, error)) (key K, err error) {
+func readKey[K seals.PublicKey | seals.PrivateKey](
+	flag, path string, parse func([]byte) (K, error),
+) (key K, err error) {
 	if strings.Contains(path, "-----BEGIN") { // An error about a path would quote the key.
 		return key, fmt.Errorf("%s takes the path of a file, and not the key itself", flag)
 	}

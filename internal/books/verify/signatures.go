@@ -17,8 +17,8 @@ var daySignature = rule{name: SignatureRule, inGo: checkSignatures}
 
 // It is one statement, so that a rotation cannot come between the key and the signatures.
 var signedDays = `
-	SELECT d.tenant || '/' || ` + day("d.date") + `, concat_ws(' ', 'payloom seal', d.tenant, ` + day("d.date") + `, d.hash),
-		k.public_key, s.signature
+	SELECT d.tenant || '/' || ` + day("d.date") + `,
+		concat_ws(' ', 'payloom seal', d.tenant, ` + day("d.date") + `, d.hash), k.public_key, s.signature
 	FROM closed_days d LEFT JOIN seal_key k ON true
 	LEFT JOIN seal_signatures s ON (s.tenant, s.date, s.key_id) = (d.tenant, d.date, k.id)
 	WHERE k.id IS NOT NULL OR EXISTS (SELECT FROM any_seal_signatures) ORDER BY 1`
