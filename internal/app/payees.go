@@ -14,5 +14,6 @@ func (p *Platform) wirePayees(file config.File) error {
 		return fmt.Errorf("payee_change_delay must be from 0s to %s", payees.MaxDelay)
 	}
 	p.api.Payees = payees.NewService(p.DB, p.api.Channels, p.keyring, delay, p.api.Orders.Now)
+	p.api.Ledger.ChoosePayee = p.api.Payees.Choose
 	return nil
 }

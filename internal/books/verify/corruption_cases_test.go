@@ -5,7 +5,26 @@ type corruption struct{ rule, object, says, sql string }
 
 const ofOrder = `(SELECT id FROM transactions WHERE type <> 'return' AND order_id = `
 
+// debtorsPayee is a payee that nothing names yet.
+const debtorsPayee = `
+	INSERT INTO payees (id, tenant, account_id, status, channel, masked, changed_at, created_at, updated_at)
+	VALUES ('pye_1', 'default', '{debtor}', 'removed', 'market', jsonb_build_object(), now(), now(), now());`
+
 var corruptions = []corruption{
+	{"payout_payee", "{payout}", "does not exist", `UPDATE orders SET payee_id = 'pye_1' WHERE id = '{payout}'`},
+	{
+		"payout_payee", "{payout}", "belongs to {lender}",
+		debtorsPayee + `UPDATE payees SET account_id = '{lender}';
+		UPDATE orders SET payee_id = 'pye_1', payee_revision = 1 WHERE id = '{payout}'`,
+	},
+	{
+		"payout_payee", "{payout}", "never had",
+		debtorsPayee + `UPDATE orders SET payee_id = 'pye_1', payee_revision = 2 WHERE id = '{payout}'`,
+	},
+	{
+		"account_payee", "{lender}", "not its own",
+		debtorsPayee + `UPDATE accounts SET payee_id = 'pye_1' WHERE id = '{lender}'`,
+	},
 	{
 		"transaction_balanced", "{purchase}", "sum to 1",
 		`UPDATE entries SET amount = amount + 1 WHERE transaction_id = '{purchase}' AND position = 0`,
