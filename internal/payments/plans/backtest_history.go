@@ -24,8 +24,8 @@ func grossShares(alias string) string {
 		SELECT account, sum(minor)::bigint AS gross FROM (
 			SELECT share->>'account', (share->>'minor')::bigint FROM %s AS share
 			UNION ALL
-			SELECT fee->>side, sign * (fee->>'minor')::bigint
-			FROM %s AS fee, (VALUES ('payee', 1), ('to', -1)) AS sides (side, sign)
+			SELECT priced->>side, sign * (priced->>'minor')::bigint
+			FROM %s AS priced, (VALUES ('payee', 1), ('to', -1)) AS sides (side, sign)
 		) AS parts (account, minor) GROUP BY account HAVING sum(minor) > 0)`,
 		`jsonb_array_elements(nullif(`+alias+`.shares, 'null'))`,
 		`jsonb_array_elements(nullif(`+alias+`.plan_fees, 'null'))`)
@@ -36,7 +36,8 @@ var selectSales = `
 	SELECT * FROM (
 		SELECT a.id, coalesce(o.booked_at, o.settled_at) AS paid_at, o.id AS payment, s.gross, o.settled_at,
 			o.channel, o.method, o.moved, CASE WHEN o.fee_currency = o.currency THEN o.fee ELSE 0 END,
-			(SELECT fee FROM jsonb_array_elements(nullif(o.plan_fees, 'null')) AS fee WHERE fee->>'payee' = s.account),
+			(SELECT priced FROM jsonb_array_elements(nullif(o.plan_fees, 'null')) AS priced
+				WHERE priced->>'payee' = s.account),
 			(SELECT v.terms FROM jsonb_array_elements(o.shares) AS share, settlement_plan_versions v
 				WHERE share->>'account' = s.account
 					AND v.id = (share->'holding'->>'plan') COLLATE "C"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/payloom/payloom/internal/base/access"
@@ -16,16 +15,15 @@ import (
 	"github.com/payloom/payloom/internal/staff/approvals"
 )
 
-// WithPlans adds the proposals that make or change a plan, or put an account on one.
-func WithPlans(subjects approvals.Subjects, service *plans.Service, books *ledger.Service) approvals.Subjects {
-	maps.Copy(subjects, approvals.Subjects{
+// OfPlans returns the proposals that make or change a plan, or put an account on one.
+func OfPlans(books *ledger.Service, service *plans.Service) approvals.Subjects {
+	return approvals.Subjects{
 		wire.ApprovalKindFeePlan:              newFeePlan(service),
 		wire.ApprovalKindFeePlanChange:        feePlanChange(service),
 		wire.ApprovalKindSettlementPlan:       newSettlementPlan(service),
 		wire.ApprovalKindSettlementPlanChange: settlementPlanChange(service),
 		wire.ApprovalKindAccountPlans:         accountPlans(service, books),
-	})
-	return subjects
+	}
 }
 
 func newFeePlan(service *plans.Service) approvals.Subject {
