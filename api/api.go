@@ -36,6 +36,7 @@ import (
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
+	"github.com/payloom/payloom/internal/payments/payoutruns"
 	"github.com/payloom/payloom/internal/payments/plans"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
@@ -74,6 +75,7 @@ type Server struct {
 	Tracer    trace.Tracer // nil turns tracing off
 
 	Remittances *remittance.Service
+	PayoutRuns  *payoutruns.Service
 	Plans       *plans.Service
 	Payees      *payees.Service
 

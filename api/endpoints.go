@@ -84,6 +84,7 @@ func (s *Server) endpoints() map[string]endpoint {
 	maps.Copy(all, s.payeeEndpoints())
 	maps.Copy(all, s.closingEndpoints())
 	maps.Copy(all, s.planEndpoints())
+	maps.Copy(all, s.payoutRunEndpoints())
 	maps.Copy(all, s.reportEndpoints())
 	maps.Copy(all, s.controlEndpoints())
 	maps.Copy(all, s.notificationEndpoints())

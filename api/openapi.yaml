@@ -718,6 +718,8 @@ paths:
         - $ref: "#/components/parameters/Reference"
         - $ref: "#/components/parameters/Currency"
         - $ref: "#/components/parameters/Channel"
+        - {name: payee, in: query, schema: {type: string}}
+        - {name: payout_run, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/NeedsAttention"
         - $ref: "#/components/parameters/Review"
         - $ref: "#/components/parameters/Since"
@@ -1821,6 +1823,72 @@ paths:
         "200": {$ref: "#/components/responses/Operator"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/payout-runs:
+    post:
+      operationId: createPayoutRun
+      tags: [Payout runs]
+      summary: Pay a settlement plan's sellers now
+      description: |
+        Pays what the plan's schedule would, and waits up to 3 s for the run to end. The plan needs no schedule.
+        An operator proposes a `payout_run` instead.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewPayoutRun"}}}}
+      responses:
+        "201": {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/PayoutRun"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listPayoutRuns
+      tags: [Payout runs]
+      summary: List payout runs
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/PayoutRunStatus"}}
+        - {name: settlement_plan, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Before"
+        - $ref: "#/components/parameters/Metadata"
+      responses:
+        "200": {$ref: "#/components/responses/PayoutRuns"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payout-runs/{id}:
+    get:
+      operationId: getPayoutRun
+      tags: [Payout runs]
+      summary: Read a payout run and its totals
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/PayoutRun"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payout-runs/{id}/sellers:
+    get:
+      operationId: listPayoutRunSellers
+      tags: [Payout runs]
+      summary: List the sellers that a run has paid or skipped, oldest account first
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/Account"
+        - {name: skipped, in: query, description: Only those skipped for this reason., schema: {$ref: "#/components/schemas/SkipReason"}}
+      responses:
+        "200": {$ref: "#/components/responses/SellerOutcomes"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/settlement-plans/{id}/payout-preview:
+    get:
+      operationId: previewPayoutRun
+      tags: [Payout runs]
+      summary: See what a run of the plan would pay now
+      description: It stores nothing, and does not ask risk.
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {description: The preview., content: {application/json: {schema: {$ref: "#/components/schemas/PayoutPreview"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/closes:
     post:
       operationId: createClose
@@ -2431,6 +2499,22 @@ components:
             allOf:
               - $ref: "#/components/schemas/Page"
               - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/ClosedDay"}}}}
+    PayoutRuns:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/PayoutRun"}}}}
+    SellerOutcomes:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/SellerOutcome"}}}}
     DayCloses:
       description: One page.
       content:
@@ -4280,11 +4364,12 @@ components:
       description: |
         The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
         an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+        `payout_run` a NewPayoutRun,
         `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
         `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
         `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
         `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
-      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
+      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
     ApprovalStatus: {type: string, enum: [pending, approved, executed, failed, rejected, withdrawn, expired]}
     PayeeChange:
       type: object

@@ -86,6 +86,8 @@ func (p *parameters) filter() listing.Filter {
 		Assignee: idParameter[id.Operator](p, "assignee"), Currency: p.currency("currency"),
 		FeePlan:        idParameter[id.FeePlan](p, "fee_plan"),
 		SettlementPlan: idParameter[id.SettlementPlan](p, "settlement_plan"),
+		PayoutRun:      idParameter[id.PayoutRun](p, "payout_run"), Skipped: wire.SkipReason(p.Get("skipped")),
+		Payee: idParameter[id.Payee](p, "payee"),
 	}
 	if p.Has("needs_attention") {
 		filter.NeedsAttention = new(p.Get("needs_attention") == "true")

@@ -1638,6 +1638,106 @@ func (c *Client) GetPaymentTimeline(ctx context.Context, id string) (reply Timel
 	return reply, err
 }
 
+// ListPayoutRunsParams is the query of [Client.ListPayoutRuns]. A zero field is left out.
+type ListPayoutRunsParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor         string
+	Status         PayoutRunStatus
+	SettlementPlan string
+	// Created at or after this time.
+	Since time.Time
+	// Created before this time.
+	Before time.Time
+	// Written `metadata[key]=value`. Every pair must match.
+	Metadata Pairs
+}
+
+func (p ListPayoutRunsParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	set(query, "status", p.Status)
+	set(query, "settlement_plan", p.SettlementPlan)
+	setTime(query, "since", p.Since)
+	setTime(query, "before", p.Before)
+	setPairs(query, "metadata", p.Metadata)
+	return query
+}
+
+// ListPayoutRuns yields the objects of [Client.ListPayoutRunsPage], and fetches each page when it is needed.
+func (c *Client) ListPayoutRuns(ctx context.Context, params ListPayoutRunsParams) iter.Seq2[PayoutRun, error] {
+	return all(params.Cursor, func(cursor string) (Page[PayoutRun], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListPayoutRunsPage(ctx, params)
+	})
+}
+
+// ListPayoutRunsPage calls GET /v1/payout-runs. List payout runs.
+func (c *Client) ListPayoutRunsPage(ctx context.Context, params ListPayoutRunsParams) (reply Page[PayoutRun], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/payout-runs"), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// CreatePayoutRun calls POST /v1/payout-runs. Pay a settlement plan's sellers now.
+//
+// Pays what the plan's schedule would, and waits up to 3 s for the run to end. The plan needs no schedule.
+// An operator proposes a `payout_run` instead.
+func (c *Client) CreatePayoutRun(ctx context.Context, body NewPayoutRun, options ...Option) (reply PayoutRun, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/payout-runs"), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// GetPayoutRun calls GET /v1/payout-runs/{id}. Read a payout run and its totals.
+func (c *Client) GetPayoutRun(ctx context.Context, id string) (reply PayoutRun, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/payout-runs/{id}", "id", id), reply: &reply,
+	})
+	return reply, err
+}
+
+// ListPayoutRunSellersParams is the query of [Client.ListPayoutRunSellers]. A zero field is left out.
+type ListPayoutRunSellersParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+	// Only what touches this account.
+	Account string
+	// Only those skipped for this reason.
+	Skipped SkipReason
+}
+
+func (p ListPayoutRunSellersParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	set(query, "account", p.Account)
+	set(query, "skipped", p.Skipped)
+	return query
+}
+
+// ListPayoutRunSellers yields the objects of [Client.ListPayoutRunSellersPage], and fetches each page when it is needed.
+func (c *Client) ListPayoutRunSellers(ctx context.Context, id string, params ListPayoutRunSellersParams) iter.Seq2[SellerOutcome, error] {
+	return all(params.Cursor, func(cursor string) (Page[SellerOutcome], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListPayoutRunSellersPage(ctx, id, params)
+	})
+}
+
+// ListPayoutRunSellersPage calls GET /v1/payout-runs/{id}/sellers. List the sellers that a run has paid or skipped, oldest account first.
+func (c *Client) ListPayoutRunSellersPage(ctx context.Context, id string, params ListPayoutRunSellersParams) (reply Page[SellerOutcome], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/payout-runs/{id}/sellers", "id", id), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
 // ListPayoutsParams is the query of [Client.ListPayouts]. A zero field is left out.
 type ListPayoutsParams struct {
 	Limit int
@@ -1651,6 +1751,8 @@ type ListPayoutsParams struct {
 	Reference string
 	Currency  string
 	Channel   string
+	Payee     string
+	PayoutRun string
 	// Only orders that have `attention`, or only those that do not.
 	// One of [true false].
 	NeedsAttention string
@@ -1673,6 +1775,8 @@ func (p ListPayoutsParams) query() url.Values {
 	set(query, "reference", p.Reference)
 	set(query, "currency", p.Currency)
 	set(query, "channel", p.Channel)
+	set(query, "payee", p.Payee)
+	set(query, "payout_run", p.PayoutRun)
 	set(query, "needs_attention", p.NeedsAttention)
 	set(query, "review", p.Review)
 	setTime(query, "since", p.Since)
@@ -2642,6 +2746,16 @@ func (c *Client) UpdateSettlementPlan(ctx context.Context, id string, body Settl
 	err = c.do(ctx, call{
 		method: "PATCH", path: fill("/v1/settlement-plans/{id}", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
+	return reply, err
+}
+
+// PreviewPayoutRun calls GET /v1/settlement-plans/{id}/payout-preview. See what a run of the plan would pay now.
+//
+// It stores nothing, and does not ask risk.
+func (c *Client) PreviewPayoutRun(ctx context.Context, id string) (reply PayoutPreview, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/settlement-plans/{id}/payout-preview", "id", id), reply: &reply,
+	})
 	return reply, err
 }
 

@@ -60,6 +60,7 @@ const (
 	ApprovalKindPayeeChoice          ApprovalKind = "payee_choice"
 	ApprovalKindPayeeRemoval         ApprovalKind = "payee_removal"
 	ApprovalKindPayeeUnblock         ApprovalKind = "payee_unblock"
+	ApprovalKindPayoutRun            ApprovalKind = "payout_run"
 	ApprovalKindPromotion            ApprovalKind = "promotion"
 	ApprovalKindReconciliation       ApprovalKind = "reconciliation"
 	ApprovalKindRefund               ApprovalKind = "refund"
@@ -598,6 +599,7 @@ type Approval struct {
 
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// `payout_run` a NewPayoutRun,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
@@ -620,6 +622,7 @@ type Approval struct {
 
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 // an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+// `payout_run` a NewPayoutRun,
 // `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 // `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 // `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
@@ -1551,6 +1554,7 @@ type NewAccount struct {
 type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// `payout_run` a NewPayoutRun,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,

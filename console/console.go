@@ -29,6 +29,7 @@ import (
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
+	"github.com/payloom/payloom/internal/payments/payoutruns"
 	"github.com/payloom/payloom/internal/payments/plans"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
@@ -93,6 +94,7 @@ type Console struct {
 	Search      *search.Finder
 	Oversight   *views.Reader
 	Remittances *remittance.Service
+	PayoutRuns  *payoutruns.Service
 	Payees      *payees.Service
 	Plans       *plans.Service
 	Channels    func(id.Tenant) []string

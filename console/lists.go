@@ -64,7 +64,7 @@ func (v *visit) filter(filters []field) (listing.Filter, error) {
 		Reference: given["reference"], Channel: given["channel"],
 		Actor: given["actor"], Object: given["object"], List: given["list"], Value: given["value"],
 		FeePlan: id.FeePlan(given["fee_plan"]), SettlementPlan: id.SettlementPlan(given["settlement_plan"]),
-		Account: id.Account(given["account"]),
+		Account: id.Account(given["account"]), Skipped: wire.SkipReason(given["skipped"]),
 	}
 	if given["assignee"] == myself {
 		filter.Assignee = v.ID

@@ -135,6 +135,7 @@ func (s screen) Menu() []menuGroup {
 		},
 		{
 			"Sellers", []menuItem{
+				item("/payout-runs", "Payout runs", 0),
 				item("/fee-plans", "Fee plans", 0), item("/settlement-plans", "Settlement plans", 0),
 				item("/payees", "Payees", 0),
 			},

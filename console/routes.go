@@ -74,6 +74,10 @@ func (c *Console) routes() []route {
 		{"/holds/{id}", "/accounts", viewer, c.hold, nil},
 		{"/transactions/{id}", "/accounts", viewer, c.transaction, nil},
 
+		{"/payout-runs", "/payout-runs", viewer, c.payoutRuns, nil},
+		{"/payout-runs/{id}", "/payout-runs", viewer, c.payoutRun, nil},
+		{"/payout-preview/{id}", "/payout-runs", viewer, c.payoutPreview, actions{"run": {operator, proposePayoutRun}}},
+
 		{"/reviews", "/reviews", viewer, c.reviews, review},
 		{"/decisions/{id}", "/reviews", viewer, c.decision, nil},
 		{"/stuck", "/stuck", viewer, c.stuck, nil},

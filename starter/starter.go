@@ -15,6 +15,7 @@ import (
 	"github.com/payloom/payloom/internal/books/dayclose"
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/payments/orders"
+	"github.com/payloom/payloom/internal/payments/payoutruns"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/staff/approvals"
 )
@@ -40,6 +41,7 @@ type Starter struct {
 	Approvals *approvals.Service
 	Log       *zap.Logger
 
+	PayoutRuns *payoutruns.Service
 	Dispatcher *Dispatcher
 
 	sweeping bool

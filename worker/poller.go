@@ -49,6 +49,7 @@ func (p *poller) start() error {
 	p.temporal = worker.New(p.Starter.Temporal, p.Starter.TaskQueue, options)
 	RegisterWorkflows(p.temporal)
 	p.temporal.RegisterActivity(&activities.Closing{Service: p.Starter.Closing})
+	p.temporal.RegisterActivity(&activities.PayoutRuns{Service: p.Starter.PayoutRuns})
 	p.temporal.RegisterActivity(&activities.Approvals{Service: p.Starter.Approvals})
 	p.temporal.RegisterActivity(&activities.Orders{
 		Service: p.Starter.Orders, Channels: p.Channels, BeforeOutflow: p.Restores.BeforeOutflow,

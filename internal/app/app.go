@@ -36,6 +36,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/ops/restore"
 	"github.com/payloom/payloom/internal/payments/orders"
+	"github.com/payloom/payloom/internal/payments/payoutruns"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/payments/risk"
@@ -194,7 +195,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 		Audit:    audit.NewLog(p.DB),
 		Channels: registry, Starter: start, Log: options.Log,
 		Reserved: pools.reserved, Callbacks: p.newStarter(pools.reserved, registry, options),
-		Closing: start.Closing, Reports: reports.NewService(p.DB),
+		Closing: start.Closing, Reports: reports.NewService(p.DB), PayoutRuns: start.PayoutRuns,
 		Limits: wire.Limits(options.Config.Limits), Capacity: options.Capacity, Risk: p.risk, Operators: p.Operators,
 	}
 	p.shareLimits(pools.limits, registry, options.Log)
@@ -211,6 +212,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	}
 	subjects := proposals.Subjects(p.api.Ledger, start.Orders, start.Reconcile, p.api.Remittances, p.Keys, p.Operators)
 	maps.Copy(subjects, proposals.OfPayees(p.api.Ledger, p.api.Payees))
+	subjects[wire.ApprovalKindPayoutRun] = proposals.PayoutRun(start.PayoutRuns)
 	start.Approvals = approvals.NewService(p.DB, subjects, options.links()).WithKeyring(p.keyring)
 	p.worker = &worker.Worker{
 		DB: p.DB, Starter: start, Channels: registry, Restores: restores, Namespace: options.Namespace,
@@ -240,7 +242,7 @@ func (p *Platform) newStarter(db *postgres.DB, registry *channels.Registry, opti
 		Temporal: p.Temporal, TaskQueue: options.TaskQueue, Log: options.Log,
 		Closing: dayclose.NewService(db, links, p.keyring),
 		Orders:  orderService, Reconcile: reconcile.NewService(db, orderService, registry, links),
-		Dispatcher: dispatcher,
+		Dispatcher: dispatcher, PayoutRuns: payoutruns.NewService(db, orderService, registry, links),
 	}
 }
 
@@ -248,6 +250,9 @@ func (p *Platform) newStarter(db *postgres.DB, registry *channels.Registry, opti
 func (p *Platform) StartWorker(ctx context.Context) (stop func(), err error) {
 	return p.worker.Start(ctx)
 }
+
+// Keyring returns the keys that protect what the platform stores encrypted.
+func (p *Platform) Keyring() secrets.Keyring { return p.keyring }
 
 func (p *Platform) onClose(stop func()) { p.stops = append(p.stops, stop) }
 

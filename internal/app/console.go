@@ -34,7 +34,7 @@ func (p *Platform) wireConsole(ctx context.Context, options Options) error {
 		Reconcile: s.Reconcile, Closing: s.Closing, Timelines: s.Timelines, Breaks: s.Breaks, Reports: s.Reports,
 		Events: s.Events, Notify: s.Notify, Risk: s.Risk, Switches: s.Switches, Keys: s.Keys, Operators: s.Operators,
 		Search: search.NewFinder(p.DB, s.Channels.Names), Oversight: views.NewReader(p.DB, s.Channels.Names),
-		Audit: s.Audit, Remittances: s.Remittances, Invitations: invites, Payees: s.Payees,
+		Audit: s.Audit, Remittances: s.Remittances, Invitations: invites, PayoutRuns: s.PayoutRuns, Payees: s.Payees,
 		Plans:    s.Plans,
 		Channels: s.Channels.Names, IsBank: s.Channels.IsBank, Config: settings, Log: options.Log,
 	}

@@ -138,6 +138,7 @@ const (
 	ApprovalKindPayeeChoice          ApprovalKind = "payee_choice"
 	ApprovalKindPayeeRemoval         ApprovalKind = "payee_removal"
 	ApprovalKindPayeeUnblock         ApprovalKind = "payee_unblock"
+	ApprovalKindPayoutRun            ApprovalKind = "payout_run"
 	ApprovalKindPromotion            ApprovalKind = "promotion"
 	ApprovalKindReconciliation       ApprovalKind = "reconciliation"
 	ApprovalKindRefund               ApprovalKind = "refund"
@@ -176,6 +177,8 @@ func (e ApprovalKind) Valid() bool {
 	case ApprovalKindPayeeRemoval:
 		return true
 	case ApprovalKindPayeeUnblock:
+		return true
+	case ApprovalKindPayoutRun:
 		return true
 	case ApprovalKindPromotion:
 		return true
@@ -1331,6 +1334,7 @@ type Approval struct {
 
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// `payout_run` a NewPayoutRun,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
@@ -1353,6 +1357,7 @@ type Approval struct {
 
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 // an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+// `payout_run` a NewPayoutRun,
 // `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 // `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 // `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
@@ -2271,6 +2276,7 @@ type NewAccount struct {
 type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// `payout_run` a NewPayoutRun,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,

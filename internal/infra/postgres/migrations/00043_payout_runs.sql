@@ -79,3 +79,5 @@ CREATE INDEX CONCURRENTLY IF NOT EXISTS orders_by_payout_run ON orders (payout_r
     WHERE payout_run_id IS NOT NULL;
 CREATE INDEX CONCURRENTLY IF NOT EXISTS payouts_without_holds ON orders (from_account)
     WHERE kind = 'payout' AND status = 'created';
+CREATE INDEX CONCURRENTLY IF NOT EXISTS orders_listed_by_payee ON orders (payee_id, id)
+    WHERE id <> '' AND payee_id IS NOT NULL;

@@ -43,7 +43,7 @@ var homes = map[string]home{
 	"acc": {table: "accounts"}, "txn": {table: "transactions"}, "hld": {table: "holds"}, "dsp": {table: "disputes"},
 	"brk": {table: "breaks"}, "rec": {table: "reconciliations"}, "stm": {table: "statements"}, "cls": {table: "closes"},
 	"apr": {table: "approvals"}, "dec": {table: "risk_decisions"}, "evt": {table: "events"},
-	"rmt": {table: "remittances"}, "pye": {table: "payees"},
+	"rmt": {table: "remittances"}, "run": {table: "payout_runs"}, "pye": {table: "payees"},
 	"fpl": {table: "fee_plans"}, "spl": {table: "settlement_plans"},
 	"dlv": {table: "deliveries"}, "whe": {table: "destinations"},
 	"att": {table: "delivery_attempts", shown: "delivery"},
