@@ -58,8 +58,9 @@ func (c *Console) runPlanBacktest(v *visit) (wire.PlanBacktest, error) {
 	given := func(name string) string { return strings.TrimSpace(v.Param(name)) }
 	figure := func(name string) wire.Decimal { return wire.Decimal(given(name)) }
 	request := wire.NewPlanBacktest{
-		FeePlan: id.FeePlan(planIn(given("fee_plan"))), SettlementPlan: id.SettlementPlan(planIn(given("settlement_plan"))),
-		From: given("from"), To: given("to"), Currency: given("currency"), Account: id.Account(given("account")),
+		FeePlan:        id.FeePlan(planIn(given("fee_plan"))),
+		SettlementPlan: id.SettlementPlan(planIn(given("settlement_plan"))),
+		From:           given("from"), To: given("to"), Currency: given("currency"), Account: id.Account(given("account")),
 	}
 	if cmp.Or(given("percent"), given("fixed"), given("minimum"), given("maximum")) != "" {
 		request.Fee = &wire.FeeTerms{

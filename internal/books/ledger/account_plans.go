@@ -39,17 +39,29 @@ func (a *account) choosePlans(
 ) error {
 	if fee != nil && *fee != a.FeePlan {
 		a.FeePlan = *fee
-		if err := cmp.Or(actor.NotAlone(), a.checkFeePlan(ctx, q)); err != nil {
+		if err := cmp.Or(a.mayLink(actor), a.checkFeePlan(ctx, q)); err != nil {
 			return problem.Blame(err, "fee_plan")
 		}
 	}
 	if settlement != nil && *settlement != a.SettlementPlan {
 		a.SettlementPlan = *settlement
-		if err := cmp.Or(actor.NotAlone(), a.checkSettlementPlan(ctx, q)); err != nil {
+		if err := cmp.Or(a.mayLink(actor), a.checkSettlementPlan(ctx, q)); err != nil {
 			return problem.Blame(err, "settlement_plan")
 		}
 	}
 	return nil
+}
+
+// mayLink guards an account's plans and payee. Together they pay it out, which for any account but a wallet
+// takes the platform's own money.
+func (a *account) mayLink(actor access.Actor) error {
+	if err := actor.NotAlone(); err != nil {
+		return err
+	}
+	if a.Type == wire.AccountTypeWallet {
+		return nil
+	}
+	return actor.Need(wire.ScopeTreasury)
 }
 
 // checkSeller refuses a plan or a payee with a malformed ID, and any on an account that cannot be a seller's.
@@ -107,7 +119,7 @@ func (s *Service) choosePayee(ctx context.Context, tx pgx.Tx, actor access.Actor
 	if payee == nil || *payee == a.Payee {
 		return nil
 	}
-	if err := actor.NotAlone(); err != nil {
+	if err := a.mayLink(actor); err != nil {
 		return err
 	}
 	if *payee != "" {

@@ -137,8 +137,9 @@ func (b *backtest) run(ctx context.Context, db postgres.Querier) (wire.PlanBackt
 		}
 		reply.Payments, gross = reply.Payments+1, gross+past.Gross
 		if reply.Payments > maxBacktestSales || gross > money.MaxTotal {
-			return wire.PlanBacktest{}, problem.Invalid("from", "must leave at most %d payments, of at most %s in all: "+
-				"choose a shorter period, or fewer sellers", maxBacktestSales, b.currency.Of(money.MaxTotal))
+			return wire.PlanBacktest{}, problem.Invalid("from",
+				"must leave at most %d payments, of at most %s in all: choose a shorter period, or fewer sellers",
+				maxBacktestSales, b.currency.Of(money.MaxTotal))
 		}
 		if past.Seller != seller {
 			actual.endSeller()

@@ -198,6 +198,8 @@ func TestOnlyASellersAccountGoesOnAPlan(t *testing.T) {
 	refused(t, err, problem.NotFound, "settlement_plan")
 	_, err = m.Ledger.UpdateAccount(ctx, owner, nil, m.revenue, wire.AccountPatch{FeePlan: &fee})
 	refused(t, err, problem.InvalidRequest, "fee_plan")
+	_, err = m.Ledger.UpdateAccount(ctx, writer, nil, m.revenue, wire.AccountPatch{SettlementPlan: &settlement})
+	refused(t, err, problem.Forbidden, "settlement_plan")
 	_, err = m.Ledger.CloseAccount(ctx, owner, nil, m.revenue, wire.Action{})
 	assert.ErrorContains(t, err, "gets the fees of "+fee.String())
 
