@@ -107,4 +107,20 @@ var accountRules = []rule{
 		SELECT t.id, format('it captures %s holds, not one', count(h.id))
 		FROM transactions t LEFT JOIN holds h ON h.transaction_id = t.id AND h.status = 'captured'
 		WHERE t.type = 'capture' GROUP BY t.id HAVING count(h.id) <> 1`},
+
+	{name: "account_plans", query: `
+		SELECT a.id, CASE
+			WHEN a.fee_plan_id IS NOT NULL AND f.id IS NULL THEN format('its fee plan %s does not exist', a.fee_plan_id)
+			WHEN a.settlement_plan_id IS NOT NULL AND s.id IS NULL
+				THEN format('its settlement plan %s does not exist', a.settlement_plan_id)
+			WHEN f.terms ->> 'currency' <> a.currency THEN format('its fee plan is in %s', f.terms ->> 'currency')
+			WHEN f.terms IS DISTINCT FROM fv.terms THEN format('the terms of %s are not those of its version', f.id)
+			WHEN s.terms IS DISTINCT FROM sv.terms THEN format('the terms of %s are not those of its version', s.id)
+		END
+		FROM accounts a
+		LEFT JOIN fee_plans f ON (f.id, f.tenant) = (a.fee_plan_id, a.tenant)
+		LEFT JOIN fee_plan_versions fv ON (fv.id, fv.version) = (f.id, f.version)
+		LEFT JOIN settlement_plans s ON (s.id, s.tenant) = (a.settlement_plan_id, a.tenant)
+		LEFT JOIN settlement_plan_versions sv ON (sv.id, sv.version) = (s.id, s.version)
+		WHERE a.fee_plan_id IS NOT NULL OR a.settlement_plan_id IS NOT NULL`},
 }

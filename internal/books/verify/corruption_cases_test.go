@@ -59,6 +59,11 @@ var corruptions = []corruption{
 		"adjustment_approved", "{funding}", "no second person",
 		`UPDATE transactions SET type = 'adjustment' WHERE id = '{funding}'`,
 	},
+	{"account_plans", "{bank}", "fee plan gone", `UPDATE accounts SET fee_plan_id = 'gone' WHERE id = '{bank}'`},
+	{"account_plans", "{bank}", "not those of its version", `
+		INSERT INTO settlement_plans (id, tenant, version, name, terms, actor)
+		SELECT 'forged', tenant, 1, '', '{}', '' FROM accounts WHERE id = '{bank}';
+		UPDATE accounts SET settlement_plan_id = 'forged' WHERE id = '{bank}'`},
 	{"entry_account", "{funding}", "does not exist", `DELETE FROM accounts WHERE id = '{bank}'`},
 	{"entry_account", "{funding}", "another tenant", `UPDATE accounts SET tenant = 'other' WHERE id = '{bank}'`},
 	{"entry_account", "{funding}", "holds EUR", `UPDATE accounts SET currency = 'EUR' WHERE id = '{bank}'`},
