@@ -27,7 +27,7 @@ var consolePages = []string{
 	"", "/search", "/profile", "/orders", "/orders/pay", "/orders/ref", "/orders/trf", "/orders/out", "/disputes",
 	"/disputes/dsp",
 	"/accounts", "/accounts/acc", "/holds", "/holds/hld", "/transactions/txn", "/reviews", "/decisions/dec", "/stuck",
-	"/approvals", "/approvals/apr",
+	"/approvals", "/approvals/apr", "/payees", "/payees/pye",
 	"/reconciliation", "/runs", "/runs/rec", "/statements", "/statements/stm", "/breaks", "/breaks/brk", "/order-check",
 	"/in-transit", "/remittances", "/remittances/rmt", "/trial-balance", "/days", "/days/date", "/closes/cls",
 	"/webhooks", "/deliveries/dlv", "/events/evt", "/rules", "/rules/new", "/rules/rul", "/lists", "/switches", "/keys",

@@ -59,7 +59,8 @@ func (s *system) filterable() (objects map[string]fmt.Stringer, filters map[stri
 	)
 	objects = map[string]fmt.Stringer{
 		"/v1/accounts": ada, "/v1/payments": payment.ID, "/v1/refunds": refund.ID, "/v1/transfers": transfer.ID,
-		"/v1/holds": held.ID, "/v1/orders": refund.ID,
+		"/v1/payees": s.addPayee(ada).ID,
+		"/v1/holds":  held.ID, "/v1/orders": refund.ID,
 		"/v1/closes":  s.closeThrough(s.day.AddDays(-1)).ID,
 		"/v1/payouts": payout.ID, "/v1/disputes": dispute.ID, "/v1/remittances": remittance.ID,
 		"/v1/transactions": moved.ID, "/v1/reconciliations": run.ID, "/v1/statements": run.Statement,
@@ -99,6 +100,7 @@ func (s *system) filterable() (objects map[string]fmt.Stringer, filters map[stri
 			{"status", "lost", "open"},
 			{"payment", dispute.Payment.String(), payment.ID.String()},
 		},
+		"/v1/payees":       {account, channel, metadata, {"status", "active", "blocked"}},
 		"/v1/closes":       {metadata, {"status", "completed", "failed"}},
 		"/v1/holds":        {account, owner, reference, noOrder, metadata, {"status", "held", "captured"}},
 		"/v1/transactions": {account, owner, reference, noOrder, metadata, {"type", "direct", "payment"}},

@@ -62,6 +62,7 @@ func (w *loneWalk) powers() []string {
 		UNION ALL SELECT concat_ws(' ', 'ordered', id) FROM orders
 		UNION ALL SELECT concat_ws(' ', 'hold', id, status) FROM holds WHERE order_id IS NULL
 		UNION ALL SELECT concat_ws(' ', 'overdraft', id, overdraft_limit) FROM accounts WHERE overdraft_limit > 0
+		UNION ALL SELECT concat_ws(' ', 'payee', id, version, last_chosen) FROM payees
 		UNION ALL SELECT concat_ws(' ', 'resolved', id) FROM breaks WHERE resolution IS NOT NULL
 		UNION ALL SELECT concat_ws(' ', 'key', id, scopes, digest) FROM api_keys WHERE scopes <> '{read}'
 			AND operator IS NULL
