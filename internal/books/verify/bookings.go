@@ -55,7 +55,7 @@ var bookingRules = []rule{
 		FROM (` + orderSteps + `) o
 		FULL JOIN (
 			SELECT * FROM transactions
-			WHERE order_id IS NOT NULL AND type <> 'advance' AND type NOT LIKE 'dispute%'
+			WHERE order_id IS NOT NULL AND type NOT IN ('advance', 'channel_fee') AND type NOT LIKE 'dispute%'
 				OR type IN ('payment', 'refund', 'transfer', 'payout', 'return', 'unexpected')
 		) t ON (t.tenant, t.order_id, t.type) = (o.tenant, o.id, o.step)`},
 

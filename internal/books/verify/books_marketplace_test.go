@@ -52,4 +52,5 @@ func (b *books) writeMarketplace() {
 payment,%[1]s,ch,100.00,1.00,USD,%[2]s,80.00,GBP
 dispute,%[1]s,dp,-30.00,15.00,USD,%[2]s,,
 `, id.NumberOf(escrowed), now.Format(time.RFC3339)), now))
+	b.writeFees()
 }

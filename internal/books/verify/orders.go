@@ -105,7 +105,7 @@ var orderRules = []rule{
 		LEFT JOIN orders payment ON payment.id = refunds.payment_id AND payment.tenant = refunds.tenant
 			AND payment.kind = 'payment'`},
 
-	// Refunds and disputes together never take more from a payee than it got.
+	// Refunds and disputes together never take more from a payee than it got, and the fee that its plan keeps.
 	{name: "refund_share_limit", query: `
 		SELECT payment_id, format('%s gives back %s of a share of %s', account, claimed, paid)
 		FROM (SELECT payment_id, account, sum(minor) AS claimed FROM (` +
@@ -113,7 +113,9 @@ var orderRules = []rule{
 			SELECT coalesce(sum(share.minor), 0) FROM orders o ` + eachShare + `
 			WHERE o.id = taken.payment_id AND share.account = taken.account
 		) AS original (paid)
-		WHERE claimed > paid`},
+		WHERE claimed > paid AND claimed > paid + (
+			SELECT coalesce(sum(fee.minor), 0) FROM orders o ` + eachFee + `
+			WHERE o.id = taken.payment_id AND fee.payee = taken.account AND fee.kept)`},
 
 	// A refund that went out after it had failed may have found less in escrow than it took.
 	{name: "escrow_held", query: `
@@ -123,10 +125,12 @@ var orderRules = []rule{
 			SELECT coalesce(sum(claim.minor), 0)
 			FROM (` + claims(`(o.status = 'paying' OR o.booked_at IS NOT NULL AND o.returned_at IS NULL)`) + `) claim
 			WHERE claim.payment_id = o.id AND claim.account = share.account
-		) AS taken (claimed)
+		) AS taken (claimed), LATERAL (
+			SELECT coalesce(sum(channel_fee), 0) FROM (SELECT) one ` + eachFee + ` WHERE fee.payee = share.account
+		) AS borne (passed)
 		WHERE o.escrow AND NOT ` + underPlan + `
 			AND held <> CASE WHEN escrowed AND o.status IN ('paid', 'settled', 'refunded')
-			THEN minor - claimed ELSE 0 END
+			THEN greatest(minor - claimed - passed, 0) ELSE 0 END
 			AND NOT EXISTS (SELECT FROM orders WHERE payment_id = o.id AND status IN ('failed', 'canceled')
 				AND booked_at IS NOT NULL)
 			AND (SELECT status FROM any_accounts WHERE id = share.account) <> 'closed'`},

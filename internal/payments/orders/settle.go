@@ -20,6 +20,8 @@ import (
 type Match struct {
 	Order *Order
 	Fee   money.Money
+	// Charge is set if the line settles the order, or is the correction of one that does.
+	Charge Charge
 	// FeeOnly marks what adds its fee but settles nothing, such as the line of an order's way back.
 	FeeOnly bool
 	// TakenBack marks the reversal of what had settled the order. It goes with FeeOnly.
@@ -66,6 +68,10 @@ func (s *Service) Settle(ctx context.Context, tx pgx.Tx, cause fmt.Stringer, mat
 			seen[o], changed = true, append(changed, o)
 		}
 		o.Fee, o.FeeCurrency = addFee(o.Fee, o.FeeCurrency, match.Fee)
+		// This comes first, so that it draws on the parts that settling may free.
+		if err := u.followCharge(ctx, match, hasLine[o]); err != nil {
+			return err
+		}
 		var input sm.Input = sm.FeeBooked{}
 		if !match.FeeOnly {
 			input = matched

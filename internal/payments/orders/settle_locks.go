@@ -7,7 +7,9 @@ import (
 )
 
 // postsToPayees reports whether recording the line may change what a payment's payees have.
-func (m Match) postsToPayees() bool { return m.TakenBack && m.Order.hasPlans() }
+func (m Match) postsToPayees() bool {
+	return m.TakenBack && m.Order.hasPlans() || m.Order.PassesChannelFee()
+}
 
 // expectSettling names what the lines may post to, so that it is locked once and in order. The channel's accounts are
 // among it, because the lines' own postings follow, and a new payment locks those together with its payees'.
@@ -27,7 +29,8 @@ func (u *unitOfWork) expectSettling(ctx context.Context, matches []Match) (expec
 		if err != nil {
 			return expected, err
 		}
-		expected.Accounts = append(expected.Accounts, accounts.Receivable, accounts.Payable, accounts.Suspense)
+		expected.Accounts = append(expected.Accounts,
+			accounts.Receivable, accounts.Payable, accounts.Balance, accounts.Fees, accounts.Suspense)
 	}
 	return expected, nil
 }

@@ -151,9 +151,12 @@ func (u *unitOfWork) creditFromSuspense(ctx context.Context, payment *Order) err
 	if refused := problem.From(err); refused != nil {
 		return problem.New(refused.Code, "%s: refund the payment instead", refused.Detail)
 	}
+	if err != nil {
+		return err
+	}
 	payment.InSuspense -= payment.Moved.Minor
 	u.batch.Queue(`UPDATE orders SET amount = $2 WHERE id = $1`, payment.ID, payment.Amount.Minor)
-	return err
+	return u.passEarlierCharge(ctx, payment)
 }
 
 func (u *unitOfWork) refundTaken(

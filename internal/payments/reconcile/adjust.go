@@ -84,7 +84,7 @@ func (r *resolver) takeLine(ctx context.Context, tx pgx.Tx) error {
 	s.clears = l.awaited()
 	if s.settles = l.Type != statement.Return && !ofDispute(l.Type); s.settles {
 		s.fee = l.Fee
-		r.settled = append(r.settled, orders.Match{Order: r.orders[l.order], Fee: l.Fee})
+		r.settled = append(r.settled, orders.Match{Order: r.orders[l.order], Fee: l.Fee, Charge: l.charge()})
 	}
 	return r.adjust(ctx, tx, s,
 		append(legs, leg{flow{own.currency, own.credit, r.bearer(), ""}, own.minor}, cleared)...)

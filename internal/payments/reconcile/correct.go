@@ -137,6 +137,7 @@ func (c *chunk) correct(r revision) line {
 	}
 	c.changeFee(r.was, fee)
 	r.now.transaction, r.now.netted = settlement.transaction, r.was.netted
+	c.changeCharge(r)
 	c.checkFee(r.now)
 	return r.now
 }
@@ -145,6 +146,15 @@ func (c *chunk) changeFee(l line, by money.Money) {
 	if l.needsOrder() && by.Minor != 0 {
 		c.settled = append(c.settled,
 			orders.Match{Order: c.orders[l.order], Dispute: c.disputeOf(l), Fee: by, FeeOnly: true})
+	}
+}
+
+// changeCharge tells a payment of its line's new fee or rate, if its payees bear that fee.
+func (c *chunk) changeCharge(r revision) {
+	if charge := r.now.charge(); charge != r.was.charge() && c.orders[r.was.order].PassesChannelFee() {
+		c.settled = append(c.settled, orders.Match{
+			Order: c.orders[r.was.order], Fee: charge.Fee.Currency.Of(0), Charge: charge, FeeOnly: true,
+		})
 	}
 }
 

@@ -240,8 +240,10 @@ func (c *chunk) book(l line) {
 	if !l.ofFailedDebit() {
 		c.met[l.awaited()] = true
 	}
-	c.settled = append(c.settled, orders.Match{Order: c.orders[l.order], Fee: l.Fee, FeeOnly: l.netted ||
-		l.Type == statement.Return, Dispute: c.disputeOf(l)})
+	c.settled = append(c.settled, orders.Match{
+		Order: c.orders[l.order], Fee: l.Fee, Charge: l.charge(), FeeOnly: l.netted || l.Type == statement.Return,
+		Dispute: c.disputeOf(l),
+	})
 	c.checkFee(l)
 }
 

@@ -18,6 +18,14 @@ func (l line) settles() bool {
 	return !l.netted && (l.Type == statement.Payment || l.Type == statement.Refund || l.Type == statement.Payout)
 }
 
+// charge returns what a payment's payees may bear of the line that settles it.
+func (l line) charge() orders.Charge {
+	if l.Type != statement.Payment || l.netted {
+		return orders.Charge{}
+	}
+	return orders.Charge{Fee: l.Fee, Settled: l.AsSettled()}
+}
+
 // staleSettlements has the orders that count as settled although what settled them was taken back without them.
 // The LIMIT has each looked up by its ID, where a join would read every order.
 const staleSettlements = `

@@ -33,8 +33,8 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     IF of_type IN ('payment', 'refund', 'return') THEN
         RETURN CASE of_type WHEN 'refund' THEN -1 ELSE 1 END * coalesce((
-            SELECT (fee ->> 'minor')::bigint FROM orders, jsonb_array_elements(plan_fees) AS fee
-            WHERE id = of_order COLLATE "C" AND fee ->> 'payee' = payee), 0);
+            SELECT (item ->> 'minor')::bigint FROM orders, jsonb_array_elements(plan_fees) AS item
+            WHERE id = of_order COLLATE "C" AND item ->> 'payee' = payee), 0);
     ELSIF of_type LIKE 'dispute%' THEN
         RETURN coalesce((
             SELECT sum((fee_moves -> transaction ->> payee)::bigint) FROM disputes
