@@ -213,6 +213,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	subjects := proposals.Subjects(p.api.Ledger, start.Orders, start.Reconcile, p.api.Remittances, p.Keys, p.Operators)
 	maps.Copy(subjects, proposals.OfPayees(p.api.Ledger, p.api.Payees))
 	subjects[wire.ApprovalKindPayoutRun] = proposals.PayoutRun(start.PayoutRuns)
+	maps.Copy(subjects, proposals.OfPlans(p.api.Ledger, p.api.Plans))
 	start.Approvals = approvals.NewService(p.DB, subjects, options.links()).WithKeyring(p.keyring)
 	p.worker = &worker.Worker{
 		DB: p.DB, Starter: start, Channels: registry, Restores: restores, Namespace: options.Namespace,
