@@ -83,6 +83,7 @@ func (b *books) writeOrders() {
 	b.writeChannelOrders()
 	b.writeSurprises()
 	b.writeStatement()
+	b.writeHeldParts()
 	for _, role := range []string{"receivable", "payable", "suspense", "fees", "balance"} {
 		b.names[role] = pgtest.Value[string](b.t, b.db, `SELECT id FROM accounts WHERE role = $1 AND currency = 'USD'`,
 			role)

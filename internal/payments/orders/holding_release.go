@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/slicex"
@@ -23,6 +25,9 @@ const (
 	partsAtOnce = 500
 	// slicesInTurn is what a tenant gets of one round of [Service.ReleaseSome].
 	slicesInTurn = 10
+	// releaseLanes divide a tenant's accounts, so that the database writes one slice while the next is decided.
+	// Their number is a power of two.
+	releaseLanes = 2
 
 	// isDue holds for a hold of a plan whose time has come at $1. It is the condition of the index holds_to_release.
 	isDue = `status = 'held' AND purpose IN ('pending', 'reserve') AND release_at <= $1`
@@ -31,6 +36,7 @@ const (
 	selectDueParts = `
 		SELECT release_at, from_account, id, order_id FROM holds h
 		WHERE ` + isDue + ` AND tenant = $2 AND (release_at, from_account, id) > ($3, $4, $5)
+			AND (hashtext(from_account) & $7 = $8) IS TRUE
 			AND (SELECT true FROM unconfirmed_orders WHERE order_id = h.order_id) IS NULL
 		ORDER BY release_at, from_account, id LIMIT $6`
 )
@@ -46,10 +52,11 @@ type duePart struct {
 	Payment   id.Order
 }
 
-// releasePass goes once through a tenant's parts that were due when it began.
+// releasePass goes once through the parts in one of a tenant's lanes that were due when it began.
 type releasePass struct {
 	*Service
 	tenant id.Tenant
+	lane   int
 	until  time.Time
 	last   duePart
 	done   bool
@@ -60,13 +67,8 @@ type releasePass struct {
 // ReleaseDue frees all that is due now of a tenant's pending and reserved money, or nothing during a restore.
 // Any number of processes may call it at once, and none returns before all of it is free.
 func (s *Service) ReleaseDue(ctx context.Context, tenant id.Tenant) error {
-	pass := releasePass{Service: s, tenant: tenant, until: s.clock()}
-	for !pass.done {
-		if err := pass.takeSlice(ctx); err != nil {
-			return err
-		}
-	}
-	return pass.stuck
+	_, err := s.release(ctx, tenant, s.clock(), math.MaxInt)
+	return err
 }
 
 // ReleaseSome is [Service.ReleaseDue] for a bounded part of what each tenant has due. It reports whether more is.
@@ -76,14 +78,39 @@ func (s *Service) ReleaseSome(ctx context.Context) (more bool, err error) {
 		SELECT name FROM tenants, LATERAL (
 			SELECT FROM holds WHERE `+isDue+` AND tenant = name ORDER BY release_at LIMIT 1) due`, now)
 	for _, tenant := range tenants {
-		pass := releasePass{Service: s, tenant: tenant, until: now}
-		var failed error
-		for taken := 0; taken < slicesInTurn && !pass.done && failed == nil; taken++ {
-			failed = pass.takeSlice(ctx)
-		}
-		more, err = more || !pass.done && failed == nil, errors.Join(err, failed, pass.stuck)
+		left, failed := s.release(ctx, tenant, now, slicesInTurn)
+		more, err = more || left, errors.Join(err, failed)
 	}
 	return more, err
+}
+
+// release takes at most so many slices in each lane, and reports whether that has left any.
+func (s *Service) release(ctx context.Context, tenant id.Tenant, until time.Time, most int) (more bool, err error) {
+	var lanes errgroup.Group
+	if s.db.IsWithin() {
+		lanes.SetLimit(1)
+	}
+	var passes [releaseLanes]releasePass
+	for lane := range passes {
+		passes[lane] = releasePass{Service: s, tenant: tenant, lane: lane, until: until}
+		lanes.Go(func() error { return passes[lane].takeSlices(ctx, most) })
+	}
+	if err := lanes.Wait(); err != nil {
+		return false, err
+	}
+	for _, pass := range passes {
+		more, err = more || !pass.done, cmp.Or(err, pass.stuck)
+	}
+	return more, err
+}
+
+func (p *releasePass) takeSlices(ctx context.Context, most int) error {
+	for taken := 0; taken < most && !p.done; taken++ {
+		if err := p.takeSlice(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // takeSlice frees the next parts. If that fails, those that are not at fault are freed without the others.
@@ -114,13 +141,14 @@ func (p *releasePass) takeSlice(ctx context.Context) error {
 	return nil
 }
 
-// claimSlice takes turns with the tenant's other passes, which would otherwise each read the same payments.
+// claimSlice takes turns with the lane's other passes, which would otherwise each read the same payments.
 func (p *releasePass) claimSlice(ctx context.Context, tx pgx.Tx) (due []duePart, err error) {
 	var batch pgx.Batch
 	batch.Queue(`SET LOCAL lock_timeout = '20s'`)
-	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext('release'), hashtext($1))`, p.tenant)
+	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext('release') # $2, hashtext($1))`, p.tenant, p.lane)
 	batch.Queue(`SET LOCAL lock_timeout = '1s'`)
-	query := batch.Queue(selectDueParts, p.until, p.tenant, p.last.ReleaseAt, p.last.Account, p.last.Hold, partsAtOnce)
+	query := batch.Queue(selectDueParts, p.until, p.tenant, p.last.ReleaseAt, p.last.Account, p.last.Hold, partsAtOnce,
+		releaseLanes-1, p.lane)
 	postgres.Each(query, pgx.RowToStructByPos[duePart], func(part duePart) { due = append(due, part) })
 	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return nil, err
