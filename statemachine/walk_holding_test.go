@@ -39,7 +39,9 @@ func newSale(onPaid, escrowed bool) sale {
 	if escrowed {
 		s.order.Payment.Escrowed = []id.Account{"seller"}
 	}
-	terms := Holding{Plan: "plan", OnPaid: onPaid, DelayDays: 2, Reserve: reservedPart, ReserveUntil: noon.Add(3 * oneDay)}
+	terms := Holding{
+		Plan: "plan", OnPaid: onPaid, DelayDays: 2, Reserve: reservedPart, ReserveUntil: noon.Add(3 * oneDay),
+	}
 	s.share = Share{Account: "seller", Minor: wholeShare, Escrowed: escrowed}.Under(terms).Following(s.order, s.delay)
 	s.share, s.left = s.share.Changed(wholeShare), wholeShare
 	s.noteProof()

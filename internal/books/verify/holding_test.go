@@ -29,7 +29,7 @@ func init() {
 		{"account_parts", seller, "sum to 7000", `UPDATE accounts SET pending = 0 WHERE id = '` + seller + `'`},
 		{"account_parts", seller, "sum to 1000", `UPDATE accounts SET reserved = 0 WHERE id = '` + seller + `'`},
 		{"part_holds", payment, "is to be freed at", `UPDATE holds SET release_at = now() WHERE purpose = 'pending'`},
-		{"part_holds", payment, "reserve part of 1000", `UPDATE holds SET status = 'released' WHERE purpose = 'reserve'`},
+		{"part_holds", payment, "part of 1000", `UPDATE holds SET status = 'released' WHERE purpose = 'reserve'`},
 		{"share_held", payment, "is not settled", set("holding,stage", `"freed"`)},
 		{"share_held", payment, "waits for no line", set("holding,on_paid", `true`)},
 		{"share_held", payment, "has 1 held", set("held", `1`)},

@@ -18,7 +18,8 @@ import (
 func openSellersDesk(t *testing.T, delayDays int) *desk {
 	t.Helper()
 	d := openDesk(t)
-	d.wallet = d.WalletUnder(wire.NewSettlementPlan{DelayDays: delayDays, Reserve: &wire.Reserve{Percent: "10", Days: 30}})
+	d.wallet = d.WalletUnder(
+		wire.NewSettlementPlan{DelayDays: delayDays, Reserve: &wire.Reserve{Percent: "10", Days: 30}})
 	return d
 }
 
