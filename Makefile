@@ -61,6 +61,7 @@ bench: build
 	bin/payloom bench orders $(BENCH)
 	bin/payloom bench reconcile $(BENCH)
 	bin/payloom bench notifications $(BENCH)
+	bin/payloom bench sellers $(BENCH)
 
 # DRILL takes its flags, as in DRILL='--seed 7 --duration 5m'.
 .PHONY: drill

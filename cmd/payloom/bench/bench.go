@@ -19,7 +19,7 @@ import (
 
 // Command is `payloom bench`.
 type Command struct {
-	Suite    string        `arg:"" enum:"ledger,orders,reconcile,notifications" help:"ledger, orders, reconcile or notifications."`
+	Suite    string        `arg:"" enum:"ledger,orders,reconcile,notifications,sellers" help:"ledger, orders, reconcile, notifications or sellers."`
 	JSON     bool          `name:"json" help:"Print the results as JSON. Progress goes to standard error."`
 	Duration time.Duration `default:"10s" help:"How long each measurement lasts, from 100ms to 1h."`
 	Only     []string      `enum:"uniform,hot,guarded,counted,overload,grown,payment,transfer,payment_burst,transfer_burst,at_once,recovery,checkouts,million,close_grown,fast,history,distant,steady" placeholder:"SCENARIO" help:"Run only these scenarios, and what they are compared with."`
@@ -28,7 +28,8 @@ type Command struct {
 	Entries  int           `default:"5000000" help:"Entries under the grown scenario."`
 	Lines    int           `default:"1000000" help:"Statement lines in the million scenario."`
 	History  int           `default:"100000" help:"Events delivered before the history scenario."`
-	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Write the CPU profile of each scenario of the ledger, orders or notifications here."`
+	Sellers  int           `default:"100000" help:"Sellers to release and pay, with ten payments each."`
+	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Write the CPU profile of each scenario of the ledger, orders, notifications or sellers here."`
 
 	NoBaseline bool `help:"Leave out the baselines of orders or of reconcile."`
 	Payments   int  `help:"With --no-baseline, how many of the lines are payments. The rest are fees, which take a fifth of the disk."`
@@ -49,6 +50,8 @@ func (c *Command) Validate() error {
 		return errors.New("--entries must be from 0 to 100000000")
 	case c.History < 1 || c.History > 10_000_000:
 		return errors.New("--history must be from 1 to 10000000")
+	case c.Sellers < 10 || c.Sellers > 1_000_000:
+		return errors.New("--sellers must be from 10 to 1000000")
 	case c.Lines < 10 || c.Lines > statement.MaxLines:
 		return fmt.Errorf("--lines must be from 10 to %d", statement.MaxLines)
 	case c.NoBaseline && c.Suite == "ledger":
@@ -74,6 +77,8 @@ func (c *Command) Run(ctx context.Context) (err error) {
 		suite = c.measureOrders
 	case "reconcile":
 		suite = c.measureReconciliationAndClose
+	case "sellers":
+		suite = c.measureSellers
 	case "notifications":
 		suite = c.measureNotifications
 	}

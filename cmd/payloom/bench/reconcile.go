@@ -131,17 +131,26 @@ func (r reconcileSuite) measureDay(ctx context.Context, name string, d day) (sce
 }
 
 // timed measures work on vacuumed books, with a buyer paying all the while.
-func (r reconcileSuite) timed(ctx context.Context, work func() error) (took time.Duration, payments sample, err error) {
-	err = r.unbounded(ctx, func(conn *pgx.Conn) error {
+func (r reconcileSuite) timed(ctx context.Context, work func() error) (time.Duration, sample, error) {
+	if err := r.vacuum(ctx); err != nil {
+		return 0, sample{}, err
+	}
+	return r.whilePaying(ctx, work)
+}
+
+func (r reconcileSuite) vacuum(ctx context.Context) error {
+	return r.unbounded(ctx, func(conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, `VACUUM ANALYZE`)
 		if err == nil {
 			_, err = conn.Exec(ctx, `CHECKPOINT`)
 		}
 		return err
 	})
-	if err != nil {
-		return 0, payments, err
-	}
+}
+
+func (r reconcileSuite) whilePaying(
+	ctx context.Context, work func() error,
+) (took time.Duration, payments sample, err error) {
 	var buyer errgroup.Group
 	finished := make(chan struct{})
 	buyer.Go(func() error {

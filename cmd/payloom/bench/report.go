@@ -57,8 +57,9 @@ type scenario struct {
 	SlowestCallbackMS   float64 `json:"slowest_callback_ms,omitzero"`
 
 	Lines         int     `json:"lines,omitzero"`
+	Sellers       int     `json:"sellers,omitzero"`
 	Seconds       float64 `json:"seconds,omitzero"`
-	OfTenth       float64 `json:"of_tenth,omitzero"` // its time, divided by the time for a tenth of the lines
+	OfTenth       float64 `json:"of_tenth,omitzero"` // its time, divided by that at a tenth of the size
 	Payments      int     `json:"payments,omitzero"` // completed meanwhile
 	PaymentMeanMS float64 `json:"payment_mean_ms,omitzero"`
 	PaymentP99MS  float64 `json:"payment_p99_ms,omitzero"`
@@ -103,14 +104,18 @@ func printTable(out io.Writer, scenarios []scenario) error {
 				"callback %.0f ms; %.0f a second afterwards.\n",
 				s.Name, s.OfferedRate, s.ShedRate, s.SlowestHealthMS, s.SlowestCallbackMS, s.RecoveredRate)
 		}
-		if s.Lines > 0 {
-			fmt.Fprintf(&notes, "%s: %d lines in %.1f s, while %d payments completed (mean %.0f ms, p99 %.0f ms).\n",
-				s.Name, s.Lines, s.Seconds, s.Payments, s.PaymentMeanMS, s.PaymentP99MS)
+		size, unit := s.Lines, "lines"
+		if s.Sellers > 0 {
+			size, unit = s.Sellers, "sellers"
+		}
+		if size > 0 {
+			fmt.Fprintf(&notes, "%s: %d %s in %.1f s, while %d payments completed (mean %.0f ms, p99 %.0f ms).\n",
+				s.Name, size, unit, s.Seconds, s.Payments, s.PaymentMeanMS, s.PaymentP99MS)
 		}
 		if s.OfTenth > 0 {
-			fmt.Fprintf(&notes, "%s: %.1f times as long as a tenth of the lines.\n", s.Name, s.OfTenth)
+			fmt.Fprintf(&notes, "%s: %.1f times as long as a tenth of the %s.\n", s.Name, s.OfTenth, unit)
 		}
-		if s.PeakMB > 0 && s.Lines > 0 {
+		if s.PeakMB > 0 && size > 0 {
 			fmt.Fprintf(&notes, "%s: the memory of API, worker and benchmark together peaked at %d MB.\n",
 				s.Name, s.PeakMB)
 		} else if s.PeakMB > 0 {

@@ -58,6 +58,7 @@ type Local struct {
 	ports        ports
 	temporal     *devstack.Temporal
 	api, sandbox *app.Server
+	stopWorker   func() // nil while none runs
 	stops        []func()
 }
 
@@ -189,11 +190,10 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 	if err != nil {
 		return err
 	}
-	stopWorker, err := l.Platform.StartWorker(ctx)
-	if err != nil {
+	if l.stopWorker, err = l.Platform.StartWorker(ctx); err != nil {
 		return err
 	}
-	l.onStop(stopWorker)
+	l.onStop(l.endWorker)
 	l.api = app.Serve(listener, handler, l.Log)
 	l.onStop(l.api.Stop)
 	metrics, err := devstack.Listen(0)
@@ -203,6 +203,23 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 	l.MetricsURL = "http://" + metrics.Addr().String() + "/metrics"
 	l.onStop(app.Serve(metrics, l.Platform.WorkerMetrics(), l.Log).Stop)
 	return nil
+}
+
+func (l *Local) endWorker() {
+	if l.stopWorker != nil {
+		l.stopWorker()
+		l.stopWorker = nil
+	}
+}
+
+// WithoutWorker stops the worker, runs work, and starts the worker again.
+func (l *Local) WithoutWorker(ctx context.Context, work func() error) (err error) {
+	l.endWorker()
+	if err := work(); err != nil {
+		return err
+	}
+	l.stopWorker, err = l.Platform.StartWorker(ctx)
+	return err
 }
 
 // WithoutTemporal kills Temporal, runs work, and starts Temporal again at the same address.
