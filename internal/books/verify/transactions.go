@@ -97,6 +97,7 @@ var transactionRules = []rule{
 				SELECT tenant, id FROM payees UNION ALL
 				SELECT tenant, id FROM fee_plans UNION ALL
 				SELECT tenant, id FROM settlement_plans UNION ALL
+				SELECT tenant, id FROM payout_runs UNION ALL
 				SELECT tenant, id FROM destinations UNION ALL
 				SELECT tenant, id FROM audit_log UNION ALL
 				SELECT tenant, id FROM approvals UNION ALL
