@@ -75,6 +75,8 @@ func (s *system) oneOfEach() exhibits {
 	shown.ids["payees"] = s.addPayee(transfer.To).ID.String()
 	remittance, _ := s.oneRemittance()
 	shown.ids["remittances"] = remittance.ID.String()
+	fee, settlement := s.onePlanOfEach(nil)
+	shown.ids["fee-plans"], shown.ids["settlement-plans"] = fee.ID.String(), settlement.ID.String()
 	s.oneOfEachControl()
 	for _, collection := range controlCollections {
 		shown.ids[collection] = s.ids("/v1/" + collection)[0]

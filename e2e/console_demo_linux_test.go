@@ -31,6 +31,7 @@ var consolePages = []string{
 	"/reconciliation", "/runs", "/runs/rec", "/statements", "/statements/stm", "/breaks", "/breaks/brk", "/order-check",
 	"/in-transit", "/remittances", "/remittances/rmt", "/trial-balance", "/days", "/days/date", "/closes/cls",
 	"/webhooks", "/deliveries/dlv", "/events/evt", "/rules", "/rules/new", "/rules/rul", "/lists", "/switches", "/keys",
+	"/fee-plans", "/fee-plans/fpl", "/settlement-plans", "/settlement-plans/spl", "/plan-backtest",
 	"/operators", "/audit", "/audit/aud",
 }
 

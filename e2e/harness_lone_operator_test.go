@@ -133,6 +133,11 @@ func (w *loneWalk) soundRequests() map[string][]attempt {
 			{operatorPath(w.disabled), `{"disabled": false}`},
 		},
 	}
+	sound["POST /v1/fee-plans"] = bodies(wire.NewFeePlan{Name: "Mine", Currency: "USD", To: w.revenueAccount()})
+	sound["POST /v1/settlement-plans"] = bodies(`{"name": "Mine"}`)
+	sound["POST /v1/plan-backtests"] = bodies(`{"fee": {"percent": "1"}, "currency": "USD"}`)
+	sound["PATCH /v1/accounts/{id}"] = append(sound["PATCH /v1/accounts/{id}"],
+		attempt{"/v1/accounts/" + w.poor.String(), fmt.Sprintf(`{"fee_plan": %q}`, w.ours.ids["fee-plans"])})
 	for _, kind := range []string{"payments", "refunds", "transfers", "payouts"} {
 		sound["POST /v1/"+kind+"/{id}/review"], sound["POST /v1/"+kind+"/{id}/challenge"] = bodies(yes), bodies(yes)
 	}
@@ -152,10 +157,15 @@ func filled(fields ...string) []filling { return []filling{{fields: fields}} }
 func (w *loneWalk) soundForms() map[string][]filling {
 	day, poor, reviewed := string(w.day), w.poor.String(), w.inReview[0].String()
 	rule := filled("name", "All", "expression", "amount_minor > 999999", "decision", "allow", "mode", "live")
+	fee := filled("name", "Mine", "currency", "USD", "to", w.revenueAccount().String())
+	settlement := filled("name", "Mine", "every", "day")
 	upload := func(channel, file string) filling {
 		return filling{fields: []string{"channel", channel, "date", day, "confirm_replacement", "yes"}, file: file}
 	}
 	return map[string][]filling{
+		"/fee-plans add": fee, "/fee-plans/{id} change": fee,
+		"/settlement-plans add": settlement, "/settlement-plans/{id} change": settlement,
+		"/accounts/{id} plans": {{object: poor, fields: []string{"fee_plan", w.ours.ids["fee-plans"]}}},
 		"/profile password": filled("current_password", w.password, "new_password", chosenPassword,
 			"repeated_password", chosenPassword),
 		"/orders/{id} refund": filled("amount", "1.00"),

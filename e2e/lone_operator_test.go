@@ -63,6 +63,10 @@ func (w *loneWalk) powers() []string {
 		UNION ALL SELECT concat_ws(' ', 'hold', id, status) FROM holds WHERE order_id IS NULL
 		UNION ALL SELECT concat_ws(' ', 'overdraft', id, overdraft_limit) FROM accounts WHERE overdraft_limit > 0
 		UNION ALL SELECT concat_ws(' ', 'payee', id, version, last_chosen) FROM payees
+		UNION ALL SELECT concat_ws(' ', 'plan', id, version) FROM fee_plans
+		UNION ALL SELECT concat_ws(' ', 'plan', id, version) FROM settlement_plans
+		UNION ALL SELECT concat_ws(' ', 'on a plan', id, fee_plan_id, settlement_plan_id) FROM accounts
+			WHERE coalesce(fee_plan_id, settlement_plan_id) IS NOT NULL
 		UNION ALL SELECT concat_ws(' ', 'resolved', id) FROM breaks WHERE resolution IS NOT NULL
 		UNION ALL SELECT concat_ws(' ', 'key', id, scopes, digest) FROM api_keys WHERE scopes <> '{read}'
 			AND operator IS NULL

@@ -103,6 +103,7 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 	}
 	one("accounts", byNotes, filters{"owner": {Owner: "owner1"}})
 	few("accounts", filters{"status": {Status: "frozen"}, "type": {Type: "revenue"}, "currency": {Currency: "EUR"}})
+	few("accounts", filters{"fee plan": {FeePlan: "rare"}, "settlement plan": {SettlementPlan: "rare"}})
 	one("transactions", byNotes, byOrder)
 	few("transactions", filters{"type": {Type: "reversal"}})
 	one("holds", byNotes, byOrder)

@@ -45,6 +45,7 @@ var (
 var seeds = map[string]columns{
 	"accounts": {
 		"id": idOf("acc"), "status": rare("frozen", "normal"), "type": rare("revenue", "wallet"), "currency": currency,
+		"fee_plan_id": rare("rare", "usual"), "settlement_plan_id": rare("rare", "usual"),
 		"owner": "'owner' || n", "reference": "suffix", "metadata": metadata,
 	},
 	"transactions": {
