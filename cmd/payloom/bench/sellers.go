@@ -62,7 +62,8 @@ func (c *Command) measureSellers(ctx context.Context, stack *devstack.Stack) ([]
 		return nil, err
 	}
 	whole.OfTenth = rounded(whole.Seconds / tenth.Seconds)
-	whole.Baseline, whole.BaselineRate, whole.Ratio = "a tenth of the sellers", tenth.Rate, rounded(whole.Rate/tenth.Rate)
+	whole.Baseline, whole.BaselineRate = "a tenth of the sellers", tenth.Rate
+	whole.Ratio = rounded(whole.Rate / tenth.Rate)
 	return []scenario{whole, tenth}, verifyBooks(ctx, s.db)
 }
 
@@ -113,8 +114,8 @@ func (s sellerSuite) measureRound(ctx context.Context, name string, sellers int)
 	}
 	mean, p99 := payments.milliseconds()
 	return scenario{
-		Name: name, Rate: rounded(float64(sellers) / took.Seconds()), Sellers: sellers, Seconds: rounded(took.Seconds()),
-		PeakMB:   peakMBOf(os.Getpid()),
+		Name: name, Rate: rounded(float64(sellers) / took.Seconds()), Sellers: sellers,
+		Seconds: rounded(took.Seconds()), PeakMB: peakMBOf(os.Getpid()),
 		Payments: len(payments.latencies), PaymentMeanMS: rounded(mean), PaymentP99MS: rounded(p99),
 	}, s.confirmPaid(ctx, plan.ID, sellers, owed)
 }
@@ -200,7 +201,8 @@ func (s sellerSuite) awaitBank(ctx context.Context, run string) error {
 		var err error
 		first, err = postgres.One(ctx, s.db, pgx.RowTo[id.Order], nil, `
 			SELECT id FROM orders WHERE payout_run_id = $1 AND id >= $2
-				AND (status = 'paying' AND channel_state <> 'pending') IS TRUE ORDER BY id LIMIT 1`, run, first.String())
+				AND (status = 'paying' AND channel_state <> 'pending') IS TRUE ORDER BY id LIMIT 1`,
+			run, first.String())
 		if err != nil {
 			return err
 		}

@@ -28,11 +28,12 @@ func (b OpeningBalance) Post(ctx context.Context, db *postgres.DB) error {
 	return db.InTx(ctx, func(tx pgx.Tx) error {
 		var batch pgx.Batch
 		batch.Queue(`
-			INSERT INTO operators SELECT each, $1, each, '', 'approver', false, '', now() FROM unnest($2::text[]) AS each`,
+			INSERT INTO operators
+			SELECT each, $1, each, '', 'approver', false, '', now() FROM unnest($2::text[]) AS each`,
 			b.Tenant, []id.Operator{proposer, decider})
 		batch.Queue(`
-			INSERT INTO approvals (id, tenant, proposer, decider, kind, payload, summary, reason, created_at, expires_at,
-				status, version, decision_reason, result, failure_detail)
+			INSERT INTO approvals (id, tenant, proposer, decider, kind, payload, summary, reason, created_at,
+				expires_at, status, version, decision_reason, result, failure_detail)
 			VALUES ($1, $2, $3, $4, 'adjustment', '{}', '', '', now(), now(), 'executed', 3, '', '', '')`,
 			approval, b.Tenant, proposer, decider)
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
@@ -44,7 +45,8 @@ func (b OpeningBalance) Post(ctx context.Context, db *postgres.DB) error {
 		}
 		change, err := ledger.Adjustment(access.Approved(b.Tenant, proposer, approval), wire.NewTransaction{
 			Postings: []wire.NewPosting{{
-				From: cash, To: b.Capital, Amount: wire.Decimal(b.Amount.Decimal()), Currency: string(b.Amount.Currency),
+				From: cash, To: b.Capital,
+				Amount: wire.Decimal(b.Amount.Decimal()), Currency: string(b.Amount.Currency),
 			}},
 		})
 		if err != nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -69,12 +68,7 @@ func (s *Service) doubtAfterRestore(
 		if !r.Resumed {
 			return "a restore is in progress", nil
 		}
-		from, through := s.channels.Day(p.channel, r.BackupAt), s.channels.Day(p.channel, r.BeganAt)
-		isBank := s.channels.IsBank(tenant, p.channel)
-		if isBank { // It may pay a forgotten file days after the restore.
-			through = s.orders.PayingWindow(tenant, p.channel, r.BackupAt, r.BeganAt).Through
-		}
-		doubt, err := doubtOfDays(ctx, q, tenant, p, isBank, from, through)
+		doubt, err := s.doubtOfGap(ctx, q, tenant, p, r)
 		if err != nil {
 			return "", err
 		}
@@ -89,20 +83,25 @@ func (s *Service) doubtAfterRestore(
 const selectDoubt = `
 	SELECT first, first > $5 OR CASE WHEN $6 THEN bank_has_stated($2, $3, first, $5) ELSE (
 			SELECT count(DISTINCT date) > $5 - first FROM reconciliations
-			WHERE channel = $2 AND date BETWEEN first AND $5 AND status = 'completed') END,
+			WHERE channel = $2 AND date BETWEEN first AND $5 AND status = 'completed' AND created_at >= $7) END,
 		(SELECT min(id) FROM breaks WHERE tenant = $1 AND status = 'open' AND channel = $2
 			AND kind = 'missing_in_platform' AND date BETWEEN first AND $5)
 	FROM greatest($4::date, (
 		SELECT min(coalesce(first_day, date)) FROM reconciliations WHERE channel = $2 AND status = 'completed'
 	)) AS first`
 
-func doubtOfDays(
-	ctx context.Context, q postgres.Querier, tenant id.Tenant, p purse, isBank bool, from, through calendar.Date,
+func (s *Service) doubtOfGap(
+	ctx context.Context, q postgres.Querier, tenant id.Tenant, p purse, r restore,
 ) (string, error) {
 	const cause = "a restore may have forgotten payouts"
+	from, through := s.channels.Day(p.channel, r.BackupAt), s.channels.Day(p.channel, r.BeganAt)
+	isBank := s.channels.IsBank(tenant, p.channel)
+	if isBank { // It may pay a forgotten file days after the restore.
+		through = s.orders.PayingWindow(tenant, p.channel, r.BackupAt, r.BeganAt).Through
+	}
 	var stated bool
 	var unexplained id.Break
-	err := q.QueryRow(ctx, selectDoubt, tenant, p.channel, p.currency, from, through, isBank).
+	err := q.QueryRow(ctx, selectDoubt, tenant, p.channel, p.currency, from, through, isBank, r.BeganAt).
 		Scan(&from, &stated, &unexplained)
 	switch {
 	case err != nil:

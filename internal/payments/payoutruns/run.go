@@ -187,7 +187,8 @@ func (s *Service) Fail(ctx context.Context, runID id.PayoutRun, detail string) (
 
 func (s *Service) queueEnd(batch *pgx.Batch, run *Run, status wire.PayoutRunStatus) {
 	run.Status, run.FinishedAt = status, new(s.orders.Now())
-	batch.Queue(`UPDATE payout_runs SET status = $2, failure_detail = $3, finished_at = $4, due_at = NULL WHERE id = $1`,
+	batch.Queue(`
+		UPDATE payout_runs SET status = $2, failure_detail = $3, finished_at = $4, due_at = NULL WHERE id = $1`,
 		run.ID, run.Status, run.FailureDetail, run.FinishedAt)
 	events.Queue(batch, events.New(run.Tenant, events.Type("payout_run."+status), 1, view{*run, s.links}.Wire()))
 }

@@ -54,7 +54,8 @@ func openMarket(t *testing.T, schedule *wire.PayoutSchedule) *market {
 	m.plans = &plans.Service{DB: m.DB}
 	m.payees = payees.NewService(m.DB, cappedRoutes{}, m.Keyring, payees.DefaultDelay, m.Now)
 	m.Ledger.ChoosePayee = m.payees.Choose
-	plan, err := m.plans.CreateSettlement(t.Context(), actor, nil, wire.NewSettlementPlan{Name: "Plan", Payout: schedule})
+	plan, err := m.plans.CreateSettlement(t.Context(), actor, nil,
+		wire.NewSettlementPlan{Name: "Plan", Payout: schedule})
 	require.NoError(t, err)
 	m.plan = plan.ID
 	m.Elapse(time.Since(m.Now()))
@@ -138,7 +139,8 @@ func TestARunPaysOrSkipsEachSellerAsItsPreviewSaid(t *testing.T) {
 	_, err = m.payees.Update(t.Context(), actor, nil, m.Standing(m.seller("14.00")).Payee,
 		wire.PayeePatch{Destination: wire.Pairs{"account": "87654321"}})
 	require.NoError(t, err)
-	m.Move(m.Account(wire.NewAccount{Currency: "USD", SettlementPlan: m.plan, OverdraftLimit: "5.00"}), m.Wallet(), "5.00")
+	m.Move(m.Account(wire.NewAccount{Currency: "USD", SettlementPlan: m.plan, OverdraftLimit: "5.00"}),
+		m.Wallet(), "5.00")
 	m.seller("1000.01")
 	m.seller("40.01")
 	m.seller("10.00")
@@ -208,7 +210,8 @@ func TestRunsAtOnceAndRepeatedStepsPayEachSellerOnce(t *testing.T) {
 	}
 	workers.Wait()
 	assert.Equal(t, 3, m.finish(first).Payouts+m.finish(second).Payouts)
-	assert.Equal(t, []string{"paying", "paying", "paying"}, ordertest.Column[string](m.Books, `SELECT status FROM orders`))
+	assert.Equal(t, []string{"paying", "paying", "paying"},
+		ordertest.Column[string](m.Books, `SELECT status FROM orders`))
 	assert.Len(t, ordertest.Column[string](m.Books, `SELECT id FROM events WHERE type = 'payout_run.completed'`), 2)
 }
 
@@ -267,8 +270,13 @@ func TestAfterARestoreNobodyIsPaidUntilTheGapIsReconciled(t *testing.T) {
 	assert.Equal(t, wire.SkipReasonPaused, skipped.Skipped)
 	assert.Contains(t, skipped.Detail, "reconcile acme for every day from "+day)
 
-	m.exec(`INSERT INTO reconciliations (id, tenant, channel, date, status, description, created_at)
-		VALUES ($1, $2, 'acme', $3, 'completed', '', now())`, id.New[id.Reconciliation](), actor.Tenant, day)
+	reconcile := func(at time.Time) {
+		m.exec(`INSERT INTO reconciliations (id, tenant, channel, date, status, description, created_at)
+			VALUES ($1, $2, 'acme', $3, 'completed', '', $4)`, id.New[id.Reconciliation](), actor.Tenant, day, at)
+	}
+	reconcile(m.Now().Add(-49 * time.Hour))
+	assert.Zero(t, m.run().Payouts, "a run from the backup has seen nothing of the gap")
+	reconcile(m.Now())
 	assert.Equal(t, 1, m.run().Payouts)
 }
 
