@@ -41,6 +41,7 @@ import (
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/payments/risk"
+	"github.com/payloom/payloom/internal/payments/sellers"
 	"github.com/payloom/payloom/internal/payments/switches"
 	"github.com/payloom/payloom/internal/staff/identity/keys"
 	"github.com/payloom/payloom/internal/staff/identity/operators"
@@ -61,6 +62,7 @@ type Server struct {
 	Timelines *timeline.Reader
 	Closing   *dayclose.Service
 	Reports   *reports.Service
+	Sellers   *sellers.Service
 	Reconcile *reconcile.Service
 	Breaks    *breaks.Service
 	Events    *events.Feed

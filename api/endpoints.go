@@ -86,6 +86,7 @@ func (s *Server) endpoints() map[string]endpoint {
 	maps.Copy(all, s.planEndpoints())
 	maps.Copy(all, s.payoutRunEndpoints())
 	maps.Copy(all, s.reportEndpoints())
+	maps.Copy(all, s.sellerEndpoints())
 	maps.Copy(all, s.controlEndpoints())
 	maps.Copy(all, s.notificationEndpoints())
 	maps.Copy(all, s.orderEndpoints(sm.Payment, "Payment"))

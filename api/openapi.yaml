@@ -268,6 +268,28 @@ paths:
       responses:
         "200": {description: The statement., content: {text/csv: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/accounts/{id}/seller-statement:
+    get:
+      operationId: getSellerStatement
+      tags: [Accounts]
+      summary: Read what a seller earned, paid in fees and was paid in a period
+      description: Items come oldest first, in pages. Pass the reply's `before` back with its cursor.
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Since"}, {$ref: "#/components/parameters/Before"}, {$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
+      responses:
+        "200": {description: The statement., content: {application/json: {schema: {$ref: "#/components/schemas/SellerStatement"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/accounts/{id}/seller-statement/export:
+    get:
+      operationId: exportSellerStatement
+      tags: [Accounts]
+      summary: Download the whole of a seller's statement
+      description: Its tables are the balances, the totals and the items. At most 1,000,000 items in XLSX or 10,000,000 in CSV.
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Since"}, {$ref: "#/components/parameters/Before"}, {$ref: "#/components/parameters/FileFormat"}]
+      responses:
+        "200": {$ref: "#/components/responses/Spreadsheet"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/accounts/{id}/entries:
     get:
       operationId: listEntries
@@ -737,6 +759,30 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}]
       responses:
         "200": {$ref: "#/components/responses/Order"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payouts/{id}/items:
+    get:
+      operationId: listPayoutItems
+      tags: [Payouts]
+      summary: List what a payout was for
+      description: |
+        Items come in the order in which their money became free, and their `net`s add up to the payout's `amount`.
+        A payout that has put no hold has none. Those of a failed or canceled payout are listed again in a later one.
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/Cursor"}]
+      responses:
+        "200": {$ref: "#/components/responses/PayoutItems"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payouts/{id}/items/export:
+    get:
+      operationId: exportPayoutItems
+      tags: [Payouts]
+      summary: Download all of a payout's items
+      description: At most 1,000,000 rows in XLSX or 10,000,000 in CSV.
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/FileFormat"}]
+      responses:
+        "200": {$ref: "#/components/responses/Spreadsheet"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payouts/{id}/timeline:
     get:
@@ -2531,6 +2577,14 @@ components:
             allOf:
               - $ref: "#/components/schemas/Page"
               - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Dispute"}}}}
+    PayoutItems:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/PayoutItem"}}}}
     Entries:
       description: One page.
       content:
@@ -3423,6 +3477,39 @@ components:
         currency: {$ref: "#/components/schemas/Currency"}
         at: {$ref: "#/components/schemas/Time"}
         proof: {allOf: [{$ref: "#/components/schemas/ItemProof"}], x-go-type: "*ItemProof"}
+    SellerStatement:
+      type: object
+      description: The opening `balance` plus the items' `net`s is the closing one.
+      required: [account, currency, since, before, opening, closing, items, has_more, next_cursor]
+      properties:
+        account: {$ref: "#/components/schemas/AccountID"}
+        currency: {$ref: "#/components/schemas/Currency"}
+        since: {$ref: "#/components/schemas/Time"}
+        before: {$ref: "#/components/schemas/Time"}
+        opening: {$ref: "#/components/schemas/SellerBalances"}
+        closing: {$ref: "#/components/schemas/SellerBalances"}
+        total: {allOf: [{$ref: "#/components/schemas/ItemTotal"}], x-go-type: "*ItemTotal", description: "Of the whole period. Only the first page has it."}
+        totals: {type: array, items: {$ref: "#/components/schemas/ItemTotal"}, description: "The same, for each type of item."}
+        items: {type: array, items: {$ref: "#/components/schemas/PayoutItem"}}
+        has_more: {type: boolean}
+        next_cursor: {type: string, nullable: true, x-go-type-skip-optional-pointer: false}
+    SellerBalances:
+      type: object
+      description: Where a seller stood at one moment. `pending` and `reserved` are parts of `balance`.
+      required: [balance, pending, reserved]
+      properties:
+        balance: {$ref: "#/components/schemas/Amount"}
+        pending: {$ref: "#/components/schemas/Amount"}
+        reserved: {$ref: "#/components/schemas/Amount"}
+    ItemTotal:
+      type: object
+      required: [count, gross, fee, net]
+      properties:
+        type: {$ref: "#/components/schemas/ItemType"}
+        count: {type: integer}
+        gross: {$ref: "#/components/schemas/Amount"}
+        fee: {$ref: "#/components/schemas/Amount"}
+        net: {$ref: "#/components/schemas/Amount"}
     ItemProof:
       type: object
       description: The line of a channel's statement that proved an item.

@@ -176,6 +176,64 @@ func (c *Client) FreezeAccount(ctx context.Context, id string, body Action, opti
 	return reply, err
 }
 
+// GetSellerStatementParams is the query of [Client.GetSellerStatement]. A zero field is left out.
+type GetSellerStatementParams struct {
+	// Created at or after this time.
+	Since time.Time
+	// Created before this time.
+	Before time.Time
+	Limit  int
+	// The `next_cursor` of the page before.
+	Cursor string
+}
+
+func (p GetSellerStatementParams) query() url.Values {
+	query := url.Values{}
+	setTime(query, "since", p.Since)
+	setTime(query, "before", p.Before)
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	return query
+}
+
+// GetSellerStatement calls GET /v1/accounts/{id}/seller-statement. Read what a seller earned, paid in fees and was paid in a period.
+//
+// Items come oldest first, in pages. Pass the reply's `before` back with its cursor.
+func (c *Client) GetSellerStatement(ctx context.Context, id string, params GetSellerStatementParams) (reply SellerStatement, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/accounts/{id}/seller-statement", "id", id), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// ExportSellerStatementParams is the query of [Client.ExportSellerStatement]. A zero field is left out.
+type ExportSellerStatementParams struct {
+	// Created at or after this time.
+	Since time.Time
+	// Created before this time.
+	Before time.Time
+	// One of [csv xlsx].
+	Format string
+}
+
+func (p ExportSellerStatementParams) query() url.Values {
+	query := url.Values{}
+	setTime(query, "since", p.Since)
+	setTime(query, "before", p.Before)
+	set(query, "format", p.Format)
+	return query
+}
+
+// ExportSellerStatement calls GET /v1/accounts/{id}/seller-statement/export. Download the whole of a seller's statement.
+//
+// Its tables are the balances, the totals and the items. At most 1,000,000 items in XLSX or 10,000,000 in CSV.
+func (c *Client) ExportSellerStatement(ctx context.Context, id string, params ExportSellerStatementParams, into io.Writer) (err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/accounts/{id}/seller-statement/export", "id", id), query: params.query(), into: into,
+	})
+	return err
+}
+
 // GetStatementParams is the query of [Client.GetStatement]. A zero field is left out.
 type GetStatementParams struct {
 	// Created at or after this time.
@@ -1836,6 +1894,62 @@ func (c *Client) AnswerPayoutChallenge(ctx context.Context, id string, body Verd
 		method: "POST", path: fill("/v1/payouts/{id}/challenge", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
 	return reply, err
+}
+
+// ListPayoutItemsParams is the query of [Client.ListPayoutItems]. A zero field is left out.
+type ListPayoutItemsParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+}
+
+func (p ListPayoutItemsParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	return query
+}
+
+// ListPayoutItems yields the objects of [Client.ListPayoutItemsPage], and fetches each page when it is needed.
+func (c *Client) ListPayoutItems(ctx context.Context, id string, params ListPayoutItemsParams) iter.Seq2[PayoutItem, error] {
+	return all(params.Cursor, func(cursor string) (Page[PayoutItem], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListPayoutItemsPage(ctx, id, params)
+	})
+}
+
+// ListPayoutItemsPage calls GET /v1/payouts/{id}/items. List what a payout was for.
+//
+// Items come in the order in which their money became free, and their `net`s add up to the payout's `amount`.
+// A payout that has put no hold has none. Those of a failed or canceled payout are listed again in a later one.
+func (c *Client) ListPayoutItemsPage(ctx context.Context, id string, params ListPayoutItemsParams) (reply Page[PayoutItem], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/payouts/{id}/items", "id", id), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// ExportPayoutItemsParams is the query of [Client.ExportPayoutItems]. A zero field is left out.
+type ExportPayoutItemsParams struct {
+	// One of [csv xlsx].
+	Format string
+}
+
+func (p ExportPayoutItemsParams) query() url.Values {
+	query := url.Values{}
+	set(query, "format", p.Format)
+	return query
+}
+
+// ExportPayoutItems calls GET /v1/payouts/{id}/items/export. Download all of a payout's items.
+//
+// At most 1,000,000 rows in XLSX or 10,000,000 in CSV.
+func (c *Client) ExportPayoutItems(ctx context.Context, id string, params ExportPayoutItemsParams, into io.Writer) (err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/payouts/{id}/items/export", "id", id), query: params.query(), into: into,
+	})
+	return err
 }
 
 // RetryPayout calls POST /v1/payouts/{id}/retry. Wake a payout's workflow and have it look again.

@@ -60,6 +60,7 @@ type accountStory struct {
 	Chart     chart
 	Holds     wire.Page[wire.Hold]
 	Proposals []wire.Approval
+	Seller    sellerStory
 }
 
 func (c *Console) account(v *visit) (_ page, err error) {
@@ -86,6 +87,9 @@ func (c *Console) account(v *visit) (_ page, err error) {
 		return page{}, err
 	}
 	if s.Proposals, err = c.pendingFor(v, s.ID.String()); err != nil {
+		return page{}, err
+	}
+	if s.Seller, err = c.sellerOf(v, s.Account); err != nil {
 		return page{}, err
 	}
 	s.Holds, err = c.Ledger.ListHolds(v.ctx, v.Actor,

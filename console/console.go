@@ -34,6 +34,7 @@ import (
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/payments/risk"
+	"github.com/payloom/payloom/internal/payments/sellers"
 	"github.com/payloom/payloom/internal/payments/switches"
 	"github.com/payloom/payloom/internal/staff/approvals"
 	"github.com/payloom/payloom/internal/staff/identity/invitations"
@@ -80,6 +81,7 @@ type Console struct {
 	Reconcile   *reconcile.Service
 	Closing     *dayclose.Service
 	Ledger      *ledger.Service
+	Sellers     *sellers.Service
 	Timelines   *timeline.Reader
 	Breaks      *breaks.Service
 	Reports     *reports.Service

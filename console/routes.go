@@ -70,6 +70,8 @@ func (c *Console) routes() []route {
 			"unblock": {operator, proposeOfPayee(wire.ApprovalKindPayeeUnblock)},
 			"remove":  {operator, proposeOfPayee(wire.ApprovalKindPayeeRemoval)},
 		}},
+		{"/seller-statements/{id}", "/accounts", viewer, c.sellerStatement, nil},
+		{"/payout-items/{id}", "/orders", viewer, c.payoutItems, nil},
 		{"/holds", "/accounts", viewer, c.holds, nil},
 		{"/holds/{id}", "/accounts", viewer, c.hold, nil},
 		{"/transactions/{id}", "/accounts", viewer, c.transaction, nil},

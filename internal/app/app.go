@@ -40,6 +40,7 @@ import (
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/payments/risk"
+	"github.com/payloom/payloom/internal/payments/sellers"
 	"github.com/payloom/payloom/internal/staff/approvals"
 	"github.com/payloom/payloom/internal/staff/approvals/proposals"
 	"github.com/payloom/payloom/internal/staff/identity/keys"
@@ -206,6 +207,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	}
 	p.api.Remittances = remittance.NewService(p.DB, start.Orders, registry, restores.BeforeOutflow)
 	p.api.Plans = p.newPlans(registry, start.Orders)
+	p.api.Sellers = &sellers.Service{DB: p.DB, Ledger: p.api.Ledger}
 	p.api.Ledger.GuardWith(p.risk.Guard)
 	if err := p.wirePayees(options.Config); err != nil {
 		return err

@@ -2165,6 +2165,21 @@ type ItemProof struct {
 	Statement  id.Statement `json:"statement"`
 }
 
+// ItemTotal defines model for ItemTotal.
+type ItemTotal struct {
+	Count int `json:"count"`
+
+	// Fee Major units, with the currency's own number of decimals.
+	Fee Amount `json:"fee"`
+
+	// Gross Major units, with the currency's own number of decimals.
+	Gross Amount `json:"gross"`
+
+	// Net Major units, with the currency's own number of decimals.
+	Net  Amount   `json:"net"`
+	Type ItemType `json:"type,omitempty"`
+}
+
 // ItemType defines model for ItemType.
 type ItemType string
 
@@ -3633,6 +3648,18 @@ type SecretRotation struct {
 // SeenVersion The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 type SeenVersion = *int
 
+// SellerBalances Where a seller stood at one moment. `pending` and `reserved` are parts of `balance`.
+type SellerBalances struct {
+	// Balance Major units, with the currency's own number of decimals.
+	Balance Amount `json:"balance"`
+
+	// Pending Major units, with the currency's own number of decimals.
+	Pending Amount `json:"pending"`
+
+	// Reserved Major units, with the currency's own number of decimals.
+	Reserved Amount `json:"reserved"`
+}
+
 // SellerOutcome What a payout run did, or would do, for one seller.
 type SellerOutcome struct {
 	Account AccountID `json:"account"`
@@ -3646,6 +3673,31 @@ type SellerOutcome struct {
 	Payee    PayeeID    `json:"payee,omitempty"`
 	Payout   OrderID    `json:"payout,omitempty"`
 	Skipped  SkipReason `json:"skipped,omitempty"`
+}
+
+// SellerStatement The opening `balance` plus the items' `net`s is the closing one.
+type SellerStatement struct {
+	Account AccountID `json:"account"`
+	Before  Time      `json:"before"`
+
+	// Closing Where a seller stood at one moment. `pending` and `reserved` are parts of `balance`.
+	Closing SellerBalances `json:"closing"`
+
+	// Currency Example: USD
+	Currency   Currency     `json:"currency"`
+	HasMore    bool         `json:"has_more"`
+	Items      []PayoutItem `json:"items"`
+	NextCursor *string      `json:"next_cursor"`
+
+	// Opening Where a seller stood at one moment. `pending` and `reserved` are parts of `balance`.
+	Opening SellerBalances `json:"opening"`
+	Since   Time           `json:"since"`
+
+	// Total Of the whole period. Only the first page has it.
+	Total *ItemTotal `json:"total,omitempty"`
+
+	// Totals The same, for each type of item.
+	Totals []ItemTotal `json:"totals,omitempty"`
 }
 
 // SettlementPlan defines model for SettlementPlan.
