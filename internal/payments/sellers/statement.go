@@ -43,8 +43,10 @@ func (s *Service) OpenStatement(
 	return st, err
 }
 
+// stretch returns the period in whole ticks, as the database has them.
 func (st Statement) stretch() stretch {
-	return stretch{after: st.period.Since.Add(-tick), through: st.period.Before.Add(-tick)}
+	tickBefore := func(moment time.Time) time.Time { return moment.Add(-time.Nanosecond).Truncate(tick) }
+	return stretch{after: tickBefore(st.period.Since), through: tickBefore(st.period.Before)}
 }
 
 func (s seller) balancesAfter(ctx context.Context, moment time.Time, balance money.Money) (wire.SellerBalances, error) {
