@@ -112,12 +112,13 @@ func Do[K id.Kind](
 
 	err := claimThen(act)
 	if decline, ok := errors.AsType[*problem.Problem](err); ok && decline.Code.IsDecline() {
+		declined := err // The caller may look for more in it than the problem.
 		// Rolling back gave up the key. If a repeat has claimed it since, that one's answer stands.
 		err = claimThen(func(tx pgx.Tx) error {
 			return Refuse(ctx, tx, []Refusal{{Key: request.Key, Problem: decline}})
 		})
 		if err == nil && len(earlier) == 0 {
-			return "", decline
+			return "", declined
 		}
 	}
 	if answer, repeated := earlier[request.Key]; repeated && err == nil {
