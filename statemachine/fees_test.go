@@ -22,7 +22,8 @@ func drawDivision(t *rapid.T) sm.Division {
 		share := sm.Share{Account: id.Account(fmt.Sprint(n)), Minor: rapid.Int64Range(1, 10_000).Draw(t, "share")}
 		gross = append(gross, share)
 		// The first two may get fees as well as a share.
-		if to := rapid.SampledFrom([]id.Account{"", "0", "1", "revenue"}).Draw(t, "to"); to != "" && to != share.Account {
+		to := rapid.SampledFrom([]id.Account{"", "0", "1", "revenue"}).Draw(t, "to")
+		if to != "" && to != share.Account {
 			fees = append(fees, sm.PlanFee{
 				Payee: share.Account, To: to, Minor: rapid.Int64Range(0, share.Minor).Draw(t, "fee"),
 				Kept: rapid.Bool().Draw(t, "kept"),

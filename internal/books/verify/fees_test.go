@@ -38,8 +38,9 @@ func (b *books) writeFees() {
 		ChannelFee: wire.ChannelFeeBearerPayee,
 	}))
 	seller := must(b.ledger.OpenAccount(b.ctx, actor, nil, wire.NewAccount{Currency: "USD", FeePlan: plan.ID}))
-	payment := b.hear(b.admit("priced payment", must(b.orders.AcceptPayment(b.ctx, actor, nil,
-		wire.NewPayment{Channel: "priced", To: seller.ID, Amount: "100", Currency: "USD"}))), sm.Paid, provider.Succeeded)
+	sale := wire.NewPayment{Channel: "priced", To: seller.ID, Amount: "100", Currency: "USD"}
+	payment := b.hear(b.admit("priced payment", must(b.orders.AcceptPayment(b.ctx, actor, nil, sale))), sm.Paid,
+		provider.Succeeded)
 	b.hear(b.admit("priced refund", must(b.orders.AcceptRefund(b.ctx, actor, nil,
 		wire.NewRefund{Payment: payment, Amount: "20"}))), sm.Paid, provider.Succeeded)
 

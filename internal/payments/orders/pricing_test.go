@@ -134,8 +134,10 @@ func TestADisputeTreatsTheFeeAsARefundDoesAndAWinUndoesThat(t *testing.T) {
 		opened, partlyWon [2]string
 		fees              []int64
 	}{
-		"returned": {tenPercent, [2]string{"0.00", "0.00"}, [2]string{"27.00", "3.00"}, []int64{10_00, -10_00, 3_00, 7_00}},
-		"kept":     {tenPercentKept, [2]string{"-10.00", "10.00"}, [2]string{"20.00", "10.00"}, []int64{10_00, 0, 0, 0}},
+		"returned": {
+			tenPercent, [2]string{"0.00", "0.00"}, [2]string{"27.00", "3.00"}, []int64{10_00, -10_00, 3_00, 7_00},
+		},
+		"kept": {tenPercentKept, [2]string{"-10.00", "10.00"}, [2]string{"20.00", "10.00"}, []int64{10_00, 0, 0, 0}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := openShop(t)

@@ -35,7 +35,9 @@ func TestThePayeeBearsTheFeeOfTheLineAsItStands(t *testing.T) {
 	assert.Equal(t, "89.40", d.Standing(seller.Wallet).Held)
 	assert.Equal(t, "0.60", d.Get(payment).PlanFees[0].ChannelFee)
 
-	for _, corrected := range [][3]string{{"0.90", "89.10", "10.90"}, {"95", "0.00", "100.00"}, {"0.20", "89.80", "10.20"}} {
+	for _, corrected := range [][3]string{
+		{"0.90", "89.10", "10.90"}, {"95", "0.00", "100.00"}, {"0.20", "89.80", "10.20"},
+	} {
 		d.reconcile(today, line{order: payment, fee: corrected[0]}, other)
 		d.assertPriced(seller, corrected[1], corrected[2])
 		d.verify()
