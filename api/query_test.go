@@ -19,6 +19,7 @@ var badParameters = map[string][]string{
 	"kind":    {"odd"},
 	"account": {"acc_short"}, "order": {id.New[id.Account]().String()}, "payment": {"7"}, "currency": {"DOLLARS"},
 	"fee_plan": {"7"}, "settlement_plan": {"7"},
+	"payout_run": {"run_short"}, "skipped": {"idle"},
 	"metadata": {"x"}, "surprise": {"1"},
 	"needs_attention": {"maybe"}, "at": {"noon", "2026-01-01", "0001-01-01T00:00:00Z"},
 	"destination": {"whe_short"}, "transport": {"sms"}, "event": {"7"}, "delivery": {"7"},
@@ -29,6 +30,7 @@ var owners = map[string]string{
 	"/v1/risk/rules":       id.New[id.RiskRule]().String(),
 	"/v1/fee-plans":        id.New[id.FeePlan]().String(),
 	"/v1/settlement-plans": id.New[id.SettlementPlan]().String(),
+	"/v1/payout-runs":      id.New[id.PayoutRun]().String(),
 	"/v1/remittances":      id.New[id.Remittance]().String(),
 }
 

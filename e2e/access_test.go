@@ -77,6 +77,8 @@ func (s *system) oneOfEach() exhibits {
 	shown.ids["remittances"] = remittance.ID.String()
 	fee, settlement := s.onePlanOfEach(nil)
 	shown.ids["fee-plans"], shown.ids["settlement-plans"] = fee.ID.String(), settlement.ID.String()
+	run := s.onePayoutRun()
+	shown.ids["payout-runs"], shown.ids["payout-preview"] = run.ID.String(), run.SettlementPlan.String()
 	s.oneOfEachControl()
 	for _, collection := range controlCollections {
 		shown.ids[collection] = s.ids("/v1/" + collection)[0]

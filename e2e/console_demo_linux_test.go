@@ -30,6 +30,7 @@ var consolePages = []string{
 	"/approvals", "/approvals/apr", "/payees", "/payees/pye",
 	"/reconciliation", "/runs", "/runs/rec", "/statements", "/statements/stm", "/breaks", "/breaks/brk", "/order-check",
 	"/in-transit", "/remittances", "/remittances/rmt", "/trial-balance", "/days", "/days/date", "/closes/cls",
+	"/payout-runs", "/payout-runs/run", "/payout-preview/spl",
 	"/webhooks", "/deliveries/dlv", "/events/evt", "/rules", "/rules/new", "/rules/rul", "/lists", "/switches", "/keys",
 	"/fee-plans", "/fee-plans/fpl", "/settlement-plans", "/settlement-plans/spl", "/plan-backtest",
 	"/operators", "/audit", "/audit/aud",

@@ -118,6 +118,7 @@ func (w *loneWalk) soundRequests() map[string][]attempt {
 		"POST /v1/risk/backtests":      bodies(`{"expression": "amount_minor > 0"}`),
 		"POST /v1/risk/lists":          bodies(`{"list": "allow", "by": "device", "value": "mine"}`),
 		"POST /v1/risk/events":         bodies(`{"type": "login", "context": {"user": "u"}}`),
+		"POST /v1/payout-runs":         bodies(fmt.Sprintf(`{"settlement_plan": %q}`, w.ours.ids["payout-preview"])),
 		"POST /v1/closes":              bodies(wire.NewDayClose{Date: w.ours.day}),
 		"POST /v1/order-checks":        {{"/v1/order-checks" + checks, ownOrders}},
 		"POST /v1/order-checks/export": {{"/v1/order-checks/export" + checks, ownOrders}},

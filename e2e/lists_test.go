@@ -128,6 +128,7 @@ func TestLists(t *testing.T) {
 	objects, filters := s.filterable()
 	s.addNotificationLists(objects, filters)
 	s.addControlLists(objects, filters)
+	s.addPayoutRunLists(objects, filters)
 	s.addPlanLists(objects, filters)
 	s.newKey(pgtest.Tenant, "read")
 
