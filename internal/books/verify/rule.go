@@ -39,7 +39,7 @@ type sums struct {
 }
 
 var rules = slices.Concat(transactionRules, accountRules, sealRules, dayRules, orderRules, bookingRules, disputeRules,
-	holdingRules, channelRules, bankRules, feeRules, payeeRules)
+	holdingRules, channelRules, bankRules, feeRules, payeeRules, itemRules)
 
 // scope narrows what rules read. The zero scope is everything.
 type scope struct {
