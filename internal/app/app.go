@@ -202,6 +202,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	p.shareLimits(pools.limits, registry, options.Log)
 	restores := restore.NewDetector(p.DB, starter.Marks{Temporal: p.Temporal, TaskQueue: options.TaskQueue},
 		options.Log)
+	p.onClose(restores.Close)
 	if err := restores.Start(ctx); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 
+	"github.com/payloom/payloom/internal/base/gather"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -15,6 +16,11 @@ import (
 
 // markEvery bounds what a rewind can forget unnoticed. That is never money that went out, which has a mark of its own.
 const markEvery = 10 * time.Second
+
+const (
+	markTimeout = 30 * time.Second
+	mostCallers = 100_000 // that wait for one mark
+)
 
 // MarkStore keeps one number for each installation, where no restore of the database reaches.
 type MarkStore interface {
@@ -29,16 +35,16 @@ type Detector struct {
 	db      *postgres.DB
 	outside MarkStore
 	log     *zap.Logger
-
-	turn chan struct{} // guards the rest
-	// The last mark began at this time, and so covers everything that was committed before.
-	markBegan time.Time
-	restoring bool
+	marks   *gather.Group[struct{}, bool] // each answers whether a restore is in progress
 }
 
 // NewDetector returns a detector of db.
 func NewDetector(db *postgres.DB, outside MarkStore, log *zap.Logger) *Detector {
-	return &Detector{db: db, outside: outside, log: log, turn: make(chan struct{}, 1)}
+	d := &Detector{db: db, outside: outside, log: log}
+	d.marks = gather.New(gather.Limits{
+		Lanes: 1, Size: mostCallers, Waiting: mostCallers, Patience: markTimeout, Timeout: markTimeout,
+	}, d.markFor)
+	return d
 }
 
 // Start begins a restore if the database is a copy. That much can be told without Temporal.
@@ -105,29 +111,30 @@ func (d *Detector) BeforeOutflow(ctx context.Context) error {
 }
 
 // Check compares the marks, sets the next, and reports whether a restore is in progress. Callers that arrive while
-// one mark is being set share the next.
+// one mark is being set share the next, which begins after all that they have committed.
 func (d *Detector) Check(ctx context.Context) (restoring bool, err error) {
-	asked := time.Now()
-	select {
-	case d.turn <- struct{}{}:
-		defer func() { <-d.turn }()
-	case <-ctx.Done():
-		return false, ctx.Err()
-	}
-	if d.markBegan.After(asked) {
-		return d.restoring, nil
-	}
-	began := time.Now()
+	return d.marks.Do(ctx, struct{}{})
+}
+
+// Close cuts short the mark that is being set, and refuses any other.
+func (d *Detector) Close() { d.marks.Close() }
+
+// markFor sets one mark for all the callers. It has a time limit of its own: under that of the one who has waited
+// longest, a slow Temporal would have every mark given up just before its end.
+func (d *Detector) markFor(ctx context.Context, callers []*gather.Job[struct{}, bool]) {
+	var restoring bool
 	// Processes take turns too, or a slow one could put the outside mark back.
-	err = d.db.Exclusively(ctx, "mark", func(conn *pgx.Conn) error {
+	err := d.db.Exclusively(ctx, "mark", func(conn *pgx.Conn) (err error) {
 		restoring, err = d.setMark(ctx, conn)
 		return err
 	})
 	if err != nil {
-		return false, fmt.Errorf("check whether the database was restored: %w", err)
+		gather.Fail(callers, fmt.Errorf("check whether the database was restored: %w", err))
+		return
 	}
-	d.markBegan, d.restoring = began, restoring
-	return restoring, nil
+	for _, caller := range callers {
+		caller.Finish(restoring, nil)
+	}
 }
 
 func (d *Detector) setMark(ctx context.Context, conn *pgx.Conn) (restoring bool, err error) {
