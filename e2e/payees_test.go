@@ -89,7 +89,8 @@ func TestTwoPeopleRedirectASellersMoneyAndTheOldFileStaysHome(t *testing.T) {
 			}},
 		} {
 			send := func(destination string) reply {
-				return client{t: t, url: s.url, key: c.key}.do(c.method, c.path, c.body(destination), idempotencyKey, c.method)
+				caller := client{t: t, url: s.url, key: c.key}
+				return caller.do(c.method, c.path, c.body(destination), idempotencyKey, c.method)
 			}
 			first := send(`{"account": "11110000"}`)
 			require.Less(t, first.status, 300, string(first.body))

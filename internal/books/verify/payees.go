@@ -9,7 +9,8 @@ var payeeRules = []rule{
 			WHEN (o.payee_revision BETWEEN 1 AND p.revision) IS NOT TRUE
 				THEN format('it has copied a destination that %s never had', o.payee_id)
 		END
-		FROM orders o LEFT JOIN LATERAL (SELECT account_id, revision FROM payees WHERE id = o.payee_id OFFSET 0) p ON true
+		FROM orders o
+		LEFT JOIN LATERAL (SELECT account_id, revision FROM payees WHERE id = o.payee_id OFFSET 0) p ON true
 		WHERE o.payee_id IS NOT NULL`},
 
 	{name: "account_payee", query: `

@@ -37,7 +37,8 @@ func Block(ctx context.Context, tx pgx.Tx, now time.Time, bounces []Bounce) erro
 	if len(bounces) == 0 {
 		return nil
 	}
-	locked, err := postgres.All(ctx, tx, scan, selectPayees+` WHERE id = ANY($1) ORDER BY id`+string(postgres.ForUpdate),
+	locked, err := postgres.All(ctx, tx, scan,
+		selectPayees+` WHERE id = ANY($1) ORDER BY id`+string(postgres.ForUpdate),
 		slicex.Map(bounces, func(b Bounce) string { return b.Payee.String() }))
 	if err != nil {
 		return err
