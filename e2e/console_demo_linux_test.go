@@ -26,6 +26,7 @@ var screenshots = flag.String("screenshots", "", "a folder for pictures of the c
 var consolePages = []string{
 	"", "/search", "/profile", "/orders", "/orders/pay", "/orders/ref", "/orders/trf", "/orders/out", "/disputes",
 	"/disputes/dsp",
+	"/payout-items/out", "/seller-statements/acc",
 	"/accounts", "/accounts/acc", "/holds", "/holds/hld", "/transactions/txn", "/reviews", "/decisions/dec", "/stuck",
 	"/approvals", "/approvals/apr", "/payees", "/payees/pye",
 	"/reconciliation", "/runs", "/runs/rec", "/statements", "/statements/stm", "/breaks", "/breaks/brk", "/order-check",

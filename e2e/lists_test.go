@@ -168,6 +168,10 @@ func TestLists(t *testing.T) {
 				op.method == http.MethodPost {
 				covered = append(covered, "file", "format")
 			}
+			// TestAPayoutsItemsLeadToTheirStatementLines downloads these.
+			if op.path == "/v1/payouts/{id}/items/export" || op.path == "/v1/accounts/{id}/seller-statement/export" {
+				continue
+			}
 			if op.path == "/v1/remittances/{id}/orders" { // TestAFileThatTheBankNeverTookIsVoided has its cases.
 				covered = append(covered, "status")
 			}
