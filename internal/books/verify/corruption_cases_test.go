@@ -162,6 +162,7 @@ var corruptions = []corruption{
 		"order_history", "{transfer}", "from settled to returned",
 		`INSERT INTO order_history VALUES ('{transfer}', 9, 'settled', 'returned', '', NULL, now())`,
 	},
+	{"payout_run", "{payout}", "does not list it", `UPDATE orders SET payout_run_id = 'run_1' WHERE id = '{payout}'`},
 	{"order_due", "{paying payment}", "never wake", `UPDATE orders SET due_at = NULL WHERE id = '{paying payment}'`},
 	{
 		"order_shares", "{paying payment}", "sum to 1,",

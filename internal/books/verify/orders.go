@@ -90,6 +90,13 @@ var orderRules = []rule{
 			ON (live.order_id, live.id, live.from_account, live.amount::numeric) = (needed.order_id, needed.hold,
 				needed.account, needed.minor)`},
 
+	// A run's list has each seller once, so a second payout of the same run is not on it.
+	{name: "payout_run", looksUp: true, query: `
+		SELECT o.id, format('it is a payout of %s, which does not list it for %s', o.payout_run_id, o.from_account)
+		FROM orders o WHERE o.payout_run_id IS NOT NULL AND NOT EXISTS (
+			SELECT FROM any_payout_run_sellers s WHERE (s.run_id, s.account_id) = (o.payout_run_id, o.from_account)
+				AND s.payout_id = o.id AND s.amount = o.amount)`},
+
 	{name: "refund_limit", query: `
 		SELECT coalesce(payment.id, refunds.first), CASE
 			WHEN payment.id IS NULL THEN 'it refunds no payment of its tenant'
