@@ -41,8 +41,13 @@ func TestAPayoutsItemsLeadToTheirStatementLines(t *testing.T) {
 	s.await(s.pay(wire.NewPayment{
 		Amount: "7.00", Currency: "USD", To: seller, Escrow: new(true), ChannelOptions: scenario("succeed"),
 	}), "paid")
+	plan := created[wire.SettlementPlan](s.post("/v1/settlement-plans",
+		`{"name": "Daily", "payout": {"every": "day"}}`))
+	ok[wire.Account](s.do(http.MethodPatch, "/v1/accounts/"+seller.String(),
+		`{"settlement_plan": "`+plan.ID.String()+`"}`))
 	v := s.signedIn(s.employ("viewer"))
-	v.open("/console/accounts/"+seller.String()).shows(http.StatusOK, "Coming releases", "7.00 USD", "90.00 USD")
+	v.open("/console/accounts/"+seller.String()).shows(http.StatusOK, "Coming releases", "7.00 USD", "90.00 USD",
+		"Next payout", "No payee")
 	itemsPage := "/console/payout-items/" + payout.ID.String()
 	v.open(itemsPage).shows(http.StatusOK, "Carried forward", s.channel+", "+string(s.day))
 	assert.Len(t, v.export(itemsPage, "net"), len(items))

@@ -25,7 +25,8 @@ type window struct{ from, to cut }
 // too. So a window has one payout that stands, and no payout's windows depend on what happens after its cut.
 const selectWindows = `
 	WITH RECURSIVE windows AS (
-		SELECT previous.*, h.* FROM (SELECT $2::text COLLATE "C" AS payout, $3::timestamptz AS at) h, ` + previousCut + `
+		SELECT previous.*, h.* FROM (SELECT $2::text COLLATE "C" AS payout, $3::timestamptz AS at) h,
+			` + previousCut + `
 		UNION
 		SELECT previous.*, h.* FROM windows w, LATERAL (
 			SELECT order_id AS payout, created_at AS at FROM holds

@@ -34,8 +34,8 @@ type items = iter.Seq2[item, error]
 func (i item) wire(currency money.Currency) wire.PayoutItem {
 	return wire.PayoutItem{
 		Type: i.kind, Order: i.order, Transaction: i.transaction, Reference: i.reference, Description: i.description,
-		Gross: currency.Of(i.net + i.fee).Decimal(), Fee: currency.Of(i.fee).Decimal(), Net: currency.Of(i.net).Decimal(),
-		Currency: currency, At: i.at, Proof: i.proof,
+		Gross: currency.Of(i.net + i.fee).Decimal(), Fee: currency.Of(i.fee).Decimal(),
+		Net: currency.Of(i.net).Decimal(), Currency: currency, At: i.at, Proof: i.proof,
 	}
 }
 

@@ -165,5 +165,6 @@ func schedule(posted []item, histories map[id.Order]history, through time.Time) 
 // inOrder puts a reserve's move, which has no entry, after the transactions of its moment.
 func inOrder(a, b item) int {
 	return cmp.Or(a.due.Compare(b.due), a.at.Compare(b.at),
-		cmp.Compare(cmp.Or(a.sequence, math.MaxInt64), cmp.Or(b.sequence, math.MaxInt64)), cmp.Compare(a.order, b.order))
+		cmp.Compare(cmp.Or(a.sequence, math.MaxInt64), cmp.Or(b.sequence, math.MaxInt64)),
+		cmp.Compare(a.order, b.order))
 }

@@ -25,7 +25,8 @@ func TestAPartPayoutCarriesTheRestForward(t *testing.T) {
 	s.Move(s.Funded("7"), s.wallet, "7")
 	second := s.payOut("37", provider.Succeeded)
 
-	assert.Equal(t, []string{"payment 100.00", "refund -10.00", "dispute -5.00", "carried_forward -25.00"}, s.items(first))
+	assert.Equal(t, []string{"payment 100.00", "refund -10.00", "dispute -5.00", "carried_forward -25.00"},
+		s.items(first))
 	assert.Equal(t, []string{"brought_forward 25.00", "dispute_won 5.00", "transaction 7.00"}, s.items(second))
 }
 

@@ -56,7 +56,8 @@ func (s seller) balancesAfter(ctx context.Context, moment time.Time, balance mon
 			coalesce(sum(amount) FILTER (WHERE purpose = 'reserve'), 0)::bigint
 		FROM holds WHERE `+openAt, s.account, moment).Scan(&pending, &reserved)
 	return wire.SellerBalances{
-		Balance: balance.Decimal(), Pending: s.currency.Of(pending).Decimal(), Reserved: s.currency.Of(reserved).Decimal(),
+		Balance: balance.Decimal(), Pending: s.currency.Of(pending).Decimal(),
+		Reserved: s.currency.Of(reserved).Decimal(),
 	}, err
 }
 

@@ -47,8 +47,9 @@ func (st Statement) Tables(ctx context.Context, zone *time.Location) []tabular.T
 	}
 	return []tabular.Table{
 		{
-			Name: "Balances", Columns: []string{"point", "time", "balance", "pending", "reserved", "currency", "account"},
-			Rows: tabular.Each(balances, func(row tabular.Row) tabular.Row { return row }),
+			Name:    "Balances",
+			Columns: []string{"point", "time", "balance", "pending", "reserved", "currency", "account"},
+			Rows:    tabular.Each(balances, func(row tabular.Row) tabular.Row { return row }),
 		},
 		st.itemTable(st.items(ctx, position{due: epoch}, filePart), zone, summed),
 		{
@@ -86,9 +87,9 @@ func (s seller) itemTable(all items, zone *time.Location, summed totals) tabular
 func itemRow(i wire.PayoutItem, zone *time.Location) tabular.Row {
 	proof := wire.OrZero(i.Proof)
 	return tabular.Row{
-		timeCell(i.At, zone), tabular.Text(i.Type), tabular.Number(i.Gross), tabular.Number(i.Fee), tabular.Number(i.Net),
-		tabular.Text(i.Currency), tabular.Text(i.Order), tabular.Text(i.Transaction), tabular.Text(i.Reference),
-		tabular.Text(i.Description), tabular.Text(proof.Statement), tabular.Text(proof.Date),
+		timeCell(i.At, zone), tabular.Text(i.Type), tabular.Number(i.Gross), tabular.Number(i.Fee),
+		tabular.Number(i.Net), tabular.Text(i.Currency), tabular.Text(i.Order), tabular.Text(i.Transaction),
+		tabular.Text(i.Reference), tabular.Text(i.Description), tabular.Text(proof.Statement), tabular.Text(proof.Date),
 		tabular.Text(proof.Channel), tabular.Text(proof.ChannelRef),
 	}
 }
