@@ -63,7 +63,8 @@ func (s *Service) Backtest(
 		return wire.PlanBacktest{}, err
 	}
 	if b.currency == "" {
-		if b.currency, err = onlyCurrency(ctx, s.DB, actor.Tenant); err != nil {
+		plan := cmp.Or(request.OnSettlementPlan, request.SettlementPlan)
+		if b.currency, err = onlyCurrency(ctx, s.DB, actor.Tenant, plan); err != nil {
 			return wire.PlanBacktest{}, err
 		}
 	}
@@ -170,11 +171,16 @@ func (b *backtest) agree(currency money.Currency) error {
 	return nil
 }
 
-func onlyCurrency(ctx context.Context, q postgres.Querier, tenant id.Tenant) (money.Currency, error) {
+// onlyCurrency returns that of a settlement plan's accounts, or else that of the tenant's payments.
+func onlyCurrency(
+	ctx context.Context, q postgres.Querier, tenant id.Tenant, plan id.SettlementPlan,
+) (money.Currency, error) {
 	return postgres.One(ctx, q, pgx.RowTo[money.Currency],
 		problem.Invalid("currency", "is required, unless the tenant has payments in exactly one"), `
+		SELECT min(currency) FROM accounts WHERE settlement_plan_id = $2 HAVING min(currency) = max(currency)
+		UNION ALL
 		SELECT min(currency) FROM orders WHERE tenant = $1 AND kind = 'payment' AND id <> ''
-		HAVING min(currency) = max(currency)`, tenant)
+		HAVING min(currency) = max(currency) LIMIT 1`, tenant, plan)
 }
 
 // setTerms reads the terms that the request spells out.

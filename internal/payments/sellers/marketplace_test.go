@@ -89,7 +89,8 @@ func openMarketplace(t *testing.T, seed uint64, fees wire.NewFeePlan) *marketpla
 			wire.AccountPatch{FeePlan: &m.feePlan, SettlementPlan: &m.settlementPlan, Payee: &payee.ID}))
 		m.shops = append(m.shops, s)
 	}
-	m.state("withdrawal", "", 10_000_00, 0) // The platform funds the channel, so that cash is never what holds money back.
+	// The platform funds the channel, so that cash is never what holds money back.
+	m.state("withdrawal", "", 10_000_00, 0)
 	return m
 }
 
@@ -103,7 +104,9 @@ func percentOf(minor, percent int64) int64 { return (minor*percent + 50) / 100 }
 // sell takes a payment for both sellers. The second one's share may be too small for its fee.
 func (m *marketplace) sell() {
 	first, second := m.shops[0].wallet, m.shops[1].wallet
-	gross := map[id.Account]int64{first: 1000 + m.random.Int64N(9000), second: 1 + m.random.Int64N(3000)>>m.random.IntN(8)}
+	gross := map[id.Account]int64{
+		first: 1000 + m.random.Int64N(9000), second: 1 + m.random.Int64N(3000)>>m.random.IntN(8),
+	}
 	amount := gross[first] + gross[second]
 	made := &sale{paidAt: m.Now(), reserves: map[id.Account]int64{}}
 	made.id = m.Sent(m.AcceptPayment(wire.NewPayment{
@@ -237,7 +240,8 @@ func (m *marketplace) step(n int) {
 		request := wire.NewRefund{Payment: sold.id, Amount: dollars(1 + m.random.Int64N(4000))}
 		if ticket, err := m.Orders.AcceptRefund(m.T.Context(), ordertest.Actor, nil, request); err == nil {
 			sold.claimed = true
-			if m.Sent(ticket.Order, provider.Succeeded); m.random.IntN(3) == 0 && m.Get(ticket.Order).Status == sm.Paid {
+			m.Sent(ticket.Order, provider.Succeeded)
+			if m.random.IntN(3) == 0 && m.Get(ticket.Order).Status == sm.Paid {
 				m.CallBack(ticket.Order, provider.Returned)
 			}
 		}
