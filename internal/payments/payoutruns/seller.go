@@ -33,7 +33,7 @@ const selectSellers = `
 	SELECT id, settlement_plan_id, currency, status, balance - held, owed, (
 		SELECT least(coalesce(sum(share.minor), 0), 4e18)::bigint
 		FROM orders o, jsonb_to_recordset(o.shares) AS share (minor bigint)
-		WHERE o.kind = 'payout' AND o.status = 'created' AND o.from_account = a.id), payee_id
+		WHERE (o.kind = 'payout' AND o.status = 'created') IS TRUE AND o.from_account = a.id), payee_id
 	FROM accounts a`
 
 func scanSeller(row pgx.CollectableRow) (s seller, err error) {

@@ -77,7 +77,8 @@ CREATE TABLE IF NOT EXISTS payout_turns (
 
 CREATE INDEX CONCURRENTLY IF NOT EXISTS orders_by_payout_run ON orders (payout_run_id, id)
     WHERE payout_run_id IS NOT NULL;
+-- A query that words its condition like this cannot stray onto an index by status, and read every such payout.
 CREATE INDEX CONCURRENTLY IF NOT EXISTS payouts_without_holds ON orders (from_account)
-    WHERE kind = 'payout' AND status = 'created';
+    WHERE (kind = 'payout' AND status = 'created') IS TRUE;
 CREATE INDEX CONCURRENTLY IF NOT EXISTS orders_listed_by_payee ON orders (payee_id, id)
     WHERE id <> '' AND payee_id IS NOT NULL;
