@@ -124,7 +124,9 @@ const selectConditions = `
 		EXISTS (SELECT FROM disputes WHERE payment_id = o.payment_id AND status <> 'won' AND in_suspense > 0),
 		EXISTS (SELECT FROM possible_repeats WHERE order_id = o.id),
 		payee_id IS NOT NULL AND (
-			SELECT status = 'active' AND revision = o.payee_revision FROM payees WHERE id = o.payee_id) IS NOT TRUE,
+			SELECT status = 'active' AND revision = o.payee_revision
+				AND (o.payout_run_id IS NULL OR id = (SELECT payee_id FROM accounts WHERE id = o.from_account))
+			FROM payees WHERE id = o.payee_id) IS NOT TRUE,
 		(SELECT max((
 			SELECT max(started_at) FILTER (WHERE operation = 'send' AND answer IS DISTINCT FROM 'unsent')
 			FROM exchanges WHERE order_id = other.id

@@ -1,14 +1,11 @@
 package orders
 
 import (
-	"cmp"
-
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/payments/payees"
-	sm "github.com/payloom/payloom/statemachine"
 )
 
 // SealedPayees is where the destinations of payouts and of a bank's refunds are kept.
@@ -37,16 +34,4 @@ func (in *intake) copyPayee(o *Order) (wire.Pairs, error) {
 	}
 	o.Route, o.PayeeRevision = routeTo(payee.Channel), &payee.Revision
 	return payee.Destination(in.keyring)
-}
-
-// noteBounce has a payout's payee blocked if the payout has just come back, or been rejected for its account.
-func (u *unitOfWork) noteBounce(o *Order, before sm.State) {
-	returned := before.ReturnedAt == nil && o.ReturnedAt != nil
-	rejected := before.Status == sm.Paying && o.Status == sm.Failed && payees.IsAccountFault(o.BankReason)
-	if o.PayeeID != "" && (returned || rejected) {
-		u.bounces = append(u.bounces, payees.Bounce{
-			Payout: o.ID, Payee: o.PayeeID, Revision: wire.OrZero(o.PayeeRevision),
-			Reason: cmp.Or(o.FailureDetail, o.Channel()+" returned it"),
-		})
-	}
 }

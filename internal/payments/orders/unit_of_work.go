@@ -53,6 +53,7 @@ type pending struct {
 	events   []events.Event
 	breaks   []breaks.Break
 	bounces  []payees.Bounce
+	refusals []payees.Bounce // of runs' payouts, which block only when they repeat
 	batch    pgx.Batch
 }
 
@@ -160,7 +161,7 @@ func (u *unitOfWork) write(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := payees.Block(ctx, u.tx, u.now, gathered.bounces); err != nil {
+	if err := u.blockPayees(ctx, gathered.bounces, gathered.refusals); err != nil {
 		return err
 	}
 	if len(gathered.breaks) == 0 {
