@@ -81,6 +81,9 @@ type EarlyRefunder interface{ ListsRefundsEarly() }
 // RefundSpacer is a channel that wants some time between two refunds of one payment.
 type RefundSpacer interface{ RefundGap() time.Duration }
 
+// MethodDefaulter is a channel that takes a payment which names no method by one of its methods.
+type MethodDefaulter interface{ DefaultMethod() string }
+
 // EarlyPayer is a channel whose statement may list a payment while it is pending, and take it back if it fails.
 type EarlyPayer interface{ ListsPaymentsEarly() }
 

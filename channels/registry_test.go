@@ -185,3 +185,10 @@ func TestFaultyConfigurationNamesChannelAndSetting(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestAChannelTakesAMethodOnlyInItsCurrencies(t *testing.T) {
+	r := registry(t)
+	assert.True(t, r.TakesMethod("east", "CNY", "qr"))
+	assert.False(t, r.TakesMethod("east", "USD", "qr"))
+	assert.False(t, r.TakesMethod("balance", "CNY", "qr"))
+}

@@ -149,3 +149,19 @@ func (r *Registry) routedTo(tenant id.Tenant, order Order) (routed []*Configured
 	slices.SortStableFunc(routed, func(a, b *Configured) int { return cmp.Compare(priorities[b], priorities[a]) })
 	return routed
 }
+
+// TakesMethod reports whether a channel takes payments in a currency by a method.
+func (r *Registry) TakesMethod(name string, currency money.Currency, method string) bool {
+	channel, err := r.Find(name)
+	return err == nil && !slices.Contains([]string{"currency", "method"}, channel.objectsTo(currency, method))
+}
+
+// DefaultMethod implements [orders.Channels].
+func (r *Registry) DefaultMethod(name string) string {
+	if channel, err := r.Find(name); err == nil {
+		if defaulter, has := channel.Channel.(MethodDefaulter); has {
+			return defaulter.DefaultMethod()
+		}
+	}
+	return ""
+}

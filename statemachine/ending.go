@@ -107,7 +107,7 @@ func (d *decision) releaseEscrowIfDue() error {
 	if !d.InEscrow() || d.Payment.ReleaseAt == nil || d.now.Before(*d.Payment.ReleaseAt) {
 		return nil
 	}
-	if allowed := d.mayReleaseFunds(escrowEnded) == nil; !allowed {
+	if allowed := d.mayReleaseFunds(holdingEnded) == nil; !allowed {
 		return nil
 	}
 	return ReleaseRequested{}.applyTo(d)
@@ -117,7 +117,7 @@ func (in ReleaseRequested) applyTo(d *decision) error {
 	if !d.Credited() {
 		return invalid("the payment is %s, so nothing is held", d.Status)
 	}
-	if err := d.mayReleaseFunds(escrowEnded); err != nil {
+	if err := d.mayReleaseFunds(holdingEnded); err != nil {
 		return err
 	}
 	var released []id.Account

@@ -17,6 +17,7 @@ type PlanFee struct {
 
 	// The rest is set only on a payment's.
 	Channel          string `json:"channel,omitempty"` // the one that it was priced for
+	Method           string `json:"method,omitempty"`  // likewise, be it the channel's default
 	Kept             bool   `json:"kept,omitempty"`    // no refund or dispute gives it back
 	PassesChannelFee bool   `json:"passes_channel_fee,omitempty"`
 	ChannelFee       int64  `json:"channel_fee,omitempty"` // what the payee has borne of that, on top of Minor

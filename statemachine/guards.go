@@ -59,7 +59,7 @@ const (
 	refusal       grounds = iota // by risk, the ledger or the channel
 	withdrawal                   // by the caller, by expiry or by a dispute, before the channel has it
 	operatorsWord                // that the channel will never move the money
-	escrowEnded
+	holdingEnded                 // a payee's part is due out of escrow, a settlement delay or a reserve
 )
 
 var (
@@ -70,9 +70,9 @@ var (
 // mayReleaseFunds is the one rule for giving up an order and for freeing what it holds.
 func (s State) mayReleaseFunds(on grounds) error {
 	switch {
-	case s.Conditions.Restoring && (on == operatorsWord || on == escrowEnded):
+	case s.Conditions.Restoring && (on == operatorsWord || on == holdingEnded):
 		return ErrRestoring
-	case on == escrowEnded:
+	case on == holdingEnded:
 		return nil
 	case on == withdrawal && !s.neverTaken():
 		return errAtChannel

@@ -22,7 +22,7 @@ type (
 )
 
 func (in PartsDue) applyTo(d *decision) error {
-	if err := d.mayReleaseFunds(escrowEnded); err != nil {
+	if err := d.mayReleaseFunds(holdingEnded); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(in.Shares, func(share Share) bool { return share.Freed(d.now).Held < share.Held }) {

@@ -93,7 +93,7 @@ func (s State) releaseAt(now time.Time) (at time.Time, releasing bool) {
 		return at, false
 	}
 	at = *s.Payment.ReleaseAt
-	if !at.After(now) && s.mayReleaseFunds(escrowEnded) != nil {
+	if !at.After(now) && s.mayReleaseFunds(holdingEnded) != nil {
 		at = now.Add(longestHoldBack)
 	}
 	return at, s.DueAt.IsZero() || at.Before(s.DueAt)

@@ -62,6 +62,9 @@ var paymentCodes = sendCodes{
 
 func methodOf(order channels.Order) method { return cmp.Or(method(order.Method), byQR) }
 
+// DefaultMethod implements [channels.MethodDefaulter].
+func (*channel) DefaultMethod() string { return string(byQR) }
+
 // expiryOf returns a payment's time_expire. It depends on the order alone, so that every send
 // names the same moment and a query knows it.
 func expiryOf(order channels.Order) time.Time {

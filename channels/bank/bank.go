@@ -45,6 +45,9 @@ func (c channel) TransitDays() int { return c.OverdueDays }
 
 func (c channel) Paying() payfile.Bank { return c.paying }
 
+// DefaultMethod implements [channels.MethodDefaulter].
+func (channel) DefaultMethod() string { return method }
+
 func (c channel) Check(order channels.Order) error {
 	switch {
 	case len(order.Options) > 0:

@@ -33,6 +33,9 @@ var connectedAccount = regexp.MustCompile(`^acct_[0-9A-Za-z]{1,250}$`)
 
 func methodOf(payment channels.Order) string { return cmp.Or(payment.Method, methodCheckout) }
 
+// DefaultMethod implements [channels.MethodDefaulter].
+func (*channel) DefaultMethod() string { return methodCheckout }
+
 func (c *channel) Check(order channels.Order) error {
 	if _, err := extraDecimals(order.Amount.Currency); err != nil {
 		return problem.Invalid("currency", "%v", err)

@@ -27,6 +27,9 @@ const (
 
 func methodOf(order channels.Order) method { return cmp.Or(method(order.Method), native) }
 
+// DefaultMethod implements [channels.MethodDefaulter].
+func (*channel) DefaultMethod() string { return string(native) }
+
 // life is how long WeChat Pay honours the method's link, code or session.
 func (m method) life() time.Duration {
 	if m == h5 {

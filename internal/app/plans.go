@@ -8,8 +8,12 @@ import (
 )
 
 func (p *Platform) newPlans(registry *channels.Registry, orderService *orders.Service) *plans.Service {
-	return &plans.Service{
-		DB: p.DB, Now: orderService.Now,
-		Channels: func(tenant id.Tenant) []string { return append(registry.Names(tenant), orders.BalanceChannel) },
-	}
+	return &plans.Service{DB: p.DB, Now: orderService.Now, Channels: pricedChannels{registry}}
+}
+
+// pricedChannels adds the channel of payments from a balance, which plans price too.
+type pricedChannels struct{ *channels.Registry }
+
+func (c pricedChannels) Names(tenant id.Tenant) []string {
+	return append(c.Registry.Names(tenant), orders.BalanceChannel)
 }

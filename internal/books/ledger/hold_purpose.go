@@ -58,12 +58,19 @@ type ComingRelease struct {
 }
 
 // ComingReleases returns what is held of an account's shares of payments, by day, with the undated last.
+// A hold with no purpose is from a release that had only escrow, and kept its time on the payment.
 func ComingReleases(
 	ctx context.Context, q postgres.Querier, tenant id.Tenant, account id.Account,
 ) ([]ComingRelease, error) {
 	return postgres.All(ctx, q, pgx.RowToStructByPos[ComingRelease], `
 		SELECT (release_at AT TIME ZONE (SELECT time_zone FROM tenants WHERE name = $1))::date, purpose,
 			sum(amount)::bigint, count(*)
-		FROM holds WHERE from_account = $2 AND status = 'held' AND purpose IS NOT NULL AND (tenant = $1) IS TRUE
+		FROM (
+			SELECT coalesce(purpose, 'escrow') AS purpose, amount, CASE WHEN purpose IS NOT NULL THEN release_at
+				ELSE (SELECT release_at FROM orders WHERE id = h.order_id) END AS release_at
+			FROM holds h
+			WHERE from_account = $2 AND order_id IS NOT NULL AND status = 'held'
+				AND coalesce(ended_at, 'infinity') = 'infinity' AND (tenant = $1 AND order_id ^@ 'pay_') IS TRUE
+		) parts
 		GROUP BY 1, 2 ORDER BY 1, 2`, tenant, account)
 }

@@ -4,16 +4,17 @@ const (
 	// eachFee joins an order or a dispute o to its plans' fees. It reads any JSON without an error.
 	eachFee = `CROSS JOIN LATERAL (
 		SELECT item ->> 'payee' COLLATE "C", item ->> 'to' COLLATE "C", item ->> 'plan' COLLATE "C", item -> 'version',
-			item ->> 'channel' COLLATE "C", (item -> 'kept' = 'true') IS TRUE,
+			item ->> 'channel' COLLATE "C", item ->> 'method', (item -> 'kept' = 'true') IS TRUE,
 			(item -> 'passes_channel_fee' = 'true') IS TRUE,
 			CASE WHEN jsonb_typeof(item -> 'minor') = 'number' THEN (item -> 'minor')::numeric ELSE 0 END,
 			CASE WHEN jsonb_typeof(item -> 'channel_fee') = 'number' THEN (item -> 'channel_fee')::numeric ELSE 0 END
 		FROM jsonb_array_elements(CASE WHEN jsonb_typeof(o.plan_fees) = 'array' THEN o.plan_fees END) AS item
-	) AS fee (payee, earner, plan, version, channel, kept, passes, minor, channel_fee)`
+	) AS fee (payee, earner, plan, version, channel, priced_method, kept, passes, minor, channel_fee)`
 
 	// pricedFees has each fee of a payment, with the gross share that it was taken from.
 	pricedFees = `(
-		SELECT o.id, o.tenant, o.status, o.method, o.channel AS taken_by, priced.*, priced.minor
+		SELECT o.id, o.tenant, o.status, coalesce(nullif(o.method, ''), priced.priced_method, '') AS method,
+			o.channel AS taken_by, priced.*, priced.minor
 			+ (SELECT coalesce(sum(share.minor), 0) FROM (SELECT) one ` + eachShare + `
 				WHERE share.account = priced.payee)
 			- (SELECT coalesce(sum(fee.minor), 0) FROM (SELECT) one ` + eachFee + `

@@ -74,6 +74,11 @@ func start() (_ *devstack.Postgres, err error) {
 	if _, err := db.Migrate(ctx); err != nil {
 		return nil, err
 	}
+	// The first account with a plan would raise the floor, and so keep its database from being used again.
+	const raiseFloor = `UPDATE schema_floor SET version = (SELECT max(version_id) FROM goose_db_version)`
+	if _, err := db.Exec(ctx, raiseFloor); err != nil {
+		return nil, err
+	}
 	return started, db.QueryRow(ctx, fingerprint).Scan(&pristine)
 }
 

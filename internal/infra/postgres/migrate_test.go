@@ -70,6 +70,19 @@ func TestASchemaThatRulesThisBuildOutIsRefused(t *testing.T) {
 	}
 }
 
+// A reset would lift the migrator's limit, and traffic would queue behind the next statement that waits for a table.
+func TestNoMigrationResetsTheLockTimeout(t *testing.T) {
+	t.Parallel()
+	files, err := filepath.Glob("migrations/*.sql")
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		assert.NotRegexp(t, `(?i)RESET\s+(lock_timeout|ALL)`, string(text), file)
+	}
+}
+
 func TestAReadOnlyDatabaseIsNotReady(t *testing.T) {
 	t.Parallel()
 	url := pgtest.URL(t)

@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
@@ -216,4 +217,29 @@ func TestALockedPaymentDelaysNoOtherRelease(t *testing.T) {
 	require.NoError(t, tx.Rollback(t.Context()))
 	s.ReleaseDue()
 	s.assertWallet("20.00", "0.00")
+}
+
+func TestTheFirstAccountOnAPlanRulesOutBuildsThatKnowNone(t *testing.T) {
+	s := openShop(t)
+	floor := func() int64 { return ordertest.Column[int64](s.Books, `SELECT version FROM schema_floor`)[0] }
+	pgtest.Exec(t, s.DB, `UPDATE schema_floor SET version = 1`)
+	s.Wallet()
+	assert.EqualValues(t, 1, floor())
+	s.WalletUnder(wire.NewSettlementPlan{})
+	assert.EqualValues(t, 41, floor())
+}
+
+func TestComingReleasesHaveTheEscrowOfAnEarlierRelease(t *testing.T) {
+	s := openShop(t)
+	releaseAt := s.Now().Add(48 * time.Hour).UTC()
+	payment := s.AcceptPayment(wire.NewPayment{To: s.wallet, Amount: "100", ReleaseAt: &releaseAt})
+	s.Send(payment, says(provider.Succeeded))
+	want, err := ledger.ComingReleases(t.Context(), s.DB, pgtest.Tenant, s.wallet)
+	require.NoError(t, err)
+	require.Len(t, want, 1)
+
+	pgtest.Exec(t, s.DB, `UPDATE holds SET purpose = NULL, release_at = NULL`)
+	got, err := ledger.ComingReleases(t.Context(), s.DB, pgtest.Tenant, s.wallet)
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
 }

@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -21,7 +22,7 @@ func (o *Order) divide(as sm.Division) { o.Shares, o.PlanFees = as.Shares, as.Fe
 
 // price divides a payment that is not booked yet, by its payees' plans and for its channel.
 // Escrow keeps the payees' money, so a share that is nothing but fees is not in it.
-func (o *Order) price(gross []sm.Share, planOf map[id.Account]plans.Fee) {
+func (s *Service) price(o *Order, gross []sm.Share, planOf map[id.Account]plans.Fee) {
 	var fees []sm.PlanFee
 	for n, share := range gross {
 		gross[n].Escrowed = o.Escrow
@@ -29,9 +30,11 @@ func (o *Order) price(gross []sm.Share, planOf map[id.Account]plans.Fee) {
 		if !found || plan.To == share.Account {
 			continue
 		}
+		method := cmp.Or(o.Method, s.channels.DefaultMethod(o.Channel()))
 		fees = append(fees, sm.PlanFee{
-			Payee: share.Account, To: plan.To, Plan: plan.ID, Version: plan.Version, Channel: o.Channel(),
-			Minor: plan.Of(o.Amount.Currency.Of(share.Minor), o.Channel(), o.Method).Minor,
+			Payee: share.Account, To: plan.To, Plan: plan.ID, Version: plan.Version,
+			Channel: o.Channel(), Method: method,
+			Minor: plan.Of(o.Amount.Currency.Of(share.Minor), o.Channel(), method).Minor,
 			Kept:  plan.KeptOnRefund, PassesChannelFee: plan.PassesChannelFee && o.Route != nil,
 		})
 	}
@@ -72,7 +75,7 @@ func (in *intake) readFeePlans(ctx context.Context, all []application) error {
 
 // takeFees prices a payment that has been routed, with the current version of each plan.
 func (in *intake) takeFees(payment *Order) error {
-	payment.price(payment.Shares, in.feePlans)
+	in.price(payment, payment.Shares, in.feePlans)
 	for _, fee := range payment.PlanFees {
 		if fee.To == payment.From {
 			return problem.Invalid("from",
@@ -105,7 +108,7 @@ func (u *unitOfWork) reprice(ctx context.Context, payment *Order, gross []sm.Sha
 	for _, fee := range payment.PlanFees {
 		planOf[fee.Payee] = versions[versionOf(fee)]
 	}
-	payment.price(gross, planOf)
+	u.price(payment, gross, planOf)
 	payment.Payment.Escrowed = escrowedPayees(payment.Shares)
 	u.touch(payment)
 	return nil

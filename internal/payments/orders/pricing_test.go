@@ -188,6 +188,17 @@ func TestThePriceFollowsTheChannelThatTakesThePayment(t *testing.T) {
 	assert.Equal(t, "3.00", s.Get(payment).PlatformFee.Amount)
 }
 
+func TestAPaymentThatNamesNoMethodIsPricedForItsChannelsDefault(t *testing.T) {
+	s := openShopWithSpareChannel(t)
+	seller := s.PricedSeller(wire.NewFeePlan{Percent: "10", Rates: []wire.FeeRate{{Method: "qr", Percent: "3"}}})
+	payment := s.AcceptPayment(wire.NewPayment{To: seller.Wallet, Amount: "100"})
+	assert.Equal(t, "10.00", s.Get(payment).PlatformFee.Amount)
+
+	s.Send(payment, unreachable)
+	s.Drive(payment, says(provider.Succeeded))
+	s.assertPriced(seller, "97.00", "3.00")
+}
+
 func TestAPaymentFromABalanceIsPricedAndATransferIsNot(t *testing.T) {
 	s := openShop(t)
 	seller, buyer := s.PricedSeller(tenPercent), s.Funded("100")

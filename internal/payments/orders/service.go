@@ -27,6 +27,8 @@ type Channels interface {
 	Day(channel string, moment time.Time) calendar.Date
 	// RefundGap returns the time that the channel wants between two refunds of one payment, or zero.
 	RefundGap(channel string) time.Duration
+	// DefaultMethod returns the method by which the channel takes a payment that names none, if it has one.
+	DefaultMethod(channel string) string
 	// IsBank reports whether the channel's payouts leave in remittance files.
 	IsBank(tenant id.Tenant, channel string) bool
 	// PayingBank returns how such a channel is told to pay, and on which days it does.

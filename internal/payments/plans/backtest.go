@@ -25,6 +25,7 @@ const (
 
 // backtest is a request that has been checked.
 type backtest struct {
+	channels tenantChannels
 	tenant   id.Tenant
 	currency money.Currency
 	zone     *time.Location
@@ -68,7 +69,8 @@ func (s *Service) Backtest(
 			return wire.PlanBacktest{}, err
 		}
 	}
-	if err := b.setTerms(request, s.channelsOf(actor.Tenant)); err != nil {
+	b.channels = s.channelsOf(actor.Tenant)
+	if err := b.setTerms(request); err != nil {
 		return wire.PlanBacktest{}, err
 	}
 	return b.run(ctx, s.DB)
@@ -184,14 +186,14 @@ func onlyCurrency(
 }
 
 // setTerms reads the terms that the request spells out.
-func (b *backtest) setTerms(request wire.NewPlanBacktest, channels []string) error {
+func (b *backtest) setTerms(request wire.NewPlanBacktest) error {
 	var in validate.Checker
 	if given := request.Fee; given != nil {
 		b.fee = &Fee{Currency: b.currency}
 		b.fee.apply(&in, "fee.", wire.FeePlanPatch{
 			Percent: given.Percent, Fixed: given.Fixed, Minimum: given.Minimum, Maximum: given.Maximum,
 			Rates: &given.Rates, ChannelFee: given.ChannelFee, OnRefund: given.OnRefund,
-		}, channels)
+		}, b.channels)
 	}
 	if given := request.Settlement; given != nil {
 		b.settlement = &Settlement{}

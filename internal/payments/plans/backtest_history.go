@@ -95,7 +95,8 @@ func (b *backtest) tested(p pastSale) treatment {
 	if b.fee == nil {
 		return terms
 	}
-	terms.Fee, terms.Kept = b.fee.Of(b.currency.Of(p.Gross), p.Channel, p.Method).Minor, b.fee.KeptOnRefund
+	method := b.channels.methodOf(p.Channel, p.Method)
+	terms.Fee, terms.Kept = b.fee.Of(b.currency.Of(p.Gross), p.Channel, method).Minor, b.fee.KeptOnRefund
 	switch {
 	case !b.fee.PassesChannelFee:
 		terms.ChannelFee = 0

@@ -1,6 +1,7 @@
 package plans
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -49,15 +50,36 @@ func (s *Service) patchFee(tenant id.Tenant, plan id.FeePlan, patch wire.FeePlan
 	}
 }
 
-func (s *Service) channelsOf(tenant id.Tenant) []string {
+// tenantChannels are the channels of one tenant.
+type tenantChannels struct {
+	Channels
+	names []string
+}
+
+func (s *Service) channelsOf(tenant id.Tenant) tenantChannels {
 	if s.Channels == nil {
-		return nil
+		return tenantChannels{}
 	}
-	return s.Channels(tenant)
+	return tenantChannels{s.Channels, s.Channels.Names(tenant)}
+}
+
+// take reports whether a rate's channel takes its method, or any channel if it names none.
+func (c tenantChannels) take(rate Rate, currency money.Currency) bool {
+	return slices.ContainsFunc(c.names, func(name string) bool {
+		return cmp.Or(rate.Channel, name) == name && c.TakesMethod(name, currency, rate.Method)
+	})
+}
+
+// methodOf returns the method by which a channel took a payment that named the given one, or none.
+func (c tenantChannels) methodOf(channel, named string) string {
+	if named != "" || c.Channels == nil {
+		return named
+	}
+	return c.DefaultMethod(channel)
 }
 
 // apply changes the terms that a patch gives. The prefix leads to them in the request.
-func (f *Fee) apply(in *validate.Checker, prefix string, patch wire.FeePlanPatch, channels []string) {
+func (f *Fee) apply(in *validate.Checker, prefix string, patch wire.FeePlanPatch, channels tenantChannels) {
 	f.Price.apply(in, prefix, f.Currency, wire.FeeRate{
 		Percent: patch.Percent, Fixed: patch.Fixed, Minimum: patch.Minimum, Maximum: patch.Maximum,
 	})
@@ -105,7 +127,7 @@ func percentOrZero(in *validate.Checker, field string, text wire.Decimal) money.
 
 // readRates refuses a rate that could never apply.
 func readRates(
-	in *validate.Checker, field string, currency money.Currency, given []wire.FeeRate, channels []string,
+	in *validate.Checker, field string, currency money.Currency, given []wire.FeeRate, channels tenantChannels,
 ) (rates []Rate) {
 	if len(given) > maxRates {
 		in.Fail(field, "must have at most %d items", maxRates)
@@ -123,8 +145,11 @@ func readRates(
 		switch {
 		case rate.Channel == "" && rate.Method == "":
 			in.Fail(at, "must name a channel, a method or both")
-		case rate.Channel != "" && !slices.Contains(channels, rate.Channel):
-			in.Fail(at+".channel", "must be one of the tenant's channels: %s", strings.Join(channels, ", "))
+		case rate.Channel != "" && !slices.Contains(channels.names, rate.Channel):
+			in.Fail(at+".channel", "must be one of the tenant's channels: %s", strings.Join(channels.names, ", "))
+		case rate.Method != "" && !channels.take(rate, currency):
+			in.Fail(at+".method", "could never apply: %s takes no payment in %s by %q",
+				cmp.Or(rate.Channel, "the tenant"), currency, rate.Method)
 		case earlier >= 0:
 			in.Fail(at, "names the same channel and method as %s[%d]", field, earlier)
 		}

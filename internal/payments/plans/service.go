@@ -6,6 +6,7 @@ import (
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
@@ -19,11 +20,21 @@ var (
 	settlementPlans = newStore("settlement_plan", renderSettlement)
 )
 
+// Channels says what a fee plan's rates can name.
+type Channels interface {
+	// Names returns the channels that a tenant's payments can have.
+	Names(tenant id.Tenant) []string
+	// TakesMethod reports whether the channel takes payments in a currency by a method.
+	TakesMethod(channel string, currency money.Currency, method string) bool
+	// DefaultMethod returns the method by which the channel takes a payment that names none, if it has one.
+	DefaultMethod(channel string) string
+}
+
 // Service holds the use cases of plans.
 type Service struct {
 	DB *postgres.DB
-	// Channels returns a tenant's channels, which only a plan's rates need.
-	Channels func(id.Tenant) []string
+	// Channels is needed only for fee plans' rates, and for backtests of them.
+	Channels Channels
 	// Now is the orders' clock. If it is nil, the system's is used.
 	Now func() time.Time
 }

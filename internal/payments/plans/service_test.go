@@ -40,7 +40,7 @@ func open(t *testing.T) *market {
 	return &market{
 		Books: b, t: t, revenue: b.Account(wire.NewAccount{Currency: "USD", Type: wire.AccountTypeRevenue}),
 		plans: &plans.Service{
-			DB: b.DB, Now: b.Now, Channels: func(id.Tenant) []string { return []string{ordertest.Channel} },
+			DB: b.DB, Now: b.Now, Channels: ordertest.PlanChannels{},
 		},
 	}
 }
@@ -126,10 +126,12 @@ func TestTermsThatCannotWorkAreRefused(t *testing.T) {
 	for patch, field := range map[string]string{
 		`"name": " "`: "name", `"percent": "100.1"`: "percent", `"fixed": "0.001"`: "fixed", `"fixed": "-1"`: "fixed",
 		`"minimum": "6"`: "minimum", `"channel_fee": "buyer"`: "channel_fee", `"on_refund": "half"`: "on_refund",
-		`"rates": [{"percent": "1"}]`:                 "rates[0]",
-		`"rates": [{"channel": "unknown"}]`:           "rates[0].channel",
-		`"rates": [{"method": "a"}, {"method": "a"}]`: "rates[1]",
-		`"to": "` + m.Wallet().String() + `"`:         "to",
+		`"rates": [{"percent": "1"}]`:                       "rates[0]",
+		`"rates": [{"channel": "unknown"}]`:                 "rates[0].channel",
+		`"rates": [{"method": "qr"}, {"method": "qr"}]`:     "rates[1]",
+		`"rates": [{"method": "crad"}]`:                     "rates[0].method",
+		`"rates": [{"channel": "spare", "method": "card"}]`: "rates[0].method",
+		`"to": "` + m.Wallet().String() + `"`:               "to",
 	} {
 		_, err := m.plans.UpdateFee(ctx, writer, nil, fee, decode[wire.FeePlanPatch](t, "{%s}", patch))
 		refused(t, err, problem.InvalidRequest, field)

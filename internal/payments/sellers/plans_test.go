@@ -21,7 +21,7 @@ const week = 7 * 24 * time.Hour
 
 // withPlans gives the shop a new seller, who pays 10%, waits two business days, and has 10% reserved for ten days.
 func (s *shop) withPlans(onRefund wire.FeeOnRefund) *shop {
-	service := &plans.Service{DB: s.DB, Channels: func(id.Tenant) []string { return []string{ordertest.Channel} }}
+	service := &plans.Service{DB: s.DB, Channels: ordertest.PlanChannels{}}
 	fees, err := service.CreateFee(s.T.Context(), ordertest.Actor, nil, wire.NewFeePlan{
 		Name: "Commission", Currency: "USD", Percent: "10", OnRefund: onRefund,
 		To: s.Account(wire.NewAccount{Currency: "USD", Type: wire.AccountTypeRevenue}),

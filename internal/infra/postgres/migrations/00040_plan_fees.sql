@@ -14,7 +14,7 @@ DROP INDEX CONCURRENTLY IF EXISTS transactions_by_step;
 CREATE UNIQUE INDEX CONCURRENTLY transactions_by_step
     ON transactions (order_id, type, (CASE WHEN type LIKE 'dispute%' OR type = 'channel_fee' THEN id ELSE '' END))
     WHERE order_id IS NOT NULL;
-RESET lock_timeout;
+SET lock_timeout = '1s';
 
 -- The two change places in one transaction, so that a repeat of this migration never drops the only one.
 -- +goose StatementBegin

@@ -104,6 +104,9 @@ func (r Routes) Route(_ id.Tenant, order provider.Instruction) ([]string, error)
 	return append([]string{Channel}, r.Fallbacks...), nil
 }
 
+// DefaultMethod implements [orders.Channels].
+func (Routes) DefaultMethod(channel string) string { return PlanChannels{}.DefaultMethod(channel) }
+
 // RefundGap implements [orders.Channels].
 func (Routes) RefundGap(string) time.Duration { return 0 }
 

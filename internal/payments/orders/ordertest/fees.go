@@ -4,9 +4,26 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/payments/plans"
 )
+
+// PlanChannels has two channels. [Channel] takes cards, and the spare one only codes, which are its default.
+type PlanChannels struct{}
+
+// Names implements [plans.Channels].
+func (PlanChannels) Names(id.Tenant) []string { return []string{Channel, "spare"} }
+
+// TakesMethod implements [plans.Channels].
+func (PlanChannels) TakesMethod(channel string, _ money.Currency, method string) bool {
+	return method == map[string]string{Channel: "card", "spare": "qr"}[channel]
+}
+
+// DefaultMethod implements [plans.Channels].
+func (PlanChannels) DefaultMethod(channel string) string {
+	return map[string]string{"spare": "qr"}[channel]
+}
 
 // PricedSeller is a wallet of dollars with a fee plan, and the account that gets the fees.
 type PricedSeller struct {
@@ -33,7 +50,7 @@ func (b *Books) ChangeFeePlan(plan id.FeePlan, patch wire.FeePlanPatch) {
 }
 
 func (b *Books) feePlans() *plans.Service {
-	return &plans.Service{DB: b.DB, Channels: func(id.Tenant) []string { return []string{Channel, "spare"} }}
+	return &plans.Service{DB: b.DB, Channels: PlanChannels{}}
 }
 
 // BalancesOf returns the accounts' balances, in that order.
