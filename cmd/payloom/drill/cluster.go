@@ -124,6 +124,14 @@ func startAll(ctx context.Context, parts ...*part) error {
 	return group.Wait()
 }
 
+func (c *cluster) restartWorkers(ctx context.Context) error {
+	var group errgroup.Group
+	for _, worker := range c.workers {
+		group.Go(func() error { return worker.restart(ctx) })
+	}
+	return group.Wait()
+}
+
 // wiring opens listeners, and keeps the errors for the end.
 type wiring struct {
 	*cluster

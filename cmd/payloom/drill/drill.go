@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -123,9 +124,16 @@ type drill struct {
 	seed          uint64
 	cluster       *cluster
 	first, second *tenant
+	marketplace   *marketplace
 	faults        *faultLog
 	// poisoned are the payees of the orders that were poisoned.
 	poisoned []audit.ID
+
+	trapping sync.Mutex // is held while a payout run is trapped
+	traps    int
+
+	pacing  sync.Mutex
+	hadRoom time.Time // when the backlog was last seen to be short
 }
 
 func (d *drill) tenants() []*tenant { return []*tenant{d.first, d.second} }
@@ -136,6 +144,9 @@ func (d *drill) play(ctx context.Context, duration time.Duration) error {
 		if err := d.openMarkets(ctx, t); err != nil {
 			return err
 		}
+	}
+	if err := d.openMarketplace(ctx); err != nil {
+		return err
 	}
 	if err := d.atEachBank(ctx, "opening", acceptOpeningBalance); err != nil {
 		return err

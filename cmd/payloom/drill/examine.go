@@ -59,11 +59,16 @@ func (d *drill) completeRecords(ctx context.Context, conn *pgx.Conn, t *tenant, 
 	for _, m := range t.bankMarkets() {
 		records.Banks[m.bank.channel] = m.bank.testimony()
 	}
+	if t == d.first && d.marketplace != nil {
+		records.Sellers = d.marketplace.terms()
+	}
 	switch {
 	case !records.AtRest:
 		records.Books, err = audit.ReadBooks(ctx, conn, string(t.name))
 	case t == d.first:
-		records.Statement, err = d.statement(ctx)
+		if records.Statement, err = d.statement(ctx); err == nil {
+			records.Items, err = t.itemsOfRuns(ctx, records.Books)
+		}
 	}
 	return err
 }

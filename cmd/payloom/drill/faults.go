@@ -74,6 +74,7 @@ func (d *drill) sabotage(ctx context.Context, duration time.Duration, over chan 
 		{"link", d.linkFaults(), time.Second, nil},
 		{"call", d.callbackFaults(), 2 * time.Second, nil},
 		{"flow", d.workflowFaults(), 2 * time.Second, nil},
+		{"run", d.payoutRunFaults(), 15 * time.Second, nil},
 		{"poison", []fault{{"poison an order in a burst", d.poison}}, 10 * time.Second, nil},
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -173,7 +174,8 @@ func (d *drill) kills() []fault {
 	for _, p := range append([]*part{c.postgres, c.temporal}, c.children...) {
 		faults = append(faults, fault{"kill -9 " + p.name, crash(p, func(context.Context) error { return nil })})
 	}
-	faults = append(faults, fault{"kill -9 both workers in a shared workflow", d.killInSharedWorkflow})
+	faults = append(faults, fault{"kill -9 both workers in a shared workflow", d.killInSharedWorkflow},
+		fault{"kill -9 both workers in a payout run", d.inPayoutRun(d.killWorkersOf)})
 	wipe, wiped := crash(c.temporal, c.stack.WipeTemporal), false
 	return append(faults, fault{"wipe Temporal's data", func(ctx context.Context, dice *rand.Rand) (int, error) {
 		if wiped {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -35,6 +34,9 @@ const poisonSchema = `
 // poison puts an order that cannot end among a burst. It is cured only when all the others have ended, so
 // the drill cannot finish if one of them waits for it. It is a hit only if the order was in a shared workflow.
 func (d *drill) poison(ctx context.Context, dice *rand.Rand) (int, error) {
+	if err := d.awaitRoom(ctx); err != nil {
+		return 0, err
+	}
 	s := d.first.newStory(ctx, fmt.Sprint("poison-", len(d.poisoned)), pick(dice, d.first.markets), dice)
 	payer, payee := s.wallet(10_000), s.open(wire.AccountTypeWallet, 0)
 	if err := s.failure(); err != nil {
@@ -63,7 +65,7 @@ func (d *drill) poison(ctx context.Context, dice *rand.Rand) (int, error) {
 	if err := d.awaitEndDespitePoison(ctx, others, before); err != nil {
 		return 0, err
 	}
-	searching, cancel := context.WithTimeout(ctx, time.Second)
+	searching, cancel := context.WithTimeout(ctx, meddlingTime)
 	defer cancel()
 	shared := d.awaitRuns(searching, fmt.Sprintf("%s AND PayloomOrders = '%s'", sharedRuns, poisoned.ID))
 	hits := min(len(shared), 1)

@@ -118,10 +118,7 @@ func (d *drill) killInSharedWorkflow(ctx context.Context, _ *rand.Rand) (hits in
 				hits++
 			}
 		}
-		for _, worker := range d.cluster.workers {
-			err = errors.Join(err, worker.restart(ctx))
-		}
-		if err != nil {
+		if err = errors.Join(err, d.cluster.restartWorkers(ctx)); err != nil {
 			return 0, err
 		}
 	}

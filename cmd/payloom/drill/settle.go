@@ -36,7 +36,7 @@ func (d *drill) settle(ctx context.Context) error {
 	for round := range maxReconciliations {
 		before, err := rest.awaitRest(ctx)
 		if err == nil {
-			err = d.reconcileEachDay(ctx, round)
+			err = d.reconcileAndPay(ctx, round)
 		}
 		if err != nil {
 			return err
@@ -82,6 +82,7 @@ const underWay = `
 		AND order_id IS NOT NULL
 	UNION ALL SELECT id || ' is running' FROM reconciliations WHERE status = 'running'
 	UNION ALL SELECT id || ' is running' FROM closes WHERE status = 'running'
+	UNION ALL SELECT id || ' is running' FROM payout_runs WHERE status = 'running'
 	UNION ALL SELECT id || ' is not carried out' FROM approvals WHERE status = 'approved'
 	UNION ALL SELECT id || ' is past its time' FROM holds WHERE status = 'held' AND expires_at < now()`
 
@@ -198,13 +199,15 @@ func (d *drill) days() (days []time.Time) {
 	return days
 }
 
-func (d *drill) reconcileEachDay(ctx context.Context, round int) error {
+// reconcileAndPay reconciles each day, and pays the sellers what that has freed.
+func (d *drill) reconcileAndPay(ctx context.Context, round int) error {
 	s := d.first.newStory(ctx, fmt.Sprint("closing-", round), &market{}, d.dice("close", round))
 	for _, day := range d.days() {
 		if run := s.outlast(s.reconcile(day), "running"); run.Status != "completed" {
 			s.giveUp("reconciled %s, and the run is %q", day.Format(time.DateOnly), run.Status)
 		}
 	}
+	d.marketplace.paySellers(s)
 	return s.failure()
 }
 

@@ -20,6 +20,11 @@ type troupe struct {
 	deck    []func(*story)
 }
 
+// paced says that the troupe has most of the orders, and so waits while the platform is behind.
+func (t troupe) paced() bool {
+	return t.tenant.name == "first" && (t.name == "orders" || t.name == "bursts")
+}
+
 // troupes gives the ledger clients of its own, who stay at work while those of orders wait for Temporal.
 func (d *drill) troupes(duration time.Duration) []troupe {
 	first, second := d.first, d.second
@@ -28,6 +33,9 @@ func (d *drill) troupes(duration time.Duration) []troupe {
 		{first, first.markets, "orders", 24, 3 * time.Second, orderStories()},
 		{first, first.markets, "bursts", 1, 4 * time.Second, []func(*story){
 			func(s *story) { s.burst() }, refundInABurst,
+		}},
+		{first, []*market{d.marketplace.market}, "sellers", 1, 15 * time.Second, []func(*story){
+			d.marketplace.payThreeTimes,
 		}},
 		{second, second.markets, "ledger", 1, 2 * time.Second, ledgerStories},
 		{second, second.markets, "orders", 1, 3 * time.Second, balanceStories},
@@ -60,6 +68,11 @@ func (d *drill) perform(ctx context.Context, t troupe, over <-chan struct{}) err
 				case <-over:
 					if n >= len(t.deck) {
 						return nil
+					}
+				}
+				if t.paced() {
+					if err := d.awaitRoom(ctx); err != nil {
+						return err
 					}
 				}
 				s := t.tenant.newStory(ctx, fmt.Sprintf("%s-%d", t.name, n), pick(dice, t.markets), dice)

@@ -19,6 +19,8 @@ type Records struct {
 	Statement  []Line          // the sandbox's
 	Banks      map[string]Bank // by channel
 	Books      Books
+	Sellers    map[ID]Terms  // by account
+	Items      map[ID][]Item // by payout, for those of runs
 	// Webhooks has the type of each event that reached the receiver, by ID.
 	Webhooks map[ID]string
 	// AtRest says that nothing was under way any more. Without it, only what must hold at every moment is checked.
@@ -39,6 +41,7 @@ const (
 	AsTheChannel Rule = "as the channel did"
 	PaidOnce     Rule = "paid once"
 	AsTheBank    Rule = "as the bank did"
+	SellersPaid  Rule = "sellers paid their due"
 	TwoPeople    Rule = "two people"
 	Sealed       Rule = "closed days stay closed"
 	TenantsApart Rule = "tenants apart"
@@ -83,10 +86,12 @@ func Check(records Records) []Finding {
 	a.checkTrespasses()
 	a.checkDownloads()
 	a.checkPaidOnce()
+	a.checkRuns()
 	a.checkStuck()
 	if a.AtRest {
 		a.checkChannel()
 		a.checkBanks()
+		a.checkSellers()
 		a.checkBreaks()
 		a.checkEvents()
 	}
@@ -114,6 +119,9 @@ func index(records Records) *auditor {
 	for _, order := range records.Books.Orders {
 		if order.Kind == Refund {
 			a.refunds[order.Payment] = append(a.refunds[order.Payment], order)
+		}
+		if order.Run != "" { // The run has chosen the amount, and checkSellers tests that.
+			a.asked[order.ID] = Operation{Kind: Payout, From: order.From, Amount: order.Amount, Currency: order.Currency}
 		}
 	}
 	for _, line := range records.Statement {

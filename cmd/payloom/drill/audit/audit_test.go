@@ -293,7 +293,7 @@ func TestDisagreementWithTheSandboxIsCaught(t *testing.T) {
 		{"a stranger bore a dispute", func(d *day) {
 			d.post("txn_extra", "dispute_moved", "pay_disputed", Posting{"bob", "shop", 10})
 		}, "pay_disputed", "its dispute moved"},
-		{"a fee is a cent out", func(d *day) { d.Statement[0].Fee++ }, "the channel's accounts", "USD fees:-19"},
+		{"a fee is a cent out", func(d *day) { d.Statement[0].Fee++ }, "the channel's accounts", "USD fees:-31"},
 		{"a line is booked twice", func(d *day) {
 			d.post("txn_again", "settlement", "", Posting{ours(payable), ours(balance), 200})
 		}, "the channel's accounts", "USD payable:-200"},

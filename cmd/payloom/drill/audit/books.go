@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -21,6 +22,7 @@ type Books struct {
 	Closes       map[ID]Close
 	Seals        map[ID]Seal // by date
 	Remittances  map[ID]Remittance
+	Runs         map[ID]Run
 }
 
 // Account is an account as it is stored.
@@ -71,6 +73,10 @@ type Order struct {
 	Automatic, ViaChannel bool
 	// Due says that the platform means to look at the order again.
 	Due bool
+	// Run is the payout run that has made it, if one has.
+	From, Run ID
+	CreatedAt time.Time
+	SettledAt *time.Time // when it first was
 }
 
 // Dispute is a dispute as it is stored.
@@ -119,8 +125,10 @@ func ReadBooks(ctx context.Context, conn *pgx.Conn, tenant string) (b Books, err
 					coalesce(transaction_id, '') FROM holds WHERE tenant = $1`),
 				read(ctx, own, &b.Orders, func(o Order) ID { return o.ID }, `
 				SELECT id, description, kind, status, currency, amount, amount_refunded, coalesce(payment_id, ''),
-					channel, from_suspense, channel NOT IN ('', 'balance'), due_at IS NOT NULL
-				FROM orders WHERE tenant = $1`),
+					channel, from_suspense, channel NOT IN ('', 'balance'), due_at IS NOT NULL,
+					coalesce(from_account, ''), coalesce(payout_run_id, ''), created_at,
+					(SELECT min(h.created_at) FROM order_history h WHERE h.order_id = o.id AND to_status = 'settled')
+				FROM orders o WHERE tenant = $1`),
 				read(ctx, own, &b.Disputes, func(d Dispute) ID { return d.ID },
 					`SELECT id, payment_id, status, amount FROM disputes WHERE tenant = $1`),
 				read(ctx, own, &b.Breaks, func(b Break) ID { return b.ID }, `
@@ -135,6 +143,8 @@ func ReadBooks(ctx context.Context, conn *pgx.Conn, tenant string) (b Books, err
 				read(ctx, own, &b.Seals, func(s Seal) ID { return s.Date }, `
 				SELECT date::text, (date - 1)::text, transactions, hash, coalesce(previous_hash, '')
 				FROM closed_days WHERE tenant = $1`),
+				read(ctx, own, &b.Runs, func(r Run) ID { return r.ID },
+					`SELECT id, description, status FROM payout_runs WHERE tenant = $1`),
 				read(ctx, own, &b.Remittances, func(r Remittance) ID { return r.ID },
 					`SELECT id, description FROM remittances WHERE tenant = $1`))
 		})

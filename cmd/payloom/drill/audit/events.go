@@ -33,6 +33,9 @@ func (a *auditor) checkEvents() {
 	for _, closing := range a.Books.Closes {
 		expect(closing.ID, "close."+closing.Status)
 	}
+	for _, run := range a.Books.Runs {
+		expect(run.ID, "payout_run."+run.Status)
+	}
 	for _, hold := range a.Books.Holds {
 		if hold.Order == "" {
 			expect(hold.ID, "hold."+hold.Status)

@@ -35,6 +35,7 @@ func soundDay() *day {
 	d.addProposals()
 	d.addClose()
 	d.addBank()
+	d.addSeller()
 	return d
 }
 

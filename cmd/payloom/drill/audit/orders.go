@@ -78,6 +78,8 @@ func (a *auditor) wanted(order Order, op Operation, moved flow) flow {
 		}
 	case order.Kind == Payment:
 		want.move(cmp.Or(op.From, receivable), op.To, op.Amount)
+		fee, _, _ := a.Sellers[op.To].divide(op.Amount)
+		want.move(op.To, a.Sellers[op.To].FeeTo, fee)
 		for _, split := range op.Splits {
 			down, up := op.Amount*split.Percent/100, (op.Amount*split.Percent+99)/100
 			want.move(op.To, split.To, split.Amount+min(max(moved[split.To], down), up))
@@ -179,9 +181,14 @@ func (a *auditor) checkStuck() {
 	}
 }
 
-// wantedInEscrow returns what the payees have left of a payment in escrow that was never released.
+// wantedInEscrow returns what the payees have left of a payment in escrow that was never released,
+// or a seller's reserve.
 func (a *auditor) wantedInEscrow(payment Order) flow {
 	op, want := a.asked[payment.ID], flow{}
+	if terms, isSeller := a.Sellers[op.To]; isSeller {
+		_, reserve, _ := terms.divide(a.received(payment))
+		return want.add(op.To, reserve)
+	}
 	if !op.Escrow || op.Delayed || len(a.actionsOn(payment.ID, ReleaseEscrow)) > 0 {
 		return want
 	}

@@ -64,7 +64,10 @@ func (a *auditor) made() map[string][]ID {
 		note(hold.Order == "", hold.Key, hold.ID)
 	}
 	for _, order := range a.Books.Orders {
-		note(!order.Automatic, order.Key, order.ID)
+		note(!order.Automatic && order.Run == "", order.Key, order.ID)
+	}
+	for _, run := range a.Books.Runs {
+		note(true, run.Key, run.ID)
 	}
 	for _, closing := range a.Books.Closes {
 		note(true, closing.Key, closing.ID)

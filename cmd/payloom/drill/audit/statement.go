@@ -31,8 +31,8 @@ func ReadStatement(file io.Reader) ([]Line, error) {
 	}
 	var lines []Line
 	for n, row := range rows[1:] {
-		amount, amountErr := minorUnits(row[3])
-		fee, feeErr := minorUnits(row[4])
+		amount, amountErr := MinorUnits(row[3])
+		fee, feeErr := MinorUnits(row[4])
 		if err := errors.Join(amountErr, feeErr); err != nil {
 			return nil, fmt.Errorf("row %d of the statement: %w", n+2, err)
 		}
@@ -41,8 +41,8 @@ func ReadStatement(file io.Reader) ([]Line, error) {
 	return lines, nil
 }
 
-// minorUnits relies on the sandbox writing all of a currency's decimals.
-func minorUnits(amount string) (int64, error) {
+// MinorUnits reads an amount that has all of its currency's decimals.
+func MinorUnits(amount string) (int64, error) {
 	return strconv.ParseInt(strings.Replace(amount, ".", "", 1), 10, 64)
 }
 

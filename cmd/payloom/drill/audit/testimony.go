@@ -31,6 +31,7 @@ const (
 	CloseAccount  Kind = "account closure"
 	Freeze        Kind = "freeze or thaw"
 	Reconcile     Kind = "reconciliation"
+	PayoutRun     Kind = "payout run"
 	Look          Kind = "look at an order"
 
 	FailOrder       Kind = "order failure"
@@ -49,7 +50,7 @@ const (
 
 func (k Kind) creates() bool {
 	return slices.Contains([]Kind{
-		OpenAccount, Post, Reverse, PlaceHold, Payment, Refund, Transfer, Payout, CloseDay, Gather,
+		OpenAccount, Post, Reverse, PlaceHold, Payment, Refund, Transfer, Payout, CloseDay, Gather, PayoutRun,
 	}, k)
 }
 
