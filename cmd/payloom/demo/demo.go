@@ -81,7 +81,7 @@ func (c *Command) Walk(ctx context.Context, out io.Writer) error {
 	s.expectBalance(commission, "3.00")
 	s.showChannelAccounts()
 
-	s.paySeller()
+	s.paySeller(alice)
 	s.busyDay(reference)
 	s.bankDay()
 	if newBooks { // A closed day never reopens, so the demo closes one only in books that it began.

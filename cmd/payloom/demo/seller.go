@@ -5,7 +5,7 @@ import (
 )
 
 // paySeller follows a sale to the payout of its seller, for which the shop works nothing out.
-func (s *story) paySeller() {
+func (s *story) paySeller(buyer client.AccountID) {
 	s.chapter("A potter pays 8% commission, and 10% of the rest stays in reserve for 30 days.")
 	commission := s.open("Pottery fees", client.AccountTypeRevenue)
 	fees := post(s, s.api.CreateFeePlan,
@@ -38,4 +38,9 @@ func (s *story) paySeller() {
 		s.follow(payout, client.OrderStatusPaid)
 	}
 	s.expectBalance(potter, "23.00")
+
+	s.chapter("Alice buys a bowl from her balance, which waits for Friday's run.")
+	s.follow(create(s, s.api.CreatePayment, client.NewPayment{
+		Amount: "20.00", Currency: currency, From: buyer, To: potter, Description: "Bowl",
+	}), client.OrderStatusSettled)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -75,7 +76,7 @@ func (s *Service) mayRotate(ctx context.Context, tx pgx.Tx, rotation Rotation) e
 	if err != nil {
 		return err
 	}
-	if found := append(ofKey, ofDays...); len(found) > 0 {
+	if found := slices.Concat(ofKey, ofDays); len(found) > 0 {
 		return fmt.Errorf("%w: %s", ErrNotSigned, found[0])
 	}
 	return nil

@@ -28,7 +28,8 @@ func TestAScheduleComesAtItsTimesInTheTenantsZone(t *testing.T) {
 			daily(6, 0), "UTC", []string{"2025-01-01T05:59Z", "2025-01-01T06:00Z", "2025-01-02T06:00Z"},
 		},
 		"a weekday that begins before UTC's": {
-			plans.Schedule{Every: wire.PayoutIntervalWeek, Weekday: time.Friday, Hour: 6}, "Asia/Tokyo",
+			plans.Schedule{Every: wire.PayoutIntervalWeek, Weekday: time.Friday, Hour: 6},
+			"Asia/Tokyo",
 			[]string{"2025-01-01T00:00Z", "2025-01-02T21:00Z", "2025-01-09T21:00Z"},
 		},
 		"the 31st": {monthly(31), "UTC", []string{

@@ -116,10 +116,11 @@ func (s *Service) List(
 func (s *Service) ListOrders(
 	ctx context.Context, actor access.Actor, of id.Remittance, filter listing.Filter,
 ) (wire.Page[wire.Order], error) {
-	if _, err := find(ctx, s.db, actor.Tenant, of); err != nil {
-		return wire.Page[wire.Order]{}, err
+	page, err := s.orders.ListRemitted(ctx, actor, of, filter)
+	if err == nil && len(page.Data) == 0 {
+		_, err = find(ctx, s.db, actor.Tenant, of)
 	}
-	return s.orders.ListRemitted(ctx, actor, of, filter)
+	return page, err
 }
 
 // Ready returns a channel's files that wait to be handed over, oldest first. It leaves out those from before a restore.

@@ -49,11 +49,11 @@ func (s *Service) findPayout(ctx context.Context, actor access.Actor, order id.O
 func (s *Service) PayoutItems(
 	ctx context.Context, actor access.Actor, order id.Order, filter listing.Filter,
 ) (wire.Page[wire.PayoutItem], error) {
-	p, err := s.findPayout(ctx, actor, order)
+	from, err := readPosition(filter.Cursor, order.String())
 	if err != nil {
 		return wire.Page[wire.PayoutItem]{}, err
 	}
-	from, err := readPosition(filter.Cursor, order.String())
+	p, err := s.findPayout(ctx, actor, order)
 	if err != nil {
 		return wire.Page[wire.PayoutItem]{}, err
 	}
