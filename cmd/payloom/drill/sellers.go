@@ -118,7 +118,7 @@ func (t *tenant) itemsOfRuns(ctx context.Context, books audit.Books) (map[audit.
 				return nil, err
 			}
 			for _, item := range page.Data {
-				net, err := audit.MinorUnits(string(item.Net))
+				net, err := audit.MinorUnits(item.Net)
 				if err != nil {
 					return nil, fmt.Errorf("an item of %s: %w", payout.ID, err)
 				}

@@ -86,17 +86,16 @@ func (s *story) download(file audit.ID) []byte {
 	return answer.body
 }
 
-// void reports whether the platform agreed. An operator alone may void only a file that nobody has taken.
-func (s *story) void(file, by audit.ID) (voided bool) {
+// void may be refused. An operator alone may void only a file that nobody has taken.
+func (s *story) void(file, by audit.ID) {
 	if file == "" {
-		return false
+		return
 	}
-	voided = ask(s, audit.Operation{Kind: audit.Void, Target: file, By: by}, pathOf(file)+"/void",
-		func(key string) wire.Action { return wire.Action{Reason: key} }).ID != ""
-	if voided {
+	voided := ask(s, audit.Operation{Kind: audit.Void, Target: file, By: by}, pathOf(file)+"/void",
+		func(key string) wire.Action { return wire.Action{Reason: key} })
+	if voided.ID != "" {
 		s.bank.note(func() { delete(s.bank.unsent, file) })
 	}
-	return voided
 }
 
 // send takes a file to the bank, if the platform gives it out.
