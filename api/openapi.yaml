@@ -2728,10 +2728,30 @@ components:
         gl_code: {$ref: "#/components/schemas/Name"}
         overdraft_limit: {$ref: "#/components/schemas/Decimal"}
         fee_plan: {$ref: "#/components/schemas/FeePlanID"}
+        withdrawable: {type: boolean, x-go-type-skip-optional-pointer: false, description: "With `false` it holds credit, which can be spent but not transferred or paid out. `true` by default."}
+        expires_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "When its credit can no longer be spent, and goes to `expires_to`."}
+        expires_to: {$ref: "#/components/schemas/AccountID"}
+        low_balance: {allOf: [{$ref: "#/components/schemas/Decimal"}], x-go-type: Decimal, description: "`account.low_balance` is sent when `available` falls below it."}
+        top_up: {allOf: [{$ref: "#/components/schemas/NewTopUp"}], x-go-type: "*NewTopUp"}
         settlement_plan: {$ref: "#/components/schemas/SettlementPlanID"}
         reference: {$ref: "#/components/schemas/Reference"}
         description: {$ref: "#/components/schemas/Description"}
         metadata: {$ref: "#/components/schemas/Pairs"}
+    NewTopUp:
+      type: object
+      additionalProperties: false
+      description: Charges a saved method of the account's owner when the account is below `low_balance`. It needs all three fields.
+      properties:
+        payment_method: {$ref: "#/components/schemas/PaymentMethodID"}
+        amount: {$ref: "#/components/schemas/Decimal"}
+        daily_cap: {$ref: "#/components/schemas/Decimal"}
+    TopUp:
+      type: object
+      required: [payment_method, amount, daily_cap]
+      properties:
+        payment_method: {$ref: "#/components/schemas/PaymentMethodID"}
+        amount: {$ref: "#/components/schemas/Amount"}
+        daily_cap: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The most that top-ups may charge in one of the tenant's days."}
     AccountPatch:
       type: object
       additionalProperties: false
@@ -2744,6 +2764,8 @@ components:
         overdraft_limit: {$ref: "#/components/schemas/Decimal"}
         fee_plan: {type: string, x-go-type: id.FeePlan, x-go-type-skip-optional-pointer: false}
         settlement_plan: {type: string, x-go-type: id.SettlementPlan, x-go-type-skip-optional-pointer: false}
+        low_balance: {type: string, x-go-type: Decimal, x-go-type-skip-optional-pointer: false}
+        top_up: {allOf: [{$ref: "#/components/schemas/NewTopUp"}], x-go-type: "*NewTopUp"}
         payee: {type: string, x-go-type: id.Payee, x-go-type-skip-optional-pointer: false}
         description: {type: string, maxLength: 1000, x-go-type-skip-optional-pointer: false}
         metadata: {$ref: "#/components/schemas/Pairs"}
@@ -2751,7 +2773,7 @@ components:
     Account:
       type: object
       description: Amounts are on the account's normal side, which is debit for `asset` and `expense` and credit for the rest.
-      required: [id, type, currency, status, balance, held, pending, reserved, available, overdraft_limit, deficit, owed, contact, metadata, version, created_at]
+      required: [id, type, currency, status, balance, held, pending, reserved, available, withdrawable, overdraft_limit, deficit, owed, contact, metadata, version, created_at]
       properties:
         id: {$ref: "#/components/schemas/AccountID"}
         type: {$ref: "#/components/schemas/AccountType"}
@@ -2765,6 +2787,11 @@ components:
         settlement_plan: {$ref: "#/components/schemas/SettlementPlanID"}
         payee: {allOf: [{$ref: "#/components/schemas/PayeeID"}], description: "Where payout runs pay it."}
         available: {allOf: [{$ref: "#/components/schemas/Amount"}], description: The balance less what is held. The overdraft limit comes on top.}
+        withdrawable: {type: boolean, description: "`false` if it holds credit."}
+        expires_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "When its credit goes to `expires_to`."}
+        expires_to: {$ref: "#/components/schemas/AccountID"}
+        low_balance: {$ref: "#/components/schemas/Amount"}
+        top_up: {allOf: [{$ref: "#/components/schemas/TopUp"}], x-go-type: "*TopUp"}
         overdraft_limit: {$ref: "#/components/schemas/Amount"}
         deficit: {allOf: [{$ref: "#/components/schemas/Amount"}], description: How far a forced posting has taken the account past its limit.}
         owed: {allOf: [{$ref: "#/components/schemas/Amount"}], description: What was advanced for the account's refunds. Its next credits repay it.}
@@ -2787,8 +2814,8 @@ components:
         `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
         `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
         from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-        An `adjustment` is two operators' doing.
-      enum: [direct, capture, reversal, payment, refund, transfer, payout, return, unexpected, settlement, advance, repayment, dispute, dispute_moved, dispute_won, channel_fee, adjustment]
+        An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
+      enum: [direct, capture, reversal, payment, refund, transfer, payout, return, unexpected, settlement, advance, repayment, dispute, dispute_moved, dispute_won, channel_fee, adjustment, expiry]
     Direction: {type: string, enum: [debit, credit]}
     NewPosting:
       type: object
@@ -2985,6 +3012,12 @@ components:
         splits: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/NewSplit"}}
         escrow: {type: boolean, description: Credit the shares as held until they are released., x-go-type-skip-optional-pointer: false}
         release_at: {type: string, format: date-time, description: "When held shares are released, at most 366 days ahead. It implies `escrow`.", x-go-type-skip-optional-pointer: false}
+        capture: {$ref: "#/components/schemas/CaptureMode"}
+        owner: {allOf: [{$ref: "#/components/schemas/Name"}], description: "The buyer. A method is saved for this owner, and only this owner's can be charged."}
+        save_method: {type: boolean, description: "Saves the method that the buyer pays with. It needs `owner`."}
+        sources: {type: array, maxItems: 10, items: {$ref: "#/components/schemas/NewSource"}, description: "Accounts that are drawn first, in this order. The channel takes the rest."}
+        payment_method: {allOf: [{$ref: "#/components/schemas/PaymentMethodID"}], description: "A saved method of `owner`, which is charged with no buyer present."}
+        return_url: {allOf: [{$ref: "#/components/schemas/ReturnURL"}], description: "Where the channel's page sends the buyer afterwards."}
         channel_options: {$ref: "#/components/schemas/Pairs"}
         context: {$ref: "#/components/schemas/Pairs"}
         reference: {$ref: "#/components/schemas/Reference"}
@@ -3113,6 +3146,16 @@ components:
         platform_fee: {oneOf: [{$ref: "#/components/schemas/Amount"}, {$ref: "#/components/schemas/Split"}], x-go-type: "*PlatformFee", description: "On a payment to an account with a fee plan, the sum that plans took, as an amount. On a payout, its fee and who gets it."}
         plan_fees: {type: array, items: {$ref: "#/components/schemas/PlanFee"}, description: "A payment's fee for each payee with a plan, or the fees that a refund gives back. `splits` are net of them."}
         payee: {$ref: "#/components/schemas/PayeeID"}
+        capture: {$ref: "#/components/schemas/CaptureMode"}
+        authorized_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "When its channel authorized a payment that is captured on request."}
+        capture_before: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "When that authorization lapses."}
+        amount_captured: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what was taken of `amount`. It is what is split, refunded and reconciled."}
+        sources: {type: array, items: {$ref: "#/components/schemas/Source"}, description: "What each account gave to a payment, or gets from a refund."}
+        channel_amount: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On an order with `sources`, the rest, which its channel carries."}
+        owner: {$ref: "#/components/schemas/Name"}
+        payment_method: {allOf: [{$ref: "#/components/schemas/PaymentMethodID"}], description: "The saved method that a payment charges, or has saved."}
+        retry_advice: {$ref: "#/components/schemas/RetryAdvice"}
+        checkout: {allOf: [{$ref: "#/components/schemas/CheckoutID"}], description: "The checkout on whose page the payment was made."}
         payout_run: {$ref: "#/components/schemas/PayoutRunID"}
         fee: {type: string, nullable: true, description: "The channel's fee, once its statement has told.", x-go-type-skip-optional-pointer: false}
         fee_currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: "Of `fee`: the currency in which the channel settled the order."}
@@ -3128,6 +3171,118 @@ components:
         version: {type: integer, description: Rises with each event about the order.}
         created_at: {$ref: "#/components/schemas/Time"}
         updated_at: {$ref: "#/components/schemas/Time"}
+    CaptureMode: {type: string, enum: [automatic, manual], description: "With `manual`, a payment is only authorized until you capture it. `automatic` by default."}
+    PaymentCapture:
+      type: object
+      additionalProperties: false
+      description: Without `amount`, all that is authorized is captured. The rest is let go.
+      properties:
+        amount: {$ref: "#/components/schemas/Decimal"}
+        currency: {type: string, description: "If given, it must be the payment's."}
+        splits: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/NewSplit"}, description: "Replaces the payment's splits. By default each share shrinks in proportion."}
+    RetryAdvice:
+      type: string
+      enum: [try_later, ask_buyer, do_not_retry]
+      description: On a declined payment, whether a new one with the same method can work later, only with the buyer present, or never.
+    ReturnURL: {type: string, maxLength: 2000, description: An `http` or `https` address.}
+    NewSource:
+      type: object
+      additionalProperties: false
+      required: [from]
+      properties:
+        from: {$ref: "#/components/schemas/AccountID"}
+        amount: {allOf: [{$ref: "#/components/schemas/Decimal"}], x-go-type: Decimal, description: "The most to draw. By default, all that the account has available."}
+    Source:
+      type: object
+      required: [from, amount]
+      properties:
+        from: {$ref: "#/components/schemas/AccountID"}
+        amount: {$ref: "#/components/schemas/Amount"}
+
+    PaymentMethodID: {type: string, x-go-type: id.PaymentMethod, pattern: "^pmt_[0-9a-z]{26}$"}
+    PaymentMethodStatus: {type: string, enum: [pending, active, removed]}
+    NewPaymentMethod:
+      type: object
+      additionalProperties: false
+      required: [owner, channel]
+      properties:
+        owner: {$ref: "#/components/schemas/Name"}
+        channel: {type: string}
+        method: {$ref: "#/components/schemas/Name"}
+        currency: {type: string, description: "For a channel that offers methods by currency."}
+        return_url: {$ref: "#/components/schemas/ReturnURL"}
+        channel_options: {$ref: "#/components/schemas/Pairs"}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+    PaymentMethod:
+      type: object
+      required: [id, status, owner, channel, next_action, metadata, version, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/PaymentMethodID"}
+        status: {$ref: "#/components/schemas/PaymentMethodStatus"}
+        owner: {$ref: "#/components/schemas/Name"}
+        channel: {type: string}
+        next_action: {allOf: [{$ref: "#/components/schemas/NextAction"}], nullable: true, x-go-type-skip-optional-pointer: false}
+        brand: {type: string}
+        last4: {type: string}
+        exp_month: {type: integer}
+        exp_year: {type: integer}
+        payment: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "The payment that saved it, if one did."}
+        removed_reason: {type: string}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+        version: {type: integer}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+
+    CheckoutID: {type: string, x-go-type: id.Checkout, pattern: "^chk_[0-9a-z]{26}$"}
+    CheckoutStatus: {type: string, enum: [open, complete, expired]}
+    NewCheckout:
+      type: object
+      additionalProperties: false
+      description: A payment's fields, for a buyer who chooses the method.
+      required: [amount, currency, to, return_url]
+      properties:
+        amount: {$ref: "#/components/schemas/Decimal"}
+        currency: {type: string}
+        to: {allOf: [{$ref: "#/components/schemas/AccountID"}], description: "Gets what the splits leave."}
+        return_url: {allOf: [{$ref: "#/components/schemas/ReturnURL"}], description: "Where the buyer goes afterwards."}
+        channel: {type: string, description: "Offers only this channel's methods."}
+        method: {allOf: [{$ref: "#/components/schemas/Name"}], description: "Offers only this method."}
+        expires_in: {type: integer, format: int64, minimum: 1, maximum: 2592000, description: "Seconds. 1800 by default.", x-go-type-skip-optional-pointer: false}
+        splits: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/NewSplit"}}
+        escrow: {type: boolean, x-go-type-skip-optional-pointer: false}
+        release_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+        capture: {$ref: "#/components/schemas/CaptureMode"}
+        owner: {allOf: [{$ref: "#/components/schemas/Name"}], description: "The buyer. A method is saved for this owner, and only this owner's can be charged."}
+        save_method: {type: boolean, description: "Saves the method that the buyer pays with. It needs `owner`."}
+        sources: {type: array, maxItems: 10, items: {$ref: "#/components/schemas/NewSource"}, description: "Accounts that are drawn first, in this order. The channel takes the rest."}
+        channel_options: {$ref: "#/components/schemas/Pairs"}
+        context: {$ref: "#/components/schemas/Pairs"}
+        reference: {$ref: "#/components/schemas/Reference"}
+        description: {allOf: [{$ref: "#/components/schemas/Description"}], description: "The buyer sees it."}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+    Checkout:
+      type: object
+      required: [id, status, url, amount, currency, to, return_url, payment, expires_at, metadata, version, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/CheckoutID"}
+        status: {$ref: "#/components/schemas/CheckoutStatus"}
+        url: {type: string, description: The page for the buyer.}
+        amount: {$ref: "#/components/schemas/Amount"}
+        currency: {$ref: "#/components/schemas/Currency"}
+        to: {$ref: "#/components/schemas/AccountID"}
+        return_url: {$ref: "#/components/schemas/ReturnURL"}
+        owner: {$ref: "#/components/schemas/Name"}
+        payment: {type: string, nullable: true, x-go-type: id.Order, x-go-type-skip-optional-pointer: false, description: "The payment that completed it."}
+        expires_at: {$ref: "#/components/schemas/Time"}
+        reference: {$ref: "#/components/schemas/Reference"}
+        description: {$ref: "#/components/schemas/Description"}
+        metadata: {$ref: "#/components/schemas/Pairs"}
+        version: {type: integer}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+
     PayeeID: {type: string, x-go-type: id.Payee, pattern: "^pye_[0-9a-z]{26}$"}
     PayeeStatus: {type: string, enum: [active, blocked, removed]}
     NewPayee:

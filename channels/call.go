@@ -15,6 +15,7 @@ import (
 
 var methods = map[provider.Operation]func(Channel, context.Context, Order) (Outcome, error){
 	provider.Send: Channel.Send, provider.Query: Channel.Query, provider.Close: Channel.Close,
+	provider.Capture: capture,
 }
 
 // Call asks the order's channel, within that channel's limits. Whatever it returns is fit to store and to log.
@@ -44,7 +45,7 @@ func (r *Registry) Call(ctx context.Context, operation provider.Operation, order
 
 func (c *Configured) call(ctx context.Context, operation provider.Operation, order Order) (Outcome, error) {
 	ctx, trace := withTrace(ctx)
-	outcome, err := c.guard.run(ctx, func() (Outcome, error) { return methods[operation](c, ctx, order) })
+	outcome, err := c.guard.run(ctx, func() (Outcome, error) { return methods[operation](c.Channel, ctx, order) })
 
 	redact := func(text string) string { return withoutPayee(c.Redact(text), order) }
 	outcome.Reason, outcome.Notes = redact(outcome.Reason), nil

@@ -121,10 +121,23 @@ const (
 	BreakStatusResolved BreakStatus = "resolved"
 )
 
+// Defines values for CaptureMode.
+const (
+	CaptureModeAutomatic CaptureMode = "automatic"
+	CaptureModeManual    CaptureMode = "manual"
+)
+
 // Defines values for ChannelFeeBearer.
 const (
 	ChannelFeeBearerPayee    ChannelFeeBearer = "payee"
 	ChannelFeeBearerPlatform ChannelFeeBearer = "platform"
+)
+
+// Defines values for CheckoutStatus.
+const (
+	CheckoutStatusComplete CheckoutStatus = "complete"
+	CheckoutStatusExpired  CheckoutStatus = "expired"
+	CheckoutStatusOpen     CheckoutStatus = "open"
 )
 
 // Defines values for DayCloseStatus.
@@ -271,6 +284,13 @@ const (
 	PayeeStatusRemoved PayeeStatus = "removed"
 )
 
+// Defines values for PaymentMethodStatus.
+const (
+	PaymentMethodStatusActive  PaymentMethodStatus = "active"
+	PaymentMethodStatusPending PaymentMethodStatus = "pending"
+	PaymentMethodStatusRemoved PaymentMethodStatus = "removed"
+)
+
 // Defines values for PayoutInterval.
 const (
 	PayoutIntervalDay   PayoutInterval = "day"
@@ -324,6 +344,13 @@ const (
 const (
 	RestoredPayoutsInclude RestoredPayouts = "include"
 	RestoredPayoutsSkip    RestoredPayouts = "skip"
+)
+
+// Defines values for RetryAdvice.
+const (
+	RetryAdviceAskBuyer   RetryAdvice = "ask_buyer"
+	RetryAdviceDoNotRetry RetryAdvice = "do_not_retry"
+	RetryAdviceTryLater   RetryAdvice = "try_later"
 )
 
 // Defines values for Review.
@@ -438,6 +465,7 @@ const (
 	TransactionTypeDispute      TransactionType = "dispute"
 	TransactionTypeDisputeMoved TransactionType = "dispute_moved"
 	TransactionTypeDisputeWon   TransactionType = "dispute_won"
+	TransactionTypeExpiry       TransactionType = "expiry"
 	TransactionTypePayment      TransactionType = "payment"
 	TransactionTypePayout       TransactionType = "payout"
 	TransactionTypeRefund       TransactionType = "refund"
@@ -468,12 +496,19 @@ type Account struct {
 	// Deficit How far a forced posting has taken the account past its limit.
 	Deficit     Amount      `json:"deficit"`
 	Description Description `json:"description,omitzero"`
-	FeePlan     FeePlanID   `json:"fee_plan,omitzero"`
-	GLCode      Name        `json:"gl_code,omitzero"`
+
+	// ExpiresAt When its credit goes to `expires_to`.
+	ExpiresAt *time.Time `json:"expires_at,omitzero"`
+	ExpiresTo AccountID  `json:"expires_to,omitzero"`
+	FeePlan   FeePlanID  `json:"fee_plan,omitzero"`
+	GLCode    Name       `json:"gl_code,omitzero"`
 
 	// Held Major units, with the currency's own number of decimals.
 	Held Amount    `json:"held"`
 	ID   AccountID `json:"id"`
+
+	// LowBalance Major units, with the currency's own number of decimals.
+	LowBalance Amount `json:"low_balance,omitzero"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata"`
@@ -502,10 +537,14 @@ type Account struct {
 	Role           AccountRole      `json:"role,omitzero"`
 	SettlementPlan SettlementPlanID `json:"settlement_plan,omitzero"`
 	Status         AccountStatus    `json:"status"`
+	TopUp          *TopUp           `json:"top_up,omitzero"`
 	Type           AccountType      `json:"type"`
 
 	// Version Rises when the details or the status change.
 	Version int `json:"version"`
+
+	// Withdrawable `false` if it holds credit.
+	Withdrawable bool `json:"withdrawable"`
 }
 
 // AccountID defines model for AccountID.
@@ -517,6 +556,7 @@ type AccountPatch struct {
 	Description *string  `json:"description,omitzero"`
 	FeePlan     *string  `json:"fee_plan,omitzero"`
 	GLCode      *string  `json:"gl_code,omitzero"`
+	LowBalance  *Decimal `json:"low_balance,omitzero"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs   `json:"metadata,omitzero"`
@@ -524,10 +564,11 @@ type AccountPatch struct {
 
 	// OverdraftLimit A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
-	OverdraftLimit Decimal `json:"overdraft_limit,omitzero"`
-	Owner          *string `json:"owner,omitzero"`
-	Payee          *string `json:"payee,omitzero"`
-	SettlementPlan *string `json:"settlement_plan,omitzero"`
+	OverdraftLimit Decimal   `json:"overdraft_limit,omitzero"`
+	Owner          *string   `json:"owner,omitzero"`
+	Payee          *string   `json:"payee,omitzero"`
+	SettlementPlan *string   `json:"settlement_plan,omitzero"`
+	TopUp          *NewTopUp `json:"top_up,omitzero"`
 
 	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 	Version SeenVersion `json:"version,omitzero"`
@@ -849,6 +890,9 @@ type Capture struct {
 	Currency string `json:"currency,omitzero"`
 }
 
+// CaptureMode With `manual`, a payment is only authorized until you capture it. `automatic` by default.
+type CaptureMode string
+
 // ChannelFeeBearer Who bears the channel's own fee. `platform` by default.
 type ChannelFeeBearer string
 
@@ -874,6 +918,45 @@ type ChannelStatement struct {
 	// Through The last day of a bank's file.
 	Through string `json:"through,omitzero"`
 }
+
+// Checkout defines model for Checkout.
+type Checkout struct {
+	// Amount Major units, with the currency's own number of decimals.
+	Amount    Amount `json:"amount"`
+	CreatedAt Time   `json:"created_at"`
+
+	// Currency Example: USD
+	Currency    Currency    `json:"currency"`
+	Description Description `json:"description,omitzero"`
+	ExpiresAt   Time        `json:"expires_at"`
+	ID          CheckoutID  `json:"id"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata"`
+	Owner    Name  `json:"owner,omitzero"`
+
+	// Payment The payment that completed it.
+	Payment *string `json:"payment"`
+
+	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
+	Reference Reference `json:"reference,omitzero"`
+
+	// ReturnURL An `http` or `https` address.
+	ReturnURL ReturnURL      `json:"return_url"`
+	Status    CheckoutStatus `json:"status"`
+	To        AccountID      `json:"to"`
+	UpdatedAt Time           `json:"updated_at"`
+
+	// URL The page for the buyer.
+	URL     string `json:"url"`
+	Version int    `json:"version"`
+}
+
+// CheckoutID defines model for CheckoutID.
+type CheckoutID = string
+
+// CheckoutStatus defines model for CheckoutStatus.
+type CheckoutStatus string
 
 // ClosedDay defines model for ClosedDay.
 type ClosedDay struct {
@@ -1178,7 +1261,7 @@ type EffectEntry struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
 	Type TransactionType `json:"type"`
 }
 
@@ -1217,7 +1300,7 @@ type Entry struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
 	Type TransactionType `json:"type"`
 }
 
@@ -1535,7 +1618,7 @@ type Movement struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
 	Type TransactionType `json:"type"`
 }
 
@@ -1547,8 +1630,15 @@ type NewAccount struct {
 	Contact     Contact     `json:"contact,omitzero"`
 	Currency    string      `json:"currency"`
 	Description Description `json:"description,omitzero"`
-	FeePlan     FeePlanID   `json:"fee_plan,omitzero"`
-	GLCode      Name        `json:"gl_code,omitzero"`
+
+	// ExpiresAt When its credit can no longer be spent, and goes to `expires_to`.
+	ExpiresAt *time.Time `json:"expires_at,omitzero"`
+	ExpiresTo AccountID  `json:"expires_to,omitzero"`
+	FeePlan   FeePlanID  `json:"fee_plan,omitzero"`
+	GLCode    Name       `json:"gl_code,omitzero"`
+
+	// LowBalance `account.low_balance` is sent when `available` falls below it.
+	LowBalance Decimal `json:"low_balance,omitzero"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata,omitzero"`
@@ -1562,7 +1652,11 @@ type NewAccount struct {
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference      Reference        `json:"reference,omitzero"`
 	SettlementPlan SettlementPlanID `json:"settlement_plan,omitzero"`
+	TopUp          *NewTopUp        `json:"top_up,omitzero"`
 	Type           AccountType      `json:"type,omitzero"`
+
+	// Withdrawable With `false` it holds credit, which can be spent but not transferred or paid out. `true` by default.
+	Withdrawable *bool `json:"withdrawable,omitzero"`
 }
 
 // NewApproval defines model for NewApproval.
@@ -1609,6 +1703,59 @@ type NewBatchItem struct {
 // NewBreakNote defines model for NewBreakNote.
 type NewBreakNote struct {
 	Text Description `json:"text"`
+}
+
+// NewCheckout A payment's fields, for a buyer who chooses the method.
+type NewCheckout struct {
+	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Amount Decimal `json:"amount"`
+
+	// Capture With `manual`, a payment is only authorized until you capture it. `automatic` by default.
+	Capture CaptureMode `json:"capture,omitzero"`
+
+	// Channel Offers only this channel's methods.
+	Channel string `json:"channel,omitzero"`
+
+	// ChannelOptions Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	ChannelOptions Pairs `json:"channel_options,omitzero"`
+
+	// Context Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Context  Pairs  `json:"context,omitzero"`
+	Currency string `json:"currency"`
+
+	// Description The buyer sees it.
+	Description Description `json:"description,omitzero"`
+	Escrow      *bool       `json:"escrow,omitzero"`
+
+	// ExpiresIn Seconds. 1800 by default.
+	ExpiresIn *int64 `json:"expires_in,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitzero"`
+
+	// Method Offers only this method.
+	Method Name `json:"method,omitzero"`
+
+	// Owner The buyer. A method is saved for this owner, and only this owner's can be charged.
+	Owner Name `json:"owner,omitzero"`
+
+	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
+	Reference Reference  `json:"reference,omitzero"`
+	ReleaseAt *time.Time `json:"release_at,omitzero"`
+
+	// ReturnURL Where the buyer goes afterwards.
+	ReturnURL ReturnURL `json:"return_url"`
+
+	// SaveMethod Saves the method that the buyer pays with. It needs `owner`.
+	SaveMethod bool `json:"save_method,omitzero"`
+
+	// Sources Accounts that are drawn first, in this order. The channel takes the rest.
+	Sources []NewSource `json:"sources,omitzero"`
+	Splits  []NewSplit  `json:"splits,omitzero"`
+
+	// To Gets what the splits leave.
+	To AccountID `json:"to"`
 }
 
 // NewDayClose defines model for NewDayClose.
@@ -1718,6 +1865,9 @@ type NewPayment struct {
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
 	Amount Decimal `json:"amount"`
 
+	// Capture With `manual`, a payment is only authorized until you capture it. `automatic` by default.
+	Capture CaptureMode `json:"capture,omitzero"`
+
 	// Channel A configured channel, or `balance`. By default `balance` if `from` is given, else the one that the routes choose.
 	Channel string `json:"channel,omitzero"`
 
@@ -1742,15 +1892,50 @@ type NewPayment struct {
 	Metadata Pairs `json:"metadata,omitzero"`
 	Method   Name  `json:"method,omitzero"`
 
+	// Owner The buyer. A method is saved for this owner, and only this owner's can be charged.
+	Owner Name `json:"owner,omitzero"`
+
+	// PaymentMethod A saved method of `owner`, which is charged with no buyer present.
+	PaymentMethod PaymentMethodID `json:"payment_method,omitzero"`
+
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference Reference `json:"reference,omitzero"`
 
 	// ReleaseAt When held shares are released, at most 366 days ahead. It implies `escrow`.
 	ReleaseAt *time.Time `json:"release_at,omitzero"`
-	Splits    []NewSplit `json:"splits,omitzero"`
+
+	// ReturnURL Where the channel's page sends the buyer afterwards.
+	ReturnURL ReturnURL `json:"return_url,omitzero"`
+
+	// SaveMethod Saves the method that the buyer pays with. It needs `owner`.
+	SaveMethod bool `json:"save_method,omitzero"`
+
+	// Sources Accounts that are drawn first, in this order. The channel takes the rest.
+	Sources []NewSource `json:"sources,omitzero"`
+	Splits  []NewSplit  `json:"splits,omitzero"`
 
 	// To Gets what the splits leave.
 	To AccountID `json:"to"`
+}
+
+// NewPaymentMethod defines model for NewPaymentMethod.
+type NewPaymentMethod struct {
+	Channel string `json:"channel"`
+
+	// ChannelOptions Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	ChannelOptions Pairs `json:"channel_options,omitzero"`
+
+	// Currency For a channel that offers methods by currency.
+	Currency    string      `json:"currency,omitzero"`
+	Description Description `json:"description,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitzero"`
+	Method   Name  `json:"method,omitzero"`
+	Owner    Name  `json:"owner"`
+
+	// ReturnURL An `http` or `https` address.
+	ReturnURL ReturnURL `json:"return_url,omitzero"`
 }
 
 // NewPayout It needs `channel` and `destination`, or else `payee`.
@@ -1946,6 +2131,13 @@ type NewSettlementPlan struct {
 	Reserve  *Reserve        `json:"reserve,omitzero"`
 }
 
+// NewSource defines model for NewSource.
+type NewSource struct {
+	// Amount The most to draw. By default, all that the account has available.
+	Amount Decimal   `json:"amount,omitzero"`
+	From   AccountID `json:"from"`
+}
+
 // NewSplit A payee's part, as `amount` or as `percent` (up to four decimals) of the whole.
 type NewSplit struct {
 	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
@@ -1956,6 +2148,18 @@ type NewSplit struct {
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
 	Percent Decimal   `json:"percent,omitzero"`
 	To      AccountID `json:"to"`
+}
+
+// NewTopUp Charges a saved method of the account's owner when the account is below `low_balance`. It needs all three fields.
+type NewTopUp struct {
+	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Amount Decimal `json:"amount,omitzero"`
+
+	// DailyCap A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	DailyCap      Decimal         `json:"daily_cap,omitzero"`
+	PaymentMethod PaymentMethodID `json:"payment_method,omitzero"`
 }
 
 // NewTransaction defines model for NewTransaction.
@@ -2087,6 +2291,9 @@ type Order struct {
 	// Amount Major units, with the currency's own number of decimals.
 	Amount Amount `json:"amount"`
 
+	// AmountCaptured On a payment, what was taken of `amount`. It is what is split, refunded and reconciled.
+	AmountCaptured Amount `json:"amount_captured,omitzero"`
+
 	// AmountDisputed On a payment, what its open and lost disputes have taken.
 	AmountDisputed Amount `json:"amount_disputed,omitzero"`
 
@@ -2097,17 +2304,32 @@ type Order struct {
 	AmountReturned Amount     `json:"amount_returned,omitzero"`
 	Attention      *Attention `json:"attention"`
 
+	// AuthorizedAt When its channel authorized a payment that is captured on request.
+	AuthorizedAt *time.Time `json:"authorized_at,omitzero"`
+
 	// BankReason The code with which a bank rejected or returned it, such as `AC04` or `R02`. `failure_detail` has it in words.
 	BankReason string `json:"bank_reason,omitzero"`
 
 	// BusinessLine The label of the key that made it.
-	BusinessLine string  `json:"business_line,omitzero"`
-	Challenge    *Review `json:"challenge"`
-	Channel      string  `json:"channel,omitzero"`
+	BusinessLine string `json:"business_line,omitzero"`
+
+	// Capture With `manual`, a payment is only authorized until you capture it. `automatic` by default.
+	Capture CaptureMode `json:"capture,omitzero"`
+
+	// CaptureBefore When that authorization lapses.
+	CaptureBefore *time.Time `json:"capture_before,omitzero"`
+	Challenge     *Review    `json:"challenge"`
+	Channel       string     `json:"channel,omitzero"`
+
+	// ChannelAmount On an order with `sources`, the rest, which its channel carries.
+	ChannelAmount Amount `json:"channel_amount,omitzero"`
 
 	// ChannelRef The channel's own number for the order.
 	ChannelRef string `json:"channel_ref,omitzero"`
-	CreatedAt  Time   `json:"created_at"`
+
+	// Checkout The checkout on whose page the payment was made.
+	Checkout  CheckoutID `json:"checkout,omitzero"`
+	CreatedAt Time       `json:"created_at"`
 
 	// Currency Example: USD
 	Currency Currency `json:"currency"`
@@ -2145,12 +2367,16 @@ type Order struct {
 
 	// OrderNo The number that channels see.
 	OrderNo string     `json:"order_no"`
+	Owner   Name       `json:"owner,omitzero"`
 	PaidAt  *time.Time `json:"paid_at"`
 	Payee   PayeeID    `json:"payee,omitzero"`
 
 	// Payment The payment that a refund gives back.
-	Payment   OrderID     `json:"payment,omitzero"`
-	PayoutRun PayoutRunID `json:"payout_run,omitzero"`
+	Payment OrderID `json:"payment,omitzero"`
+
+	// PaymentMethod The saved method that a payment charges, or has saved.
+	PaymentMethod PaymentMethodID `json:"payment_method,omitzero"`
+	PayoutRun     PayoutRunID     `json:"payout_run,omitzero"`
 
 	// PlanFees A payment's fee for each payee with a plan, or the fees that a refund gives back. `splits` are net of them.
 	PlanFees []PlanFee `json:"plan_fees,omitzero"`
@@ -2159,11 +2385,17 @@ type Order struct {
 	PlatformFee *PlatformFee `json:"platform_fee,omitzero"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
-	Reference     Reference  `json:"reference,omitzero"`
-	ReleaseAt     *time.Time `json:"release_at,omitzero"`
-	Review        *Review    `json:"review"`
-	SettledAt     *time.Time `json:"settled_at"`
-	ShortfallFrom AccountID  `json:"shortfall_from,omitzero"`
+	Reference Reference  `json:"reference,omitzero"`
+	ReleaseAt *time.Time `json:"release_at,omitzero"`
+
+	// RetryAdvice On a declined payment, whether a new one with the same method can work later, only with the buyer present, or never.
+	RetryAdvice   RetryAdvice `json:"retry_advice,omitzero"`
+	Review        *Review     `json:"review"`
+	SettledAt     *time.Time  `json:"settled_at"`
+	ShortfallFrom AccountID   `json:"shortfall_from,omitzero"`
+
+	// Sources What each account gave to a payment, or gets from a refund.
+	Sources []Source `json:"sources,omitzero"`
 
 	// Splits Each payee's share of a payment or refund. They add up to `amount`.
 	Splits    []Split     `json:"splits,omitzero"`
@@ -2354,6 +2586,49 @@ type PayeePatch struct {
 
 // PayeeStatus defines model for PayeeStatus.
 type PayeeStatus string
+
+// PaymentCapture Without `amount`, all that is authorized is captured. The rest is let go.
+type PaymentCapture struct {
+	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Amount Decimal `json:"amount,omitzero"`
+
+	// Currency If given, it must be the payment's.
+	Currency string `json:"currency,omitzero"`
+
+	// Splits Replaces the payment's splits. By default each share shrinks in proportion.
+	Splits []NewSplit `json:"splits,omitzero"`
+}
+
+// PaymentMethod defines model for PaymentMethod.
+type PaymentMethod struct {
+	Brand       string          `json:"brand,omitzero"`
+	Channel     string          `json:"channel"`
+	CreatedAt   Time            `json:"created_at"`
+	Description Description     `json:"description,omitzero"`
+	ExpMonth    int             `json:"exp_month,omitzero"`
+	ExpYear     int             `json:"exp_year,omitzero"`
+	ID          PaymentMethodID `json:"id"`
+	Last4       string          `json:"last4,omitzero"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata   Pairs       `json:"metadata"`
+	NextAction *NextAction `json:"next_action"`
+	Owner      Name        `json:"owner"`
+
+	// Payment The payment that saved it, if one did.
+	Payment       OrderID             `json:"payment,omitzero"`
+	RemovedReason string              `json:"removed_reason,omitzero"`
+	Status        PaymentMethodStatus `json:"status"`
+	UpdatedAt     Time                `json:"updated_at"`
+	Version       int                 `json:"version"`
+}
+
+// PaymentMethodID defines model for PaymentMethodID.
+type PaymentMethodID = string
+
+// PaymentMethodStatus defines model for PaymentMethodStatus.
+type PaymentMethodStatus string
 
 // PayoutInterval defines model for PayoutInterval.
 type PayoutInterval string
@@ -2767,6 +3042,12 @@ type Resolution struct {
 // It is required while there are any.
 type RestoredPayouts string
 
+// RetryAdvice On a declined payment, whether a new one with the same method can work later, only with the buyer present, or never.
+type RetryAdvice string
+
+// ReturnURL An `http` or `https` address.
+type ReturnURL = string
+
 // Reversal defines model for Reversal.
 type Reversal struct {
 	Description Description `json:"description,omitzero"`
@@ -3067,6 +3348,13 @@ type SkipCount struct {
 // SkipReason defines model for SkipReason.
 type SkipReason string
 
+// Source defines model for Source.
+type Source struct {
+	// Amount Major units, with the currency's own number of decimals.
+	Amount Amount    `json:"amount"`
+	From   AccountID `json:"from"`
+}
+
 // Split defines model for Split.
 type Split struct {
 	// Amount Major units, with the currency's own number of decimals.
@@ -3194,6 +3482,16 @@ type TimelineItem struct {
 // TimelineItemType defines model for TimelineItem.Type.
 type TimelineItemType string
 
+// TopUp defines model for TopUp.
+type TopUp struct {
+	// Amount Major units, with the currency's own number of decimals.
+	Amount Amount `json:"amount"`
+
+	// DailyCap The most that top-ups may charge in one of the tenant's days.
+	DailyCap      Amount          `json:"daily_cap"`
+	PaymentMethod PaymentMethodID `json:"payment_method"`
+}
+
 // Transaction defines model for Transaction.
 type Transaction struct {
 	// AccountingDate The day it counts for, in the tenant's time zone.
@@ -3226,7 +3524,7 @@ type Transaction struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
 	Type TransactionType `json:"type"`
 }
 
@@ -3237,7 +3535,7 @@ type TransactionID = string
 // `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 // `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 // from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-// An `adjustment` is two operators' doing.
+// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
 type TransactionType string
 
 // Transit A withdrawal that a channel has made, and that has not reached the bank.

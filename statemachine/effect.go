@@ -130,7 +130,9 @@ type Operation string
 const (
 	Send  Operation = "send"
 	Query Operation = "query"
-	Close Operation = "close"
+	// Close also voids an authorization.
+	Close   Operation = "close"
+	Capture Operation = "capture"
 )
 
 // For related orders, and for further decisions.

@@ -27,8 +27,12 @@ type State struct {
 	CancelRequested bool
 	FailureCode     FailureCode
 	FailureDetail   string
-	BankReason      string // the code with which a bank rejected or returned it
+	Advice          RetryAdvice // after a decline
+	BankReason      string      // the code with which a bank rejected or returned it
 	Attention       *Attention
+
+	// Sources are the accounts that give a part of a payment beside its channel, or get a part of a refund.
+	Sources []Source
 
 	// Moved is what really changed hands, whatever the status says.
 	Moved      money.Money
@@ -57,6 +61,8 @@ type PaymentDetails struct {
 	ReleaseAt *time.Time
 	Refunded  int64
 	Disputed  int64
+	// Authorization is set if the payment is captured on request, or once its channel has authorized it.
+	Authorization *Authorization
 	// DuplicateOf marks the record of another payment's attempt at a second channel. What that takes goes back.
 	DuplicateOf id.Order
 	// StatementDueAt is set if it is paid by a transfer to our own bank. By then its last day should have been stated.
@@ -185,6 +191,10 @@ func (s State) clone() State {
 	}
 	if s.Payment != nil {
 		s.Payment = new(*s.Payment)
+		if s.Payment.Authorization != nil {
+			s.Payment.Authorization = new(*s.Payment.Authorization)
+		}
 	}
+	s.Sources = slices.Clone(s.Sources)
 	return s
 }

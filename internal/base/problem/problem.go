@@ -26,16 +26,19 @@ const (
 
 // Declines: a sound request that the state of the books refuses. A repeat gets the same answer.
 const (
-	InvalidState         Code = "invalid_state"
-	ReferenceInUse       Code = "reference_in_use"
-	InsufficientFunds    Code = "insufficient_funds"
-	AccountFrozen        Code = "account_frozen"
-	AccountClosed        Code = "account_closed"
-	CurrencyMismatch     Code = "currency_mismatch"
-	BalanceOverflow      Code = "balance_overflow"
-	CaptureExceedsHold   Code = "capture_exceeds_hold"
-	RefundExceedsPayment Code = "refund_exceeds_payment"
-	RiskDenied           Code = "risk_denied"
+	InvalidState                Code = "invalid_state"
+	ReferenceInUse              Code = "reference_in_use"
+	InsufficientFunds           Code = "insufficient_funds"
+	AccountFrozen               Code = "account_frozen"
+	AccountClosed               Code = "account_closed"
+	CurrencyMismatch            Code = "currency_mismatch"
+	BalanceOverflow             Code = "balance_overflow"
+	CaptureExceedsHold          Code = "capture_exceeds_hold"
+	RefundExceedsPayment        Code = "refund_exceeds_payment"
+	CaptureExceedsAuthorization Code = "capture_exceeds_authorization"
+	NotWithdrawable             Code = "not_withdrawable"
+	CreditExpired               Code = "credit_expired"
+	RiskDenied                  Code = "risk_denied"
 )
 
 // Faults on our side. The caller repeats the request with the same key.
@@ -48,7 +51,8 @@ const (
 func (c Code) IsDecline() bool {
 	switch c {
 	case InvalidState, ReferenceInUse, InsufficientFunds, AccountFrozen, AccountClosed,
-		CurrencyMismatch, BalanceOverflow, CaptureExceedsHold, RefundExceedsPayment, RiskDenied:
+		CurrencyMismatch, BalanceOverflow, CaptureExceedsHold, RefundExceedsPayment, RiskDenied,
+		CaptureExceedsAuthorization, NotWithdrawable, CreditExpired:
 		return true
 	default:
 		return false

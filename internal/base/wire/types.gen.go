@@ -329,6 +329,24 @@ func (e BreakStatus) Valid() bool {
 	}
 }
 
+// Defines values for CaptureMode.
+const (
+	CaptureModeAutomatic CaptureMode = "automatic"
+	CaptureModeManual    CaptureMode = "manual"
+)
+
+// Valid indicates whether the value is a known member of the CaptureMode enum.
+func (e CaptureMode) Valid() bool {
+	switch e {
+	case CaptureModeAutomatic:
+		return true
+	case CaptureModeManual:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ChannelFeeBearer.
 const (
 	ChannelFeeBearerPayee    ChannelFeeBearer = "payee"
@@ -341,6 +359,27 @@ func (e ChannelFeeBearer) Valid() bool {
 	case ChannelFeeBearerPayee:
 		return true
 	case ChannelFeeBearerPlatform:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CheckoutStatus.
+const (
+	CheckoutStatusComplete CheckoutStatus = "complete"
+	CheckoutStatusExpired  CheckoutStatus = "expired"
+	CheckoutStatusOpen     CheckoutStatus = "open"
+)
+
+// Valid indicates whether the value is a known member of the CheckoutStatus enum.
+func (e CheckoutStatus) Valid() bool {
+	switch e {
+	case CheckoutStatusComplete:
+		return true
+	case CheckoutStatusExpired:
+		return true
+	case CheckoutStatusOpen:
 		return true
 	default:
 		return false
@@ -671,6 +710,27 @@ func (e PayeeStatus) Valid() bool {
 	}
 }
 
+// Defines values for PaymentMethodStatus.
+const (
+	PaymentMethodStatusActive  PaymentMethodStatus = "active"
+	PaymentMethodStatusPending PaymentMethodStatus = "pending"
+	PaymentMethodStatusRemoved PaymentMethodStatus = "removed"
+)
+
+// Valid indicates whether the value is a known member of the PaymentMethodStatus enum.
+func (e PaymentMethodStatus) Valid() bool {
+	switch e {
+	case PaymentMethodStatusActive:
+		return true
+	case PaymentMethodStatusPending:
+		return true
+	case PaymentMethodStatusRemoved:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for PayoutInterval.
 const (
 	PayoutIntervalDay   PayoutInterval = "day"
@@ -830,6 +890,27 @@ func (e RestoredPayouts) Valid() bool {
 	case RestoredPayoutsInclude:
 		return true
 	case RestoredPayoutsSkip:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RetryAdvice.
+const (
+	RetryAdviceAskBuyer   RetryAdvice = "ask_buyer"
+	RetryAdviceDoNotRetry RetryAdvice = "do_not_retry"
+	RetryAdviceTryLater   RetryAdvice = "try_later"
+)
+
+// Valid indicates whether the value is a known member of the RetryAdvice enum.
+func (e RetryAdvice) Valid() bool {
+	switch e {
+	case RetryAdviceAskBuyer:
+		return true
+	case RetryAdviceDoNotRetry:
+		return true
+	case RetryAdviceTryLater:
 		return true
 	default:
 		return false
@@ -1131,6 +1212,7 @@ const (
 	TransactionTypeDispute      TransactionType = "dispute"
 	TransactionTypeDisputeMoved TransactionType = "dispute_moved"
 	TransactionTypeDisputeWon   TransactionType = "dispute_won"
+	TransactionTypeExpiry       TransactionType = "expiry"
 	TransactionTypePayment      TransactionType = "payment"
 	TransactionTypePayout       TransactionType = "payout"
 	TransactionTypeRefund       TransactionType = "refund"
@@ -1160,6 +1242,8 @@ func (e TransactionType) Valid() bool {
 	case TransactionTypeDisputeMoved:
 		return true
 	case TransactionTypeDisputeWon:
+		return true
+	case TransactionTypeExpiry:
 		return true
 	case TransactionTypePayment:
 		return true
@@ -1203,12 +1287,19 @@ type Account struct {
 	// Deficit How far a forced posting has taken the account past its limit.
 	Deficit     Amount      `json:"deficit"`
 	Description Description `json:"description,omitempty"`
-	FeePlan     FeePlanID   `json:"fee_plan,omitempty"`
-	GLCode      Name        `json:"gl_code,omitempty"`
+
+	// ExpiresAt When its credit goes to `expires_to`.
+	ExpiresAt *time.Time `json:"expires_at,omitempty"`
+	ExpiresTo AccountID  `json:"expires_to,omitempty"`
+	FeePlan   FeePlanID  `json:"fee_plan,omitempty"`
+	GLCode    Name       `json:"gl_code,omitempty"`
 
 	// Held Major units, with the currency's own number of decimals.
 	Held Amount    `json:"held"`
 	ID   AccountID `json:"id"`
+
+	// LowBalance Major units, with the currency's own number of decimals.
+	LowBalance Amount `json:"low_balance,omitempty"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata"`
@@ -1237,10 +1328,14 @@ type Account struct {
 	Role           AccountRole      `json:"role,omitempty"`
 	SettlementPlan SettlementPlanID `json:"settlement_plan,omitempty"`
 	Status         AccountStatus    `json:"status"`
+	TopUp          *TopUp           `json:"top_up,omitempty"`
 	Type           AccountType      `json:"type"`
 
 	// Version Rises when the details or the status change.
 	Version int `json:"version"`
+
+	// Withdrawable `false` if it holds credit.
+	Withdrawable bool `json:"withdrawable"`
 }
 
 // AccountID defines model for AccountID.
@@ -1252,6 +1347,7 @@ type AccountPatch struct {
 	Description *string     `json:"description,omitempty"`
 	FeePlan     *id.FeePlan `json:"fee_plan,omitempty"`
 	GLCode      *string     `json:"gl_code,omitempty"`
+	LowBalance  *Decimal    `json:"low_balance,omitempty"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs   `json:"metadata,omitempty"`
@@ -1263,6 +1359,7 @@ type AccountPatch struct {
 	Owner          *string            `json:"owner,omitempty"`
 	Payee          *id.Payee          `json:"payee,omitempty"`
 	SettlementPlan *id.SettlementPlan `json:"settlement_plan,omitempty"`
+	TopUp          *NewTopUp          `json:"top_up,omitempty"`
 
 	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 	Version SeenVersion `json:"version,omitempty"`
@@ -1574,6 +1671,9 @@ type Capture struct {
 	Currency string `json:"currency,omitempty"`
 }
 
+// CaptureMode With `manual`, a payment is only authorized until you capture it. `automatic` by default.
+type CaptureMode string
+
 // ChannelFeeBearer Who bears the channel's own fee. `platform` by default.
 type ChannelFeeBearer string
 
@@ -1599,6 +1699,45 @@ type ChannelStatement struct {
 	// Through The last day of a bank's file.
 	Through string `json:"through,omitempty"`
 }
+
+// Checkout defines model for Checkout.
+type Checkout struct {
+	// Amount Major units, with the currency's own number of decimals.
+	Amount    Amount `json:"amount"`
+	CreatedAt Time   `json:"created_at"`
+
+	// Currency Example: USD
+	Currency    Currency    `json:"currency"`
+	Description Description `json:"description,omitempty"`
+	ExpiresAt   Time        `json:"expires_at"`
+	ID          CheckoutID  `json:"id"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata"`
+	Owner    Name  `json:"owner,omitempty"`
+
+	// Payment The payment that completed it.
+	Payment *id.Order `json:"payment"`
+
+	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
+	Reference Reference `json:"reference,omitempty"`
+
+	// ReturnURL An `http` or `https` address.
+	ReturnURL ReturnURL      `json:"return_url"`
+	Status    CheckoutStatus `json:"status"`
+	To        AccountID      `json:"to"`
+	UpdatedAt Time           `json:"updated_at"`
+
+	// URL The page for the buyer.
+	URL     string `json:"url"`
+	Version int    `json:"version"`
+}
+
+// CheckoutID defines model for CheckoutID.
+type CheckoutID = id.Checkout
+
+// CheckoutStatus defines model for CheckoutStatus.
+type CheckoutStatus string
 
 // ClosedDay defines model for ClosedDay.
 type ClosedDay struct {
@@ -1900,7 +2039,7 @@ type EffectEntry struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
 	Type TransactionType `json:"type"`
 }
 
@@ -1939,7 +2078,7 @@ type Entry struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
 	Type TransactionType `json:"type"`
 }
 
@@ -2257,7 +2396,7 @@ type Movement struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
 	Type TransactionType `json:"type"`
 }
 
@@ -2269,8 +2408,15 @@ type NewAccount struct {
 	Contact     Contact     `json:"contact,omitempty"`
 	Currency    string      `json:"currency"`
 	Description Description `json:"description,omitempty"`
-	FeePlan     FeePlanID   `json:"fee_plan,omitempty"`
-	GLCode      Name        `json:"gl_code,omitempty"`
+
+	// ExpiresAt When its credit can no longer be spent, and goes to `expires_to`.
+	ExpiresAt *time.Time `json:"expires_at,omitempty"`
+	ExpiresTo AccountID  `json:"expires_to,omitempty"`
+	FeePlan   FeePlanID  `json:"fee_plan,omitempty"`
+	GLCode    Name       `json:"gl_code,omitempty"`
+
+	// LowBalance `account.low_balance` is sent when `available` falls below it.
+	LowBalance Decimal `json:"low_balance,omitempty"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata,omitempty"`
@@ -2284,7 +2430,11 @@ type NewAccount struct {
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference      Reference        `json:"reference,omitempty"`
 	SettlementPlan SettlementPlanID `json:"settlement_plan,omitempty"`
+	TopUp          *NewTopUp        `json:"top_up,omitempty"`
 	Type           AccountType      `json:"type,omitempty"`
+
+	// Withdrawable With `false` it holds credit, which can be spent but not transferred or paid out. `true` by default.
+	Withdrawable *bool `json:"withdrawable,omitempty"`
 }
 
 // NewApproval defines model for NewApproval.
@@ -2331,6 +2481,59 @@ type NewBatchItem struct {
 // NewBreakNote defines model for NewBreakNote.
 type NewBreakNote struct {
 	Text Description `json:"text"`
+}
+
+// NewCheckout A payment's fields, for a buyer who chooses the method.
+type NewCheckout struct {
+	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Amount Decimal `json:"amount"`
+
+	// Capture With `manual`, a payment is only authorized until you capture it. `automatic` by default.
+	Capture CaptureMode `json:"capture,omitempty"`
+
+	// Channel Offers only this channel's methods.
+	Channel string `json:"channel,omitempty"`
+
+	// ChannelOptions Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	ChannelOptions Pairs `json:"channel_options,omitempty"`
+
+	// Context Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Context  Pairs  `json:"context,omitempty"`
+	Currency string `json:"currency"`
+
+	// Description The buyer sees it.
+	Description Description `json:"description,omitempty"`
+	Escrow      *bool       `json:"escrow,omitempty"`
+
+	// ExpiresIn Seconds. 1800 by default.
+	ExpiresIn *int64 `json:"expires_in,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitempty"`
+
+	// Method Offers only this method.
+	Method Name `json:"method,omitempty"`
+
+	// Owner The buyer. A method is saved for this owner, and only this owner's can be charged.
+	Owner Name `json:"owner,omitempty"`
+
+	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
+	Reference Reference  `json:"reference,omitempty"`
+	ReleaseAt *time.Time `json:"release_at,omitempty"`
+
+	// ReturnURL Where the buyer goes afterwards.
+	ReturnURL ReturnURL `json:"return_url"`
+
+	// SaveMethod Saves the method that the buyer pays with. It needs `owner`.
+	SaveMethod bool `json:"save_method,omitempty"`
+
+	// Sources Accounts that are drawn first, in this order. The channel takes the rest.
+	Sources []NewSource `json:"sources,omitempty"`
+	Splits  []NewSplit  `json:"splits,omitempty"`
+
+	// To Gets what the splits leave.
+	To AccountID `json:"to"`
 }
 
 // NewDayClose defines model for NewDayClose.
@@ -2440,6 +2643,9 @@ type NewPayment struct {
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
 	Amount Decimal `json:"amount"`
 
+	// Capture With `manual`, a payment is only authorized until you capture it. `automatic` by default.
+	Capture CaptureMode `json:"capture,omitempty"`
+
 	// Channel A configured channel, or `balance`. By default `balance` if `from` is given, else the one that the routes choose.
 	Channel string `json:"channel,omitempty"`
 
@@ -2464,15 +2670,50 @@ type NewPayment struct {
 	Metadata Pairs `json:"metadata,omitempty"`
 	Method   Name  `json:"method,omitempty"`
 
+	// Owner The buyer. A method is saved for this owner, and only this owner's can be charged.
+	Owner Name `json:"owner,omitempty"`
+
+	// PaymentMethod A saved method of `owner`, which is charged with no buyer present.
+	PaymentMethod PaymentMethodID `json:"payment_method,omitempty"`
+
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
 	Reference Reference `json:"reference,omitempty"`
 
 	// ReleaseAt When held shares are released, at most 366 days ahead. It implies `escrow`.
 	ReleaseAt *time.Time `json:"release_at,omitempty"`
-	Splits    []NewSplit `json:"splits,omitempty"`
+
+	// ReturnURL Where the channel's page sends the buyer afterwards.
+	ReturnURL ReturnURL `json:"return_url,omitempty"`
+
+	// SaveMethod Saves the method that the buyer pays with. It needs `owner`.
+	SaveMethod bool `json:"save_method,omitempty"`
+
+	// Sources Accounts that are drawn first, in this order. The channel takes the rest.
+	Sources []NewSource `json:"sources,omitempty"`
+	Splits  []NewSplit  `json:"splits,omitempty"`
 
 	// To Gets what the splits leave.
 	To AccountID `json:"to"`
+}
+
+// NewPaymentMethod defines model for NewPaymentMethod.
+type NewPaymentMethod struct {
+	Channel string `json:"channel"`
+
+	// ChannelOptions Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	ChannelOptions Pairs `json:"channel_options,omitempty"`
+
+	// Currency For a channel that offers methods by currency.
+	Currency    string      `json:"currency,omitempty"`
+	Description Description `json:"description,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata Pairs `json:"metadata,omitempty"`
+	Method   Name  `json:"method,omitempty"`
+	Owner    Name  `json:"owner"`
+
+	// ReturnURL An `http` or `https` address.
+	ReturnURL ReturnURL `json:"return_url,omitempty"`
 }
 
 // NewPayout It needs `channel` and `destination`, or else `payee`.
@@ -2668,6 +2909,13 @@ type NewSettlementPlan struct {
 	Reserve  *Reserve        `json:"reserve,omitempty"`
 }
 
+// NewSource defines model for NewSource.
+type NewSource struct {
+	// Amount The most to draw. By default, all that the account has available.
+	Amount Decimal   `json:"amount,omitempty"`
+	From   AccountID `json:"from"`
+}
+
 // NewSplit A payee's part, as `amount` or as `percent` (up to four decimals) of the whole.
 type NewSplit struct {
 	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
@@ -2678,6 +2926,18 @@ type NewSplit struct {
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
 	Percent Decimal   `json:"percent,omitempty"`
 	To      AccountID `json:"to"`
+}
+
+// NewTopUp Charges a saved method of the account's owner when the account is below `low_balance`. It needs all three fields.
+type NewTopUp struct {
+	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Amount Decimal `json:"amount,omitempty"`
+
+	// DailyCap A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	DailyCap      Decimal         `json:"daily_cap,omitempty"`
+	PaymentMethod PaymentMethodID `json:"payment_method,omitempty"`
 }
 
 // NewTransaction defines model for NewTransaction.
@@ -2797,6 +3057,9 @@ type Order struct {
 	// Amount Major units, with the currency's own number of decimals.
 	Amount Amount `json:"amount"`
 
+	// AmountCaptured On a payment, what was taken of `amount`. It is what is split, refunded and reconciled.
+	AmountCaptured Amount `json:"amount_captured,omitempty"`
+
 	// AmountDisputed On a payment, what its open and lost disputes have taken.
 	AmountDisputed Amount `json:"amount_disputed,omitempty"`
 
@@ -2807,17 +3070,32 @@ type Order struct {
 	AmountReturned Amount     `json:"amount_returned,omitempty"`
 	Attention      *Attention `json:"attention"`
 
+	// AuthorizedAt When its channel authorized a payment that is captured on request.
+	AuthorizedAt *time.Time `json:"authorized_at,omitempty"`
+
 	// BankReason The code with which a bank rejected or returned it, such as `AC04` or `R02`. `failure_detail` has it in words.
 	BankReason string `json:"bank_reason,omitempty"`
 
 	// BusinessLine The label of the key that made it.
-	BusinessLine string  `json:"business_line,omitempty"`
-	Challenge    *Review `json:"challenge"`
-	Channel      string  `json:"channel,omitempty"`
+	BusinessLine string `json:"business_line,omitempty"`
+
+	// Capture With `manual`, a payment is only authorized until you capture it. `automatic` by default.
+	Capture CaptureMode `json:"capture,omitempty"`
+
+	// CaptureBefore When that authorization lapses.
+	CaptureBefore *time.Time `json:"capture_before,omitempty"`
+	Challenge     *Review    `json:"challenge"`
+	Channel       string     `json:"channel,omitempty"`
+
+	// ChannelAmount On an order with `sources`, the rest, which its channel carries.
+	ChannelAmount Amount `json:"channel_amount,omitempty"`
 
 	// ChannelRef The channel's own number for the order.
 	ChannelRef string `json:"channel_ref,omitempty"`
-	CreatedAt  Time   `json:"created_at"`
+
+	// Checkout The checkout on whose page the payment was made.
+	Checkout  CheckoutID `json:"checkout,omitempty"`
+	CreatedAt Time       `json:"created_at"`
 
 	// Currency Example: USD
 	Currency Currency `json:"currency"`
@@ -2855,12 +3133,16 @@ type Order struct {
 
 	// OrderNo The number that channels see.
 	OrderNo id.OrderNo `json:"order_no"`
+	Owner   Name       `json:"owner,omitempty"`
 	PaidAt  *time.Time `json:"paid_at"`
 	Payee   PayeeID    `json:"payee,omitempty"`
 
 	// Payment The payment that a refund gives back.
-	Payment   OrderID     `json:"payment,omitempty"`
-	PayoutRun PayoutRunID `json:"payout_run,omitempty"`
+	Payment OrderID `json:"payment,omitempty"`
+
+	// PaymentMethod The saved method that a payment charges, or has saved.
+	PaymentMethod PaymentMethodID `json:"payment_method,omitempty"`
+	PayoutRun     PayoutRunID     `json:"payout_run,omitempty"`
 
 	// PlanFees A payment's fee for each payee with a plan, or the fees that a refund gives back. `splits` are net of them.
 	PlanFees []PlanFee `json:"plan_fees,omitempty"`
@@ -2869,11 +3151,17 @@ type Order struct {
 	PlatformFee *PlatformFee `json:"platform_fee,omitempty"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
-	Reference     Reference  `json:"reference,omitempty"`
-	ReleaseAt     *time.Time `json:"release_at,omitempty"`
-	Review        *Review    `json:"review"`
-	SettledAt     *time.Time `json:"settled_at"`
-	ShortfallFrom AccountID  `json:"shortfall_from,omitempty"`
+	Reference Reference  `json:"reference,omitempty"`
+	ReleaseAt *time.Time `json:"release_at,omitempty"`
+
+	// RetryAdvice On a declined payment, whether a new one with the same method can work later, only with the buyer present, or never.
+	RetryAdvice   RetryAdvice `json:"retry_advice,omitempty"`
+	Review        *Review     `json:"review"`
+	SettledAt     *time.Time  `json:"settled_at"`
+	ShortfallFrom AccountID   `json:"shortfall_from,omitempty"`
+
+	// Sources What each account gave to a payment, or gets from a refund.
+	Sources []Source `json:"sources,omitempty"`
 
 	// Splits Each payee's share of a payment or refund. They add up to `amount`.
 	Splits    []Split     `json:"splits,omitempty"`
@@ -3058,6 +3346,49 @@ type PayeePatch struct {
 
 // PayeeStatus defines model for PayeeStatus.
 type PayeeStatus string
+
+// PaymentCapture Without `amount`, all that is authorized is captured. The rest is let go.
+type PaymentCapture struct {
+	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Amount Decimal `json:"amount,omitempty"`
+
+	// Currency If given, it must be the payment's.
+	Currency string `json:"currency,omitempty"`
+
+	// Splits Replaces the payment's splits. By default each share shrinks in proportion.
+	Splits []NewSplit `json:"splits,omitempty"`
+}
+
+// PaymentMethod defines model for PaymentMethod.
+type PaymentMethod struct {
+	Brand       string          `json:"brand,omitempty"`
+	Channel     string          `json:"channel"`
+	CreatedAt   Time            `json:"created_at"`
+	Description Description     `json:"description,omitempty"`
+	ExpMonth    int             `json:"exp_month,omitempty"`
+	ExpYear     int             `json:"exp_year,omitempty"`
+	ID          PaymentMethodID `json:"id"`
+	Last4       string          `json:"last4,omitempty"`
+
+	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Metadata   Pairs       `json:"metadata"`
+	NextAction *NextAction `json:"next_action"`
+	Owner      Name        `json:"owner"`
+
+	// Payment The payment that saved it, if one did.
+	Payment       OrderID             `json:"payment,omitempty"`
+	RemovedReason string              `json:"removed_reason,omitempty"`
+	Status        PaymentMethodStatus `json:"status"`
+	UpdatedAt     Time                `json:"updated_at"`
+	Version       int                 `json:"version"`
+}
+
+// PaymentMethodID defines model for PaymentMethodID.
+type PaymentMethodID = id.PaymentMethod
+
+// PaymentMethodStatus defines model for PaymentMethodStatus.
+type PaymentMethodStatus string
 
 // PayoutInterval defines model for PayoutInterval.
 type PayoutInterval string
@@ -3471,6 +3802,12 @@ type Resolution struct {
 // It is required while there are any.
 type RestoredPayouts string
 
+// RetryAdvice On a declined payment, whether a new one with the same method can work later, only with the buyer present, or never.
+type RetryAdvice string
+
+// ReturnURL An `http` or `https` address.
+type ReturnURL = string
+
 // Reversal defines model for Reversal.
 type Reversal struct {
 	Description Description `json:"description,omitempty"`
@@ -3768,6 +4105,13 @@ type SkipCount struct {
 // SkipReason defines model for SkipReason.
 type SkipReason string
 
+// Source defines model for Source.
+type Source struct {
+	// Amount Major units, with the currency's own number of decimals.
+	Amount Amount    `json:"amount"`
+	From   AccountID `json:"from"`
+}
+
 // Split defines model for Split.
 type Split struct {
 	// Amount Major units, with the currency's own number of decimals.
@@ -3895,6 +4239,16 @@ type TimelineItem struct {
 // TimelineItemType defines model for TimelineItem.Type.
 type TimelineItemType string
 
+// TopUp defines model for TopUp.
+type TopUp struct {
+	// Amount Major units, with the currency's own number of decimals.
+	Amount Amount `json:"amount"`
+
+	// DailyCap The most that top-ups may charge in one of the tenant's days.
+	DailyCap      Amount          `json:"daily_cap"`
+	PaymentMethod PaymentMethodID `json:"payment_method"`
+}
+
 // Transaction defines model for Transaction.
 type Transaction struct {
 	// AccountingDate The day it counts for, in the tenant's time zone.
@@ -3927,7 +4281,7 @@ type Transaction struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
 	Type TransactionType `json:"type"`
 }
 
@@ -3938,7 +4292,7 @@ type TransactionID = id.Transaction
 // `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 // `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 // from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-// An `adjustment` is two operators' doing.
+// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
 type TransactionType string
 
 // Transit A withdrawal that a channel has made, and that has not reached the bank.

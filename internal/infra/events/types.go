@@ -18,13 +18,16 @@ var viaChannel = []string{"paid_late", "needs_attention", "unsettled"}
 
 // happenings lists what can happen to each object. Nobody can subscribe to a type that is missing here.
 var happenings = map[string][]string{
-	"payment":         slices.Concat(anyOrder, viaChannel, []string{"refunded", "released"}),
+	"payment": slices.Concat(anyOrder, viaChannel,
+		[]string{"refunded", "released", "authorized", "authorization_expiring"}),
+	"payment_method":  {"created", "active", "updated", "removed"},
+	"checkout":        {"created", "completed", "expired"},
 	"refund":          slices.Concat(anyOrder, viaChannel, []string{"returned"}),
 	"payout":          slices.Concat(anyOrder, viaChannel, []string{"returned"}),
 	"transfer":        anyOrder,
 	"approval":        {"requested", "approved", "rejected", "withdrawn", "expired", "executed", "failed"},
-	"dispute":         {"opened", "updated", "won", "partly_won", "lost"},
-	"account":         {"created", "updated", "frozen", "unfrozen", "closed"},
+	"dispute":         {"opened", "updated", "evidence_due", "evidence_submitted", "won", "partly_won", "lost"},
+	"account":         {"created", "updated", "frozen", "unfrozen", "closed", "low_balance", "top_up_skipped", "expired"},
 	"transaction":     {"posted"},
 	"hold":            {"held", "captured", "released", "expired"},
 	"reconciliation":  {"completed", "failed"},

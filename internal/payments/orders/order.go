@@ -40,6 +40,11 @@ type Order struct {
 	PayeeRevision  *int     // of that copy
 	PayoutRun      id.PayoutRun
 	Method         string
+	Owner          string // the buyer, to whom a saved method is bound
+	SaveMethod     bool
+	PaymentMethod  id.PaymentMethod // that it charges, or has saved
+	Checkout       id.Checkout      // of which it is an attempt
+	ReturnURL      string           // to which its channel sends the buyer
 	ChannelOptions wire.Pairs
 	Context        wire.Pairs
 	validate.Notes
@@ -124,7 +129,8 @@ func (o *Order) ofPayment() *Order { return cmp.Or(o.payment, o) }
 
 func (o *Order) instruction() provider.Instruction {
 	instruction := provider.Instruction{
-		Channel: o.Route.Channel, Kind: o.Kind, OrderNo: o.Number(), Amount: o.Amount, Method: o.Method,
+		Channel: o.Route.Channel, Kind: o.Kind, OrderNo: o.Number(), Amount: o.ChannelAmount(), Method: o.Method,
+		ManualCapture: o.CapturedOnRequest(), SaveMethod: o.SaveMethod, ReturnURL: o.ReturnURL,
 		Options: o.ChannelOptions, Description: o.Description, ChannelRef: o.Route.Ref, CreatedAt: o.CreatedAt,
 		Acknowledged: o.Route.Phase == sm.PhasePending || o.Route.NextAction != nil, Booked: o.BookedAt != nil,
 	}

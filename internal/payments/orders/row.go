@@ -18,8 +18,8 @@ const (
 		to_account text, payment_id text, duplicate_of text, from_suspense boolean, shortfall_from text, escrow boolean,
 		release_at timestamptz, destination text, masked_payee jsonb, method text, channel_options jsonb, context jsonb,
 		execute_at timestamptz, description text, metadata jsonb, actor text, business_line text,
-		payee_id text, payee_revision int, payout_run_id text,
-		created_at timestamptz`
+		payee_id text, payee_revision int, payout_run_id text, owner text, save_method boolean, checkout_id text,
+		return_url text, created_at timestamptz`
 	stateColumns postgres.Columns = `status text, version int, shares jsonb, plan_fees jsonb, review text,
 		challenge text, failure_code text, failure_detail text, cancel_asked boolean, attention jsonb,
 		channel text, channel_state text,
@@ -27,7 +27,8 @@ const (
 		moved_currency text, in_suspense bigint, amount_refunded bigint, amount_disputed bigint, fee bigint,
 		fee_currency text, booked_at timestamptz, returned_at timestamptz, settled_at timestamptz, checks int,
 		check_at timestamptz, check_until timestamptz, answer_by timestamptz, inquiries jsonb, own_run boolean,
-		wake_at timestamptz, bank_reason text, returned_short bigint`
+		wake_at timestamptz, bank_reason text, returned_short bigint, authorized jsonb, sources jsonb,
+		payment_method_id text, retry_advice text`
 )
 
 var selectOrders = `SELECT ` + askedColumns.Names("") + `, ` + stateColumns.Names("") +
@@ -50,7 +51,8 @@ func (r *row) askedFields() []any {
 		&r.refundDetails.Payment, &r.paymentDetails.DuplicateOf, &r.refundDetails.FromSuspense,
 		&r.ShortfallFrom, &r.Escrow, &r.paymentDetails.ReleaseAt, &r.Destination, &r.MaskedPayee, &r.Method,
 		&r.ChannelOptions, &r.Context, &r.transferDetails.ExecuteAt,
-		&r.Description, &r.Metadata, &r.Actor, &r.BusinessLine, &r.PayeeID, &r.PayeeRevision, &r.PayoutRun, &r.CreatedAt,
+		&r.Description, &r.Metadata, &r.Actor, &r.BusinessLine, &r.PayeeID, &r.PayeeRevision, &r.PayoutRun,
+		&r.Owner, &r.SaveMethod, &r.Checkout, &r.ReturnURL, &r.CreatedAt,
 	}
 }
 
@@ -64,6 +66,7 @@ func (r *row) stateFields() []any {
 		&r.Fee, &r.FeeCurrency,
 		&r.BookedAt, &r.ReturnedAt, &r.SettledAt, &r.route.Polls, &r.dueAt, &r.route.GiveUpAt, &r.route.AnswerBy,
 		&r.route.Inquiries, &r.ownRun, &r.wakeAt, &r.BankReason, &r.ReturnedShort,
+		&r.paymentDetails.Authorization, &r.Sources, &r.PaymentMethod, &r.Advice,
 	}
 }
 

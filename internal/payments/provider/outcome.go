@@ -26,12 +26,13 @@ type (
 
 // What a channel can say, and then the two things that we may know instead.
 const (
-	Absent    = sm.PhaseAbsent
-	Pending   = sm.PhasePending
-	Succeeded = sm.PhaseSucceeded
-	Failed    = sm.PhaseFailed
-	Closed    = sm.PhaseClosed
-	Returned  = sm.PhaseReturned
+	Absent     = sm.PhaseAbsent
+	Pending    = sm.PhasePending
+	Authorized = sm.PhaseAuthorized
+	Succeeded  = sm.PhaseSucceeded
+	Failed     = sm.PhaseFailed
+	Closed     = sm.PhaseClosed
+	Returned   = sm.PhaseReturned
 
 	Unsent  = sm.PhaseUnsent
 	Unknown = sm.PhaseUnknown
@@ -46,7 +47,7 @@ const (
 // Check returns the outcome fit to store, or an error if it cannot be acted on.
 func Check(out Outcome) (_ Outcome, err error) {
 	switch out.State {
-	case Succeeded, Returned:
+	case Authorized, Succeeded, Returned:
 		if out.Amount, err = bookable(out.Amount); err != nil {
 			return Outcome{}, fmt.Errorf("the channel says %s with %w", out.State, err)
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // Instruction is an order as its channel sees it.
-// Only ChannelRef, Acknowledged and Booked change from one send to the next.
+// Only ChannelRef, Acknowledged, Authorized, Capture and Booked change from one send to the next.
 type Instruction struct {
 	Channel     string
 	Kind        sm.Kind
@@ -25,6 +25,18 @@ type Instruction struct {
 	Destination wire.Pairs // a payout's payee, which no error or reason may quote
 	CreatedAt   time.Time  // before its first send
 	ExpiresAt   *time.Time
+	// ReturnURL is where the buyer goes from the channel's page, paid or not. It stands in for any option to that end.
+	ReturnURL string
+	// ManualCapture asks for an authorization, and no more.
+	ManualCapture bool
+	// Authorized means that the channel has reported the payment's authorization before.
+	Authorized bool
+	// Capture is the part of Amount to take. It is set once that is decided, and the rest is let go.
+	Capture money.Money
+	// SaveMethod asks for a token with which the buyer can be charged again.
+	SaveMethod bool
+	// Saved is charged with no buyer present. At intake it may have no token.
+	Saved *SavedMethod
 	// ChannelRef is the first reference that the channel gave, or else the one that came with its success.
 	ChannelRef string
 	// Acknowledged means that the order has been answered as pending, so its buyer may have a way to pay.
@@ -39,9 +51,10 @@ type Operation = sm.Operation
 
 // The operations.
 const (
-	Send  = sm.Send
-	Query = sm.Query
-	Close = sm.Close
+	Send    = sm.Send
+	Query   = sm.Query
+	Close   = sm.Close
+	Capture = sm.Capture
 )
 
 // Call asks a channel. An error means that the outcome is unknown.
@@ -55,4 +68,6 @@ type Callback struct {
 	EventID string // the same each time that the channel repeats it
 	OrderNo id.OrderNo
 	Outcome Outcome
+	// Method is set instead of an order if there is news of a saved method, which is then queried.
+	Method *MethodHint
 }
