@@ -57,6 +57,16 @@ func (a *Orders) CloseAtChannel(ctx context.Context, order id.Order) (orders.Pro
 	return a.atChannel(ctx, order, sm.CloseAtChannel, provider.Close)
 }
 
+// CaptureAtChannel takes the money of an authorized payment.
+func (a *Orders) CaptureAtChannel(ctx context.Context, order id.Order) (orders.Progress, error) {
+	return a.atChannel(ctx, order, sm.CaptureAtChannel, provider.Capture)
+}
+
+// WarnOfLapse tells that a payment's authorization is about to lapse.
+func (a *Orders) WarnOfLapse(ctx context.Context, order id.Order) (orders.Progress, error) {
+	return a.inDatabase(ctx, order, sm.AwaitCapture)
+}
+
 // AdvanceOrders takes the steps that a slice's orders have due in the database.
 func (a *Orders) AdvanceOrders(ctx context.Context, slice []id.Order) ([]orders.Standing, error) {
 	standings, err := a.Service.AdvanceAll(ctx, slice)

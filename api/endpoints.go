@@ -43,6 +43,7 @@ func (s *Server) endpoints() map[string]endpoint {
 		"createTransfer": createOrder(s.Starter, s.Orders.AcceptTransfer),
 		"createPayout":   createOrder(s.Starter, s.Orders.AcceptPayout),
 		"releasePayment": act(s.releasePayment),
+		"capturePayment": askOrder(s.Starter, sm.Payment, s.Orders.Capture),
 		"listOrders":     list(s.Orders.ListAll),
 		"getOrder":       get(s.Orders.GetAny),
 		"listDisputes":   list(s.Orders.ListDisputes),

@@ -343,6 +343,7 @@ paths:
         - $ref: "#/components/parameters/Currency"
         - $ref: "#/components/parameters/Channel"
         - $ref: "#/components/parameters/NeedsAttention"
+        - {name: awaits_capture, in: query, description: "Only payments that are authorized and that nobody has captured or canceled, or only the others.", schema: {type: string, enum: ["true", "false"]}}
         - $ref: "#/components/parameters/Review"
         - $ref: "#/components/parameters/Since"
         - $ref: "#/components/parameters/Before"
@@ -379,6 +380,20 @@ paths:
       x-scope: write
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {$ref: "#/components/requestBodies/Action"}
+      responses:
+        "200": {$ref: "#/components/responses/Order"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payments/{id}/capture:
+    post:
+      operationId: capturePayment
+      tags: [Payments]
+      summary: Take all or part of an authorized payment
+      description: |
+        It can be done once, and the rest is let go. An amount above the payment's gets a 422. A payment that is not
+        authorized, or is captured, canceled or lapsed, gets a 409. Cancel the payment to void its authorization.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/PaymentCapture"}}}}
       responses:
         "200": {$ref: "#/components/responses/Order"}
         default: {$ref: "#/components/responses/Problem"}
@@ -3128,7 +3143,7 @@ components:
           type: string
           nullable: true
           x-go-type-skip-optional-pointer: false
-          description: "`risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `channel_declined`, `amount_mismatch`, `expired`, `duplicate`, or the ledger's code, such as `insufficient_funds`."
+          description: "`risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`."
         failure_detail: {type: string}
         review: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}
         challenge: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}
@@ -3179,7 +3194,7 @@ components:
       properties:
         amount: {$ref: "#/components/schemas/Decimal"}
         currency: {type: string, description: "If given, it must be the payment's."}
-        splits: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/NewSplit"}, description: "Replaces the payment's splits. By default each share shrinks in proportion."}
+        splits: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/NewSplit"}, description: "Replaces the payment's splits, among the accounts that it pays already. By default each share shrinks in proportion."}
     RetryAdvice:
       type: string
       enum: [try_later, ask_buyer, do_not_retry]

@@ -89,6 +89,9 @@ func (p *parameters) filter() listing.Filter {
 		PayoutRun:      idParameter[id.PayoutRun](p, "payout_run"), Skipped: wire.SkipReason(p.Get("skipped")),
 		Payee: idParameter[id.Payee](p, "payee"),
 	}
+	if p.Has("awaits_capture") {
+		filter.AwaitsCapture = new(p.Get("awaits_capture") == "true")
+	}
 	if p.Has("needs_attention") {
 		filter.NeedsAttention = new(p.Get("needs_attention") == "true")
 	}

@@ -1578,7 +1578,10 @@ type ListPaymentsParams struct {
 	// Only orders that have `attention`, or only those that do not.
 	// One of [true false].
 	NeedsAttention string
-	Review         Review
+	// Only payments that are authorized and that nobody has captured or canceled, or only the others.
+	// One of [true false].
+	AwaitsCapture string
+	Review        Review
 	// Created at or after this time.
 	Since time.Time
 	// Created before this time.
@@ -1598,6 +1601,7 @@ func (p ListPaymentsParams) query() url.Values {
 	set(query, "currency", p.Currency)
 	set(query, "channel", p.Channel)
 	set(query, "needs_attention", p.NeedsAttention)
+	set(query, "awaits_capture", p.AwaitsCapture)
 	set(query, "review", p.Review)
 	setTime(query, "since", p.Since)
 	setTime(query, "before", p.Before)
@@ -1646,6 +1650,17 @@ func (c *Client) GetPayment(ctx context.Context, id string) (reply Order, err er
 func (c *Client) CancelPayment(ctx context.Context, id string, body Action, options ...Option) (reply Order, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payments/{id}/cancel", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// CapturePayment calls POST /v1/payments/{id}/capture. Take all or part of an authorized payment.
+//
+// It can be done once, and the rest is let go. An amount above the payment's gets a 422. A payment that is not
+// authorized, or is captured, canceled or lapsed, gets a 409. Cancel the payment to void its authorization.
+func (c *Client) CapturePayment(ctx context.Context, id string, body PaymentCapture, options ...Option) (reply Order, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/payments/{id}/capture", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
 	return reply, err
 }

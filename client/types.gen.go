@@ -2347,7 +2347,7 @@ type Order struct {
 	ExecuteAt   *time.Time `json:"execute_at,omitzero"`
 	ExpiresAt   *time.Time `json:"expires_at,omitzero"`
 
-	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `channel_declined`, `amount_mismatch`, `expired`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
+	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
 	FailureCode   *string `json:"failure_code"`
 	FailureDetail string  `json:"failure_detail,omitzero"`
 
@@ -2596,7 +2596,7 @@ type PaymentCapture struct {
 	// Currency If given, it must be the payment's.
 	Currency string `json:"currency,omitzero"`
 
-	// Splits Replaces the payment's splits. By default each share shrinks in proportion.
+	// Splits Replaces the payment's splits, among the accounts that it pays already. By default each share shrinks in proportion.
 	Splits []NewSplit `json:"splits,omitzero"`
 }
 

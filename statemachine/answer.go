@@ -63,6 +63,8 @@ func (d *decision) applyOutcome(out Outcome, by source) (err error) {
 	case out.State == PhasePending:
 		d.applyPending(out, by)
 		return nil
+	case out.State == PhaseAuthorized:
+		err = d.applyAuthorized(out, by)
 	case out.State == PhaseAbsent:
 		err = d.applyAbsent()
 	case out.State.isRefusal():
@@ -81,6 +83,12 @@ func (d *decision) applyOutcome(out Outcome, by source) (err error) {
 
 func (d *decision) applyPending(out Outcome, by source) {
 	if d.Status != Paying {
+		return
+	}
+	if d.WasAuthorized() && !by.current && by.name != string(Capture) { // It may be from before the authorization.
+		if by.name == string(Send) {
+			d.restIfUncaptured()
+		}
 		return
 	}
 	d.Route.Phase = PhasePending
@@ -118,7 +126,7 @@ func (d *decision) expireWithAction(life time.Duration) {
 
 func (d *decision) applyAbsent() error {
 	// A channel that has acknowledged the order and now denies it has told us nothing to rely on.
-	if d.Status != Paying || d.Route.Phase == PhasePending {
+	if d.Status != Paying || d.Route.Phase == PhasePending || d.WasAuthorized() {
 		return nil
 	}
 	if d.Route.Phase != PhaseUnsent {
@@ -138,6 +146,8 @@ func (d *decision) applyRefusal(out Outcome, by source) error {
 	if d.Status != Paying {
 		// Some channels report a bounced refund or payout as failed. For anything else this is stale.
 		switch {
+		case d.keepsAuthorization():
+			d.Route.Phase = out.State
 		case !d.Outgoing() || d.BookedAt == nil || d.ReturnedAt != nil:
 		case by.current:
 			d.applyReturn(by)
@@ -150,10 +160,17 @@ func (d *decision) applyRefusal(out Outcome, by source) error {
 		d.DueAt = d.now // This refuses one request, while the channel has taken the order from another.
 		return nil
 	}
+	if d.WasAuthorized() && !by.current && (by.name != string(Capture) || d.capturePending()) {
+		d.DueAt = d.now // It may be from before the authorization, or refuse only the repeat of a capture.
+		return nil
+	}
 	if d.waitForSendsInDoubt() {
 		return nil
 	}
 	d.Route.Phase = out.State
+	if out.State == PhaseClosed && !d.CancelRequested && (out.Lapsed || !d.Authorization().CaptureBefore.IsZero()) {
+		return d.endAuthorization(out)
+	}
 	if out.State == PhaseClosed && d.Kind == Payment {
 		return d.cancel(refusal)
 	}
@@ -196,6 +213,9 @@ func (d *decision) applyPaymentTaken(out Outcome, by source) {
 func (d *decision) bookPayment(out Outcome, by source) {
 	d.Route.Phase = PhaseSucceeded
 	d.booked(out.Amount)
+	if d.Status == Paying {
+		d.followCapture(out.Amount)
+	}
 	if d.Status == Paying && out.Amount == d.Amount {
 		d.emit(Book{Entry: EntryPayment, Amount: out.Amount})
 		d.move(Confirm, "confirmed by "+by.name)
@@ -225,6 +245,9 @@ func returnedFirst(reports []RefundReport) []RefundReport {
 // applyFromFormerChannel acts on a channel that a payment has failed over from. If it took the money first, it is
 // the payment's channel again, and the later one is closed. If it took it second, that money goes back.
 func (d *decision) applyFromFormerChannel(channel string, out Outcome, by source) error {
+	if d.Kind == Payment && out.State == PhaseAuthorized {
+		d.voidAtFormerChannel(channel, out, by)
+	}
 	if d.Kind != Payment || out.State != PhaseSucceeded {
 		return nil
 	}

@@ -18,6 +18,8 @@ func (d *decision) callChannel(operation Operation) error {
 		return d.cancel(withdrawal)
 	case operation == Send:
 		return d.send()
+	case operation == Capture:
+		d.capture()
 	case operation == Query || closing:
 		d.beginCall(operation)
 	}
@@ -70,9 +72,9 @@ func (d *decision) send() error {
 func (d *decision) beginCall(operation Operation) {
 	call := CallChannel{
 		Operation: operation, Channel: d.Route.Channel, StartedAt: d.now,
-		version: d.Version, dueAt: d.DueAt, quarantined: d.Route.Quarantined,
+		version: d.Version, dueAt: d.DueAt, phase: d.Route.Phase, quarantined: d.Route.Quarantined,
 	}
-	if operation == Send {
+	if operation.isSend() {
 		call.InDoubtUntil = d.deadlineOf(call)
 		attempt := d.attemptAt(call.Channel)
 		attempt.InDoubt = append(slices.Clip(attempt.InDoubt), call.InDoubtUntil)
@@ -102,10 +104,10 @@ func (in CallAnswered) applyTo(d *decision) error {
 		}
 	}
 	d.emit(RecordAnswer{Call: call, Outcome: out, DoubtEnded: d.endDoubt(call, out.State)})
-	if !out.State.isNoAnswer() && out.State != PhasePending {
+	if !out.State.isNoAnswer() && out.State != PhasePending && out.State != PhaseAuthorized {
 		d.endInquiry(call.Channel)
 	}
-	by := source{name: string(call.Operation), current: call.Operation != Send && call.version == d.Version}
+	by := source{name: string(call.Operation), current: d.isCurrent(call)}
 	switch {
 	case d.Route.Quarantined:
 		return d.answeredAfterRestore(out, by)
@@ -123,21 +125,26 @@ func (in CallAnswered) applyTo(d *decision) error {
 	return d.applyOutcome(out, by)
 }
 
+// isCurrent reports whether a call's answer tells where the order stands now. A capture raises no version as it leaves.
+func (d *decision) isCurrent(call CallChannel) bool {
+	return !call.Operation.isSend() && call.version == d.Version && (!d.WasAuthorized() || call.phase == d.Route.Phase)
+}
+
 // endDoubt returns the deadlines of the sends that an answer settles: that of a send whose outcome is known,
 // and those that had passed before an answered query began.
 func (d *decision) endDoubt(call CallChannel, answer Phase) (ended []time.Time) {
 	attempt := d.attemptAt(call.Channel)
 	var left []time.Time
 	for _, deadline := range attempt.InDoubt {
-		answered := call.Operation == Send && answer != PhaseUnknown && deadline.Equal(call.InDoubtUntil)
-		queried := call.Operation != Send && !answer.isNoAnswer() && !deadline.After(call.StartedAt)
+		answered := call.Operation.isSend() && answer != PhaseUnknown && deadline.Equal(call.InDoubtUntil)
+		queried := !call.Operation.isSend() && !answer.isNoAnswer() && !deadline.After(call.StartedAt)
 		if answered || queried {
 			ended = append(ended, deadline)
 		} else {
 			left = append(left, deadline)
 		}
 	}
-	if call.Operation != Send && call.StartedAt.After(attempt.QueriedAt) {
+	if !call.Operation.isSend() && call.StartedAt.After(attempt.QueriedAt) {
 		attempt.QueriedAt = call.StartedAt
 	}
 	attempt.InDoubt = left
@@ -177,6 +184,9 @@ func (d *decision) notSent(call CallChannel) error {
 		return nil
 	}
 	d.holdBack()
+	if call.Operation == Capture && d.Route.Phase == PhaseCapturing {
+		d.Route.Phase = PhaseAuthorized
+	}
 	if call.Operation != Send || d.Status != Paying || d.Route.Phase != PhaseUnknown {
 		return nil
 	}
@@ -196,7 +206,7 @@ func (d *decision) notSent(call CallChannel) error {
 func (d *decision) failOver() bool {
 	route := d.Route
 	// A buyer who has been shown one way to pay is not sent down another.
-	if len(route.Fallbacks) == 0 || route.NextAction != nil || d.closingAt(d.now) {
+	if len(route.Fallbacks) == 0 || route.NextAction != nil || d.WasAuthorized() || d.closingAt(d.now) {
 		return false
 	}
 	route.Channel, route.Fallbacks = route.Fallbacks[0], route.Fallbacks[1:]

@@ -131,9 +131,13 @@ func (in StepDue) applyTo(d *decision) error {
 	case SendToChannel:
 		return d.callChannel(Send)
 	case QueryChannel:
-		return d.query()
+		return d.ask(Query)
 	case CloseAtChannel:
-		return d.callChannel(Close)
+		return d.ask(Close)
+	case CaptureAtChannel:
+		return d.callChannel(Capture)
+	case AwaitCapture:
+		d.warnOfLapse()
 	case ReleaseEscrow:
 		return d.releaseEscrowIfDue()
 	case AwaitRestoreCheck:

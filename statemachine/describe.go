@@ -41,8 +41,14 @@ func (s State) waitingAtChannel(now time.Time) string {
 	switch obstacle := s.maySend(now); {
 	case obstacle == heldByRestore:
 		return "A restore of the database keeps it from %s: see `payloom restore check`."
-	case obstacle == paused:
+	case obstacle == paused, s.captureDue() && s.Conditions.Paused:
 		return "It waits for an admin to lift the pause that keeps it from %s."
+	case s.awaitsCapture(now):
+		return "It is authorized at %s, and waits for your application to capture or cancel it. Nothing is booked."
+	case s.captureDue():
+		return "It is authorized at %s, and its capture waits to be sent."
+	case s.Route.Phase == PhaseCapturing || s.capturePending():
+		return "It waits for %s to confirm its capture. Until then nothing is booked."
 	case s.Route.Phase == PhaseUnsent || s.Route.Phase == PhaseAbsent:
 		return "It has not reached %s yet, and will be sent again."
 	case s.awaitsHandOver() && s.Conditions.Remittance.Stage == InReadyFile:
@@ -62,6 +68,8 @@ func (s State) waitingAtChannel(now time.Time) string {
 func (s State) waitingAfterItsEnd() string {
 	unsettled := s.BookedAt != nil && s.SettledAt == nil && s.Route != nil
 	switch {
+	case s.keepsAuthorization() && !s.DueAt.IsZero():
+		return fmt.Sprintf("It waits for %s to void its authorization.", s.Route.Channel)
 	case s.InEscrow() && unsettled:
 		return fmt.Sprintf("The money is in escrow, and waits to be released. "+
 			"Its line on the statement of %s is still to come.", s.Route.Channel)

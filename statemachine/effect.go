@@ -103,11 +103,13 @@ type (
 		Operation    Operation
 		Channel      string
 		StartedAt    time.Time
-		InDoubtUntil time.Time // of a send
+		InDoubtUntil time.Time // of a send or a capture
+		FormerRef    string    // what a channel that the payment has left calls it, if that is known
 
 		// As the order stood when the call left. Other steps may run before it is answered.
 		version     int
 		dueAt       time.Time
+		phase       Phase
 		quarantined bool
 	}
 	// RecordAnswer stores a call's answer, and the deadlines of the sends that are no longer in doubt for it.
@@ -134,6 +136,9 @@ const (
 	Close   Operation = "close"
 	Capture Operation = "capture"
 )
+
+// isSend reports whether the operation can move money, so that it is in doubt until it is answered.
+func (o Operation) isSend() bool { return o == Send || o == Capture }
 
 // For related orders, and for further decisions.
 type (

@@ -22,6 +22,9 @@ const (
 	ChallengeExpired FailureCode = "challenge_expired"
 	FailedByOperator FailureCode = "failed_by_operator"
 	Duplicate        FailureCode = "duplicate"
+
+	AuthorizationLapsed FailureCode = "authorization_lapsed"
+	AuthorizationVoided FailureCode = "authorization_voided"
 )
 
 func (d *decision) fail(on grounds, code FailureCode, detail string) error {
@@ -54,6 +57,7 @@ func (d *decision) giveUp(on grounds, event Event, cause string) error {
 		d.emit(FreeFunds{})
 	}
 	d.move(event, cause)
+	d.voidWhatIsLeft()
 	if d.fromSuspense() {
 		d.raise(leftInSuspense, word(Paid), word(d.Status),
 			"the refund did not go out, so "+d.Amount.String()+" stays in suspense")
@@ -72,6 +76,9 @@ func (CancelRequested) applyTo(d *decision) error {
 	d.CancelRequested = true
 	if d.Outgoing() || d.Phase() == PhaseUnsent {
 		return d.cancel(withdrawal)
+	}
+	if d.WasAuthorized() {
+		d.expectAnswer()
 	}
 	d.lookAgain() // Only the channel knows whether the buyer was quicker.
 	return nil

@@ -98,6 +98,9 @@ func (s State) CheckCancel() error {
 	if s.Status == Paying && s.Conditions.Remittance.Stage == InReadyFile {
 		return invalid("a %s that is in a remittance cannot be canceled: void the remittance first", s.Kind)
 	}
+	if s.boundToCapture() {
+		return invalid("a payment that is being captured cannot be canceled: refund it once it is paid")
+	}
 	if !IsOpen(s.Status) || s.Outgoing() && s.mayReleaseFunds(withdrawal) != nil {
 		return invalid("a %s that is %s cannot be canceled", s.Kind, s.Status)
 	}

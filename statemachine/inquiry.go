@@ -10,6 +10,16 @@ type Inquiry struct {
 	Channel string    `json:"channel"`
 	DueAt   time.Time `json:"due_at"`
 	Tries   int       `json:"tries"`
+	// Void makes it a close, as that channel has authorized the payment, under the name Ref.
+	Void bool   `json:"void,omitempty"`
+	Ref  string `json:"ref,omitempty"`
+}
+
+func (i Inquiry) call() (Step, Operation) {
+	if i.Void {
+		return CloseAtChannel, Close
+	}
+	return QueryChannel, Query
 }
 
 // After this many queries with no verdict, the statement line is left to its break.
@@ -44,17 +54,19 @@ func (s State) nextInquiry() (next Inquiry, found bool) {
 	return slices.MinFunc(s.Route.Inquiries, func(a, b Inquiry) int { return a.DueAt.Compare(b.DueAt) }), true
 }
 
-// query asks a former channel if that is due, and else the order's own.
-func (d *decision) query() error {
+// ask queries or closes at a former channel if that is due, and else at the order's own.
+func (d *decision) ask(operation Operation) error {
 	inquiry, found := d.nextInquiry()
-	if !found || inquiry.DueAt.After(d.now) {
-		return d.callChannel(Query)
+	if _, wanted := inquiry.call(); !found || wanted != operation || inquiry.DueAt.After(d.now) {
+		return d.callChannel(operation)
 	}
 	d.endInquiry(inquiry.Channel)
 	inquiry.DueAt = d.now.Add(min(d.Timing.FirstRetry<<inquiry.Tries, d.Timing.LongestWait))
 	if inquiry.Tries++; inquiry.Tries < maxInquiryTries {
 		d.Route.Inquiries = append(d.Route.Inquiries, inquiry)
 	}
-	d.emit(CallChannel{Operation: Query, Channel: inquiry.Channel, StartedAt: d.now, version: d.Version})
+	d.emit(CallChannel{
+		Operation: operation, Channel: inquiry.Channel, StartedAt: d.now, FormerRef: inquiry.Ref, version: d.Version,
+	})
 	return nil
 }

@@ -13,6 +13,8 @@ const (
 	PostToLedger      Step = "post_to_ledger"
 	SendToChannel     Step = "send_to_channel"
 	AwaitBuyer        Step = "await_buyer"
+	AwaitCapture      Step = "await_capture"
+	CaptureAtChannel  Step = "capture_at_channel"
 	QueryChannel      Step = "query_channel"
 	CloseAtChannel    Step = "close_at_channel"
 	ReleaseEscrow     Step = "release_escrow"
@@ -29,7 +31,8 @@ func Next(order State, now time.Time) (Step, time.Time) {
 	}
 	step, at := ownNext(order, now)
 	if inquiry, found := order.nextInquiry(); found && (at.IsZero() || !at.Before(inquiry.DueAt)) {
-		return QueryChannel, inquiry.DueAt
+		step, _ = inquiry.call()
+		return step, inquiry.DueAt
 	}
 	return step, at
 }
@@ -55,8 +58,12 @@ func ownNext(order State, now time.Time) (Step, time.Time) {
 		return PostToLedger, at
 	case order.awaitsBuyer(now):
 		return AwaitBuyer, order.Payment.ExpiresAt
+	case order.awaitsCapture(now) && at.Equal(order.Authorization().restsUntil()):
+		return AwaitCapture, at
 	case order.closingAt(now) || order.closingAt(at):
 		return CloseAtChannel, at
+	case order.captureDue():
+		return CaptureAtChannel, at
 	case order.Status == Paying && (order.Route.Phase == PhaseUnsent || order.Route.Phase == PhaseAbsent):
 		return SendToChannel, at
 	}
@@ -65,8 +72,12 @@ func ownNext(order State, now time.Time) (Step, time.Time) {
 
 // CallsChannel reports whether the step is a call to the order's channel.
 func (s Step) CallsChannel() bool {
-	return s == SendToChannel || s == QueryChannel || s == CloseAtChannel
+	return s == SendToChannel || s == QueryChannel || s == CloseAtChannel || s == CaptureAtChannel
 }
+
+// NeedsRun reports whether a workflow should stay open for the step. An authorization may wait for weeks, so its
+// times are left to the sweeper.
+func (s Step) NeedsRun() bool { return s != Rest && s != AwaitCapture }
 
 // awaitsBuyer reports whether a payment lacks nothing but its buyer. One that is to be looked at again has no polls.
 func (s State) awaitsBuyer(now time.Time) bool {
@@ -105,7 +116,7 @@ func Busy(order State, now time.Time) bool {
 	switch step {
 	case Screen, AwaitChallenge, AwaitReview:
 		return !at.After(now)
-	case PostToLedger, SendToChannel, QueryChannel, CloseAtChannel:
+	case PostToLedger, SendToChannel, QueryChannel, CloseAtChannel, CaptureAtChannel:
 		waitsForSomebody := order.Attention != nil || order.Route != nil && order.Route.NextAction != nil
 		return !waitsForSomebody || order.CancelRequested || !at.After(now)
 	default:

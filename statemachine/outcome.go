@@ -30,6 +30,8 @@ const (
 const (
 	PhaseUnsent  Phase = "unsent"
 	PhaseUnknown Phase = "unknown"
+	// PhaseCapturing means that a capture has left with no answer.
+	PhaseCapturing Phase = "capturing"
 )
 
 func (p Phase) isRefusal() bool { return p == PhaseFailed || p == PhaseClosed }

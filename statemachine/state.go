@@ -165,7 +165,8 @@ func (s State) closingAt(moment time.Time) bool {
 	if s.Payment != nil && s.Payment.DuplicateOf != "" {
 		return s.BookedAt == nil
 	}
-	return IsOpen(s.Status) && (s.CancelRequested || s.expiredAt(moment))
+	return s.keepsAuthorization() ||
+		IsOpen(s.Status) && (s.CancelRequested || s.expiredAt(moment) && !s.capturePending())
 }
 
 // inDoubtUntil returns the last deadline of the sends that may yet take effect, or zero if none may.

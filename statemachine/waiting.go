@@ -54,7 +54,7 @@ func (d *decision) flagAsFrozen() {
 // Past its expiry a payment needs a verdict, and being pending earns it no more time.
 func (d *decision) expectAnswer() {
 	from := d.now
-	if d.expiredAt(from) {
+	if d.expiredAt(from) && !d.capturePending() {
 		from = d.Payment.ExpiresAt
 	}
 	d.Route.AnswerBy = from.Add(d.Timing.FlagAfter)
@@ -86,7 +86,7 @@ func (d *decision) planNextCall(wasDueAt time.Time, answer Phase) {
 		d.schedulePoll(answer)
 	case d.DueAt.IsZero() || !d.DueAt.Equal(wasDueAt):
 		// It has come to rest since the call left, or wants a later look than this one.
-	case answer == PhaseUnknown || answer == PhasePending:
+	case answer == PhaseUnknown || answer == PhasePending || answer == PhaseAuthorized:
 		d.schedulePoll(answer)
 	default:
 		d.DueAt = time.Time{}
@@ -128,6 +128,7 @@ func (in TimePassed) applyTo(d *decision) error {
 	if d.Route == nil || d.Status == Created || d.awaitsTransfer() {
 		return nil
 	}
+	d.warnOfLapse()
 	if !d.DueAt.IsZero() && d.now.After(d.Route.GiveUpAt) {
 		if d.Status == Paying && d.Route.Phase == PhaseUnsent {
 			return d.cancel(withdrawal) // Nothing ever left, so there is no verdict to wait for.

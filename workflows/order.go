@@ -38,7 +38,7 @@ func drive(ctx workflow.Context, orderID id.Order, story func(*order) error) (or
 			return o.Progress, workflow.NewContinueAsNewError(ctx, workflow.GetInfo(ctx).WorkflowType.Name, orderID)
 		case o.wakes.Len() > 0:
 			err = o.applyCallbacksAndRequests()
-		case o.Step == statemachine.Rest:
+		case o.Step == statemachine.Rest, !o.Step.NeedsRun() && o.Wait > shortWait:
 			return o.Progress, o.end()
 		case o.Step == statemachine.AwaitOperator || o.Wait > 0:
 			err = o.wait()
@@ -97,6 +97,8 @@ func (o *order) awaited() string {
 		return "an operator's review"
 	case statemachine.AwaitBuyer:
 		return "the buyer"
+	case statemachine.AwaitCapture:
+		return "the request to capture"
 	case statemachine.ReleaseEscrow:
 		return "the end of its escrow"
 	case statemachine.AwaitRestoreCheck:
@@ -150,6 +152,14 @@ func (o *order) queryChannel() error {
 
 func (o *order) closeAtChannel() error {
 	return o.atChannel(o.activities.CloseAtChannel, "Ask the channel not to take the money")
+}
+
+func (o *order) captureAtChannel() error {
+	return o.atChannel(o.activities.CaptureAtChannel, "Capture what is authorized")
+}
+
+func (o *order) warnOfLapse() error {
+	return o.inDatabase(o.activities.WarnOfLapse, "Warn that the authorization is about to lapse")
 }
 
 type activity func(context.Context, id.Order) (orders.Progress, error)

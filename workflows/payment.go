@@ -11,6 +11,7 @@ import (
 // Payment takes money through a channel or from a balance. It ends when the payment is paid,
 // failed or canceled, or when its escrow's time is up; reconciliation settles it. A dispute starts
 // it again, and so does a late success, to put the money in suspense and open a refund.
+// It also ends at an authorization, and its capture, its void or its lapse starts it again.
 func Payment(ctx workflow.Context, payment id.Order) (orders.Progress, error) {
 	return drive(ctx, payment, func(o *order) error {
 		switch o.Step {
@@ -24,6 +25,10 @@ func Payment(ctx workflow.Context, payment id.Order) (orders.Progress, error) {
 			return o.sendToChannel()
 		case statemachine.AwaitBuyer: // Its time has run out.
 			return o.closeAtChannel()
+		case statemachine.AwaitCapture: // Nobody has captured it, and its time is nearly up.
+			return o.warnOfLapse()
+		case statemachine.CaptureAtChannel: // The channel's confirmation makes it paid.
+			return o.captureAtChannel()
 		case statemachine.QueryChannel: // Its answer was lost, or somebody wants a second look.
 			return o.queryChannel()
 		case statemachine.CloseAtChannel: // Canceled or expired, but the buyer may have been quicker.

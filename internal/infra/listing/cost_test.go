@@ -111,7 +111,8 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 	one("orders", byNotes)
 	few("orders", byRoute, filters{"status": {Status: "failed"}})
 	add("orders", lists["orders"], 0, filters{
-		"attention": {NeedsAttention: new(true)}, "review": {Review: "pending"},
+		"awaiting capture": {Kind: "payment", AwaitsCapture: new(true)},
+		"attention":        {NeedsAttention: new(true)}, "review": {Review: "pending"},
 		"payment":                    {Payment: id.Order(nth("pay", 1))},
 		"a kind its account has not": {Kind: "payout", Account: id.Account(busyAccount)},
 	})

@@ -43,6 +43,7 @@ type Filter struct {
 	Since, Before      time.Time
 	Metadata           wire.Pairs
 	NeedsAttention     *bool
+	AwaitsCapture      *bool
 	Review             wire.Review
 	Actor, Object      string
 	List, Value        string

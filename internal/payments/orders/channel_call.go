@@ -123,7 +123,8 @@ func (u *unitOfWork) endCall(ctx context.Context, o *Order, call channelCall) er
 func (u *unitOfWork) recordCall(o *Order, call sm.CallChannel) {
 	asSent := *o
 	if call.Channel != o.Route.Channel { // What we know of the payment is true of its present channel only.
-		asSent.Route, asSent.BookedAt = &sm.Route{Channel: call.Channel}, nil
+		asSent.Route, asSent.BookedAt = &sm.Route{Channel: call.Channel, Ref: call.FormerRef}, nil
+		asSent.State = asSent.BeforeAuthorization()
 	}
 	begun := channelCall{
 		CallChannel: call, order: o.ID, driver: o.driver, instruction: asSent.instruction(), destination: o.Destination,

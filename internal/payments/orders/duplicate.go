@@ -38,6 +38,12 @@ func (u *unitOfWork) openDuplicate(ctx context.Context, payment *Order, e sm.Tra
 	duplicate := new(newOrder(payment.system(), sm.Payment))
 	duplicate.Amount, duplicate.Route = payment.Amount, &e.Route
 	duplicate.Payment = &sm.PaymentDetails{ExpiresAt: payment.Payment.ExpiresAt, DuplicateOf: payment.ID}
+	if a := payment.Authorization(); a.Manual || !a.At.IsZero() {
+		duplicate.Payment.Authorization = &sm.Authorization{Manual: a.Manual}
+		if e.Outcome == nil { // It takes over the channel that the payment has just left, with its authorization.
+			duplicate.Payment.Authorization.At = a.At
+		}
+	}
 	duplicate.To, duplicate.Shares = payment.To, []sm.Share{{Account: payment.To, Minor: payment.Amount.Minor}}
 	duplicate.Method, duplicate.ChannelOptions = payment.Method, payment.ChannelOptions
 	duplicate.Description = payment.Description

@@ -48,6 +48,8 @@ func (u *unitOfWork) perform(ctx context.Context, o *Order, effect sm.Effect) er
 		return u.followPayment(ctx, o, e)
 	case sm.Book:
 		return u.book(ctx, o, e)
+	case sm.ShareCapture:
+		return u.shareCapture(ctx, o)
 	case sm.CreditFromSuspense:
 		return u.creditFromSuspense(ctx, o)
 	case sm.BookDispute:

@@ -82,6 +82,7 @@ func readPayment(actor access.Actor, request wire.NewPayment, now time.Time) (Or
 	} else if o.From != "" {
 		in.Fail("from", "goes only with the channel %q", BalanceChannel)
 	}
+	readCaptureMode(&in, &o, request.Capture)
 	if in.Err() != nil {
 		return o, in.Err()
 	}

@@ -84,6 +84,11 @@ func (s *Service) List(
 	} else if flagged != nil {
 		listing.Where(query, "attention IS NULL")
 	}
+	if awaits := filter.AwaitsCapture; awaits != nil && *awaits {
+		listing.Where(query, awaitsCapture)
+	} else if awaits != nil {
+		listing.Where(query, "NOT "+awaitsCapture)
+	}
 	listing.When(query, "review = ?", filter.Review)
 	listing.When(query, "payment_id = ?", filter.Payment)
 	listing.When(query, "payee_id = ?", filter.Payee)

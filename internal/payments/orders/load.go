@@ -29,10 +29,11 @@ var selectWithPayments = selectOrders +
 const (
 	selectAttempts = `
 		SELECT order_id, channel, array_remove(array_agg(in_doubt_until), NULL),
-			bool_or(operation = 'send' AND in_doubt_until IS NULL),
-			coalesce(max(started_at) FILTER (WHERE operation <> 'send' AND answer IS NOT NULL), 'epoch')
-		FROM exchanges WHERE order_id = ANY($1) AND (operation <> 'send' OR answer IS DISTINCT FROM 'unsent')
-		GROUP BY 1, 2 HAVING bool_or(operation = 'send')`
+			bool_or(operation IN ('send', 'capture') AND in_doubt_until IS NULL),
+			coalesce(max(started_at) FILTER (WHERE operation IN ('query', 'close') AND answer IS NOT NULL), 'epoch')
+		FROM exchanges
+		WHERE order_id = ANY($1) AND (operation IN ('query', 'close') OR answer IS DISTINCT FROM 'unsent')
+		GROUP BY 1, 2 HAVING bool_or(operation IN ('send', 'capture'))`
 	selectRestore = `
 		SELECT unchecked, in_progress, ARRAY(SELECT order_id FROM unconfirmed_orders WHERE order_id = ANY($1))
 		FROM restore_status`

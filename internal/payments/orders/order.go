@@ -135,6 +135,9 @@ func (o *Order) instruction() provider.Instruction {
 		Acknowledged: o.Route.Phase == sm.PhasePending || o.Route.NextAction != nil, Booked: o.BookedAt != nil,
 	}
 	if o.Payment != nil {
+		instruction.Amount.Minor += o.Authorization().LetGo
+		instruction.Authorized, instruction.Capture = o.WasAuthorized(), o.ChannelCapture()
+		instruction.Acknowledged = instruction.Acknowledged || instruction.Authorized
 		instruction.ExpiresAt = new(o.Payment.ExpiresAt)
 		if original := o.Payment.DuplicateOf; original != "" {
 			instruction.CreatedAt = id.TimeOf(original) // It was the original that was sent.

@@ -20,7 +20,8 @@ const (
 func (u *unitOfWork) drive(o *Order, by driver) {
 	o.driver = by
 	step, _ := sm.Next(o.State, u.now)
-	if by == ownWorkflow && (o.wakeAt != nil || o.ownRun != (step != sm.Rest)) {
+	// A run that finds nothing to do for an authorization ends, and must not leave it due.
+	if by == ownWorkflow && (o.wakeAt != nil || o.ownRun != step.NeedsRun() || step == sm.AwaitCapture) {
 		u.touch(o)
 	}
 }
@@ -41,7 +42,7 @@ func (u *unitOfWork) schedule(o *Order) (dueAt, pollAt *time.Time) {
 	step, at := sm.Next(o.State, u.now)
 	switch {
 	case o.driver == ownWorkflow:
-		o.ownRun, o.wakeAt = step != sm.Rest, nil
+		o.ownRun, o.wakeAt = step.NeedsRun(), nil
 	case o.ownRun && o.Version != o.storedVersion, !o.ownRun && o.NeedsPerson():
 		u.wake(o)
 	}

@@ -137,9 +137,9 @@ func (u *unitOfWork) giveTurns(ctx context.Context, all []*Order, do func(*unitO
 	for _, o := range all {
 		u.expectStatement(o)
 	}
-	// Only its send is conditional for a payment.
+	// Only its send and its capture are conditional for a payment.
 	conditional := slices.DeleteFunc(slices.Clone(all), func(o *Order) bool {
-		unsent := o.Phase() == sm.PhaseUnsent || o.Phase() == sm.PhaseAbsent
+		unsent := o.Phase() == sm.PhaseUnsent || o.Phase() == sm.PhaseAbsent || o.WasAuthorized()
 		return o.Kind == sm.Payment && (o.Status == sm.Created || !unsent)
 	})
 	if err := u.readConditions(ctx, u.tx, conditional); err != nil {

@@ -44,6 +44,7 @@ func (v view) Wire() wire.Order {
 	}
 	reply.PlanFees = showPlanFees(o.PlanFees, o.Amount.Currency)
 	if o.Kind == sm.Payment {
+		o.showCapture(&reply)
 		reply.PlatformFee = platformFeeOf(o)
 		reply.AmountRefunded = o.Moved.Currency.Of(payment.Refunded).Decimal()
 		reply.AmountDisputed = o.Moved.Currency.Of(payment.Disputed).Decimal()

@@ -162,6 +162,7 @@ func (b *Books) Refund(payment id.Order, amount wire.Decimal, state provider.Sta
 
 var operations = map[sm.Step]provider.Operation{
 	sm.SendToChannel: provider.Send, sm.QueryChannel: provider.Query, sm.CloseAtChannel: provider.Close,
+	sm.CaptureAtChannel: provider.Capture,
 }
 
 // NextCall returns what a workflow asks of the channel, by the progress that it last learned.
