@@ -158,6 +158,9 @@ func (w *world) events() []event {
 			events = append(events, input(StepDue{Step: CloseAtChannel}))
 		}
 	}
+	if w.capturer.on {
+		return slices.Concat(events, w.callEvents(), w.captureEvents())
+	}
 	return slices.Concat(events, w.callEvents(), w.channelEvents())
 }
 
@@ -234,21 +237,25 @@ func TestEverySequenceOfEventsKeepsTheMoneySafe(t *testing.T) {
 	for name, starts := range startingWorlds() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			seen := map[string]bool{}
-			var level []*visit
-			for _, start := range starts {
-				level = append(level, &visit{world: start})
-			}
-			for range *depth {
-				var next []*visit
-				for _, from := range level {
-					next = append(next, from.explore(t, seen)...)
-				}
-				level = next
-			}
-			t.Logf("%d states, and %d more to go on from", len(seen), len(level))
+			walk(t, starts, *depth)
 		})
 	}
+}
+
+func walk(t *testing.T, starts []world, events int) {
+	seen := map[string]bool{}
+	var level []*visit
+	for _, start := range starts {
+		level = append(level, &visit{world: start})
+	}
+	for range events {
+		var next []*visit
+		for _, from := range level {
+			next = append(next, from.explore(t, seen)...)
+		}
+		level = next
+	}
+	t.Logf("%d states, and %d more to go on from", len(seen), len(level))
 }
 
 func (v *visit) explore(t *testing.T, seen map[string]bool) (found []*visit) {

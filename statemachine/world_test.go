@@ -18,6 +18,7 @@ type world struct {
 	bank  bool
 	// shortfall is how much less than the order its channel takes.
 	shortfall int64
+	capturer  capturer
 
 	truth     [2]Phase // at each channel
 	calls     []flight
@@ -80,7 +81,7 @@ func (w *world) decide(input Input) {
 }
 
 func (w *world) checkGivingUp(before State) {
-	if slices.ContainsFunc(w.calls, func(f flight) bool { return f.Operation == Send && w.mayStillArrive(f) }) {
+	if slices.ContainsFunc(w.calls, func(f flight) bool { return f.Operation.isSend() && w.mayStillArrive(f) }) {
 		w.fail("it was given up while a send was in doubt")
 	}
 	if w.order.FailureCode == FailedByOperator && before.Conditions.Restoring {
@@ -97,6 +98,9 @@ func (w *world) checkGivingUp(before State) {
 }
 
 func (w *world) perform(effect Effect) {
+	if w.capturer.on {
+		w.watchCapturer(effect)
+	}
 	switch e := effect.(type) {
 	case AskRisk:
 		verdict := Allow
@@ -208,11 +212,18 @@ func (w *world) check() {
 }
 
 func (w *world) outcome(phase Phase) Outcome {
+	if w.capturer.on {
+		return w.capturersOutcome(phase)
+	}
 	return Outcome{State: phase, Amount: w.order.Amount.Currency.Of(10_00 - w.shortfall)}
 }
 
 // arrive has a channel act on a call. What it makes of a first send is up to the walk.
 func (w *world) arrive(n int, firstSend Phase) {
+	if w.capturer.on {
+		w.arriveAtCapturer(n, firstSend)
+		return
+	}
 	f := w.calls[n]
 	truth := &w.truth[slices.Index(channelNames, f.Channel)]
 	switch {
@@ -238,7 +249,7 @@ func (w *world) replace(n int, f flight, keep bool) {
 func (w *world) answer(n int, phase Phase) {
 	f := w.calls[n]
 	f.lost = true
-	w.replace(n, f, phase == PhaseUnknown && f.Operation == Send && w.mayStillArrive(f))
+	w.replace(n, f, phase == PhaseUnknown && f.Operation.isSend() && w.mayStillArrive(f))
 	w.decide(CallAnswered{Call: f.CallChannel, Outcome: w.outcome(phase)})
 	w.decide(TimePassed{LastAnswer: phase})
 }
@@ -256,6 +267,9 @@ func (w world) finish() error {
 	w.unlucky, w.review, w.calls = false, false, nil
 	w.elapseTo(w.now.Add(time.Minute))
 	w.drive()
+	if w.capturer.on {
+		w.finishAuthorizations()
+	}
 	for channel, truth := range w.truth {
 		if truth.moneyMoved() && w.order.Route != nil {
 			w.decide(CalledBack{Channel: channelNames[channel], Outcome: w.outcome(truth)})
@@ -289,7 +303,11 @@ func (w *world) drive() {
 			continue
 		}
 		w.elapseTo(at)
-		if step == QueryChannel && w.truth[w.channel()] == PhasePending {
+		undecided := PhasePending
+		if w.capturer.on {
+			undecided = phaseSettling
+		}
+		if (step == QueryChannel || w.capturer.on) && w.truth[w.channel()] == undecided {
 			w.truth[w.channel()] = PhaseSucceeded
 		}
 		if w.decide(StepDue{Step: step}); len(w.calls) > 0 {
@@ -329,6 +347,9 @@ func (w *world) key() string {
 		return string(key)
 	}
 	text(o.Route.Channel, string(o.Route.Phase))
+	if w.capturer.on {
+		flags(w.capturersKey()...)
+	}
 	flags(o.Route.Quarantined, w.now.After(o.Route.AnswerBy), w.now.After(o.Route.GiveUpAt))
 	for _, inquiry := range o.Route.Inquiries {
 		text(inquiry.Channel)
