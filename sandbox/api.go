@@ -12,7 +12,11 @@ import (
 	"go.uber.org/zap"
 )
 
-const maxBodyBytes = 64 << 10
+const (
+	maxBodyBytes = 64 << 10
+	// responsePath ends the one call that carries files, and so may have a larger body.
+	responsePath = "/dispute/response"
+)
 
 func (p *Provider) routes() http.Handler {
 	r := mux.NewRouter()
@@ -22,12 +26,20 @@ func (p *Provider) routes() http.Handler {
 	r.Handle("/orders", p.merchantOnly(p.serveCreate)).Methods(http.MethodPost)
 	r.Handle("/merchant/orders/{order_no}", p.merchantOnly(p.serveOrder(p.query))).Methods(http.MethodGet)
 	r.Handle("/merchant/orders/{order_no}/close", p.merchantOnly(p.serveOrder(p.closePayment))).Methods(http.MethodPost)
+	r.Handle("/merchant/orders/{order_no}/capture", p.merchantOnly(p.serveCapture)).Methods(http.MethodPost)
+	r.Handle("/merchant/orders/{order_no}"+responsePath, p.merchantOnly(p.serveResponse)).Methods(http.MethodPost)
+	r.Handle("/merchant/methods/query", p.merchantOnly(p.serveMethod(p.query))).Methods(http.MethodPost)
+	r.Handle("/merchant/methods/remove", p.merchantOnly(p.serveMethod(p.removeMethod))).Methods(http.MethodPost)
 
 	r.Handle("/orders/{order_no}", p.serveOrder(p.store.readOrder)).Methods(http.MethodGet)
 	r.Handle("/orders/{order_no}/pay", p.serveOrder(p.pay)).Methods(http.MethodPost)
 	r.Handle("/orders/{order_no}/decline", p.serveOrder(p.decline)).Methods(http.MethodPost)
 	r.Handle("/orders/{order_no}/return", p.serveOrder(p.giveBack)).Methods(http.MethodPost)
-	r.HandleFunc("/orders/{order_no}/dispute", p.serveDispute).Methods(http.MethodPost)
+	r.Handle("/orders/{order_no}/capture", serveWithBody(p, p.captureByHand)).Methods(http.MethodPost)
+	r.Handle("/orders/{order_no}/lapse", p.serveOrder(p.lapse)).Methods(http.MethodPost)
+	r.Handle("/orders/{order_no}/revoke", p.serveOrder(p.revoke)).Methods(http.MethodPost)
+	r.Handle("/orders/{order_no}/dispute", serveWithBody(p, p.dispute)).Methods(http.MethodPost)
+	r.HandleFunc("/orders/{order_no}/dispute/evidence", p.serveEvidence).Methods(http.MethodGet)
 	r.Handle("/orders/{order_no}/dispute/won", p.serveOrder(p.ruling(disputeWon))).Methods(http.MethodPost)
 	r.Handle("/orders/{order_no}/dispute/lost", p.serveOrder(p.ruling(disputeLost))).Methods(http.MethodPost)
 	r.HandleFunc("/statements/{date}.csv", p.serveStatement).Methods(http.MethodGet)
@@ -79,7 +91,23 @@ func readNewOrder(body io.Reader) (*order, error) {
 	return request.newOrder()
 }
 
-func readBody[T createRequest | disputeRequest](body io.Reader) (T, error) {
+type requestBody interface {
+	createRequest | disputeRequest | captureRequest | methodRequest | responseRequest
+}
+
+// readOptionalBody reads a body that may be left out, and whose amount then is the whole.
+func readOptionalBody[T requestBody](r *http.Request) (request T, err error) {
+	if r.URL.RawQuery != "" {
+		// To ignore it would turn a part into the whole.
+		return request, invalidRequest(`this call takes no query; send an amount in the body, as {"amount": "10.00"}`)
+	}
+	if request, err = readBody[T](r.Body); errors.Is(err, errEmptyBody) {
+		return request, nil
+	}
+	return request, err
+}
+
+func readBody[T requestBody](body io.Reader) (T, error) {
 	var request T
 	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields()
@@ -96,7 +124,7 @@ func readBody[T createRequest | disputeRequest](body io.Reader) (T, error) {
 
 func unreadableBody(cause error) error {
 	if tooLarge := new(http.MaxBytesError); errors.As(cause, &tooLarge) {
-		return errBodyTooLarge
+		return bodyTooLarge(tooLarge.Limit)
 	}
 	return invalidRequest(fmt.Sprintf("cannot read the body: %.200s", cause))
 }
@@ -110,6 +138,18 @@ func (p *Provider) serveOrder(operation func(orderNo) (*order, error)) http.Hand
 			return
 		}
 		writeJSON(w, http.StatusOK, p.viewOf(o))
+	}
+}
+
+// serveWithBody is serveOrder for an operation that takes an optional body.
+func serveWithBody[T requestBody](p *Provider, operation func(orderNo, T) (*order, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		request, err := readOptionalBody[T](r)
+		if err != nil {
+			p.refuse(w, err)
+			return
+		}
+		p.serveOrder(func(no orderNo) (*order, error) { return operation(no, request) })(w, r)
 	}
 }
 
@@ -135,7 +175,7 @@ func (p *Provider) refusalFor(err error) *refusalError {
 	return errInternal
 }
 
-func writeJSON[T orderView | *refusalError](w http.ResponseWriter, httpStatus int, body T) {
+func writeJSON[T orderView | []evidenceItem | *refusalError](w http.ResponseWriter, httpStatus int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(httpStatus)
 	if err := json.NewEncoder(w).Encode(body); err != nil {

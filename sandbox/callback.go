@@ -37,7 +37,13 @@ const (
 type event struct {
 	ID    string    `json:"id"`
 	Order orderView `json:"order"`
+	Topic topic     `json:"topic,omitempty"`
 }
+
+// topic marks an event that is not about the order's money.
+type topic string
+
+const topicSavedMethod topic = "saved_method"
 
 // callbackBody is an event, and the merchant that it is for.
 type callbackBody struct {
@@ -57,7 +63,11 @@ type callback struct {
 }
 
 func newCallback(view orderView) callback {
-	return callback{Event: event{ID: "sbxevt_" + rand.Text(), Order: view}, Copies: 1}
+	news := event{ID: "sbxevt_" + rand.Text(), Order: view}
+	if view.Type == typeSetup {
+		news.Topic = topicSavedMethod
+	}
+	return callback{Event: news, Copies: 1}
 }
 
 func newCallbackClient() *http.Client {

@@ -13,6 +13,7 @@ import (
 const (
 	maxDescriptionCharacters = 2000
 	maxCallbackURLBytes      = 2048
+	maxReturnURLBytes        = 8192
 	maxYear                  = 9999 // A later one cannot be stored as RFC 3339.
 )
 
@@ -28,13 +29,17 @@ type createRequest struct {
 	Scenario    scenario     `json:"scenario"`
 	CallbackURL string       `json:"callback_url"`
 	ExpiresAt   time.Time    `json:"expires_at"`
+	ReturnURL   string       `json:"return_url"`
+	Capture     captureMode  `json:"capture"`
+	SaveMethod  bool         `json:"save_method"`
+	Token       token        `json:"token"`
 }
 
 func (r *createRequest) validate() error {
 	const shape = " must be 1 to 64 letters, digits, _ or -, and start with a letter or digit"
 	switch {
-	case r.Type != typePayment && r.Type != typeRefund && r.Type != typePayout:
-		return invalidRequest("type must be payment, refund or payout")
+	case r.Type != typePayment && r.Type != typeRefund && r.Type != typePayout && r.Type != typeSetup:
+		return invalidRequest("type must be payment, refund, payout or setup")
 	case !r.OrderNo.wellFormed():
 		return invalidRequest("order_no" + shape)
 	case r.Type == typeRefund && !r.PaymentNo.wellFormed():
@@ -45,7 +50,15 @@ func (r *createRequest) validate() error {
 		return invalidRequest(fmt.Sprintf("destination.account must be 1 to %d characters", maxAccountCharacters))
 	case r.Type != typePayout && r.Destination != nil:
 		return invalidRequest("destination is for payouts only")
-	case !r.Currency.known():
+	case r.Type != typePayment && (r.Capture != "" || r.SaveMethod || r.Token != ""):
+		return invalidRequest("capture, save_method and token are for payments only")
+	case r.Capture != "" && r.Capture != captureManual:
+		return invalidRequest("capture must be manual, or be left out")
+	case len(r.Token) > maxTokenBytes:
+		return invalidRequest(fmt.Sprintf("token must be at most %d bytes", maxTokenBytes))
+	case r.Type == typeSetup && (r.Amount != "" || r.Currency != ""):
+		return invalidRequest("a setup has no amount and no currency")
+	case r.Type != typeSetup && !r.Currency.known():
 		return invalidRequest("currency must be an ISO 4217 code in capitals")
 	case utf8.RuneCountInString(r.Description) > maxDescriptionCharacters:
 		return invalidRequest(fmt.Sprintf("description must be at most %d characters", maxDescriptionCharacters))
@@ -53,17 +66,27 @@ func (r *createRequest) validate() error {
 		return invalidRequest("description must not contain a NUL")
 	case r.ExpiresAt.UTC().Year() < 1 || r.ExpiresAt.UTC().Year() > maxYear:
 		return invalidRequest("expires_at is out of range")
-	case !usableCallbackURL(r.CallbackURL):
+	case !usableURL(r.CallbackURL, maxCallbackURLBytes):
 		return invalidRequest(fmt.Sprintf("callback_url must be an http or https URL of at most %d bytes",
 			maxCallbackURLBytes))
+	case r.ReturnURL != "" && !usableURL(r.ReturnURL, maxReturnURLBytes):
+		return invalidRequest(fmt.Sprintf("return_url must be an http or https URL of at most %d bytes",
+			maxReturnURLBytes))
 	}
 	return nil
 }
 
-func usableCallbackURL(text string) bool {
+func usableURL(text string, maxBytes int) bool {
 	u, err := url.Parse(text)
-	return err == nil && len(text) <= maxCallbackURLBytes &&
+	return err == nil && len(text) <= maxBytes &&
 		(u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
+func (r *createRequest) amount() (minorUnits, error) {
+	if r.Type == typeSetup {
+		return 0, nil
+	}
+	return r.Currency.parse(r.Amount)
 }
 
 // newOrder returns the pending order that the request asks for.
@@ -71,7 +94,7 @@ func (r *createRequest) newOrder() (*order, error) {
 	if err := r.validate(); err != nil {
 		return nil, err
 	}
-	amount, err := r.Currency.parse(r.Amount)
+	amount, err := r.amount()
 	if err != nil {
 		return nil, err
 	}
@@ -79,17 +102,21 @@ func (r *createRequest) newOrder() (*order, error) {
 	if err != nil {
 		return nil, err
 	}
+	if scripts[chosen].manualCaptureOnly && r.Capture != captureManual {
+		return nil, invalidRequest(fmt.Sprintf("scenario %s needs capture: manual", chosen))
+	}
 
 	o := &order{
 		terms: terms{
 			Type: r.Type, Requested: amount, Currency: r.Currency, PaymentNo: r.PaymentNo,
-			Payee: r.Destination.digest(),
+			Payee: r.Destination.digest(), Capture: r.Capture, SaveMethod: r.SaveMethod, Token: r.Token,
 		},
 		No:            r.OrderNo,
 		ChannelRef:    channelRef("sbx_" + rand.Text()),
 		Scenario:      chosen,
 		Description:   r.Description,
 		CallbackURL:   r.CallbackURL,
+		ReturnURL:     r.ReturnURL,
 		ExpiresAt:     r.ExpiresAt.UTC(),
 		Status:        statusPending,
 		Amount:        amount,
@@ -143,6 +170,11 @@ func (p *Provider) start(t *txn, o *order) (creation, error) {
 			return creation{}, err
 		}
 	}
+	if o.Token != "" {
+		if err := planCharge(t, o); err != nil {
+			return creation{}, err
+		}
+	}
 	s := o.script()
 	// The reply says "pending" whatever the outcome, which the merchant must learn by callback or by query.
 	pending := p.viewOf(o)
@@ -150,7 +182,7 @@ func (p *Provider) start(t *txn, o *order) (creation, error) {
 	if s.outcome == statusPending {
 		return result, t.save(o)
 	}
-	if err := p.move(t, o, s.outcome); err != nil {
+	if err := p.move(t, o, o.statusFor(s.outcome)); err != nil {
 		return creation{}, err
 	}
 

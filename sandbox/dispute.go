@@ -2,8 +2,7 @@ package sandbox
 
 import (
 	"crypto/rand"
-	"errors"
-	"net/http"
+	"time"
 )
 
 type disputeStatus string
@@ -16,9 +15,12 @@ const (
 
 // dispute is a payer's claim on a payment. The money leaves when it opens, and comes back only if it is won.
 type dispute struct {
-	ChannelRef channelRef    `json:"channel_ref"`
-	Status     disputeStatus `json:"status"`
-	Amount     minorUnits    `json:"amount"`
+	ChannelRef    channelRef    `json:"channel_ref"`
+	Status        disputeStatus `json:"status"`
+	Amount        minorUnits    `json:"amount"`
+	EvidenceDueBy time.Time     `json:"evidence_due_by,omitzero"`
+	// EvidenceKey is the key of the response that brought the evidence, if any has come.
+	EvidenceKey string `json:"evidence_key,omitempty"`
 }
 
 // disputed returns what an open or lost dispute has taken of a payment.
@@ -31,14 +33,31 @@ func (o *order) disputed() minorUnits {
 
 // disputeView is a dispute as its payment's view shows it.
 type disputeView struct {
-	ChannelRef channelRef    `json:"channel_ref"`
-	Status     disputeStatus `json:"status"`
-	Amount     decimalText   `json:"amount"`
+	ChannelRef        channelRef    `json:"channel_ref"`
+	Status            disputeStatus `json:"status"`
+	Amount            decimalText   `json:"amount"`
+	EvidenceDueBy     time.Time     `json:"evidence_due_by,omitzero"`
+	EvidenceSubmitted bool          `json:"evidence_submitted,omitempty"`
+}
+
+func (d *dispute) view(currency currencyCode) *disputeView {
+	if d == nil {
+		return nil
+	}
+	view := &disputeView{
+		ChannelRef: d.ChannelRef, Status: d.Status, Amount: currency.format(d.Amount),
+		EvidenceSubmitted: d.EvidenceKey != "",
+	}
+	if d.Status == disputeOpen {
+		view.EvidenceDueBy = d.EvidenceDueBy
+	}
+	return view
 }
 
 // disputeRequest is the body of the dispute call, which may be left out.
 type disputeRequest struct {
-	Amount *decimalText `json:"amount"`
+	Amount        *decimalText `json:"amount"`
+	EvidenceDueBy time.Time    `json:"evidence_due_by"`
 }
 
 // amountOf returns how much of the payment is claimed. Refunds do not lessen it, as the payer's bank knows of none.
@@ -53,20 +72,6 @@ func (r disputeRequest) amountOf(payment *order) (minorUnits, error) {
 	return amount, err
 }
 
-func (p *Provider) serveDispute(w http.ResponseWriter, r *http.Request) {
-	if r.URL.RawQuery != "" {
-		// To ignore it would turn a partial dispute into a full one.
-		p.refuse(w, invalidRequest(`this call takes no query; send an amount in the body, as {"amount": "10.00"}`))
-		return
-	}
-	request, err := readBody[disputeRequest](r.Body)
-	if err != nil && !errors.Is(err, errEmptyBody) {
-		p.refuse(w, err)
-		return
-	}
-	p.serveOrder(func(no orderNo) (*order, error) { return p.dispute(no, request) })(w, r)
-}
-
 // dispute opens a payment's one dispute. Asking again while it is open changes nothing.
 func (p *Provider) dispute(no orderNo, request disputeRequest) (*order, error) {
 	return p.store.updateOrder(no, func(t *txn, o *order) error {
@@ -78,8 +83,10 @@ func (p *Provider) dispute(no orderNo, request disputeRequest) (*order, error) {
 			return wrongStatus(o.Status)
 		case err != nil:
 			return err
+		case request.EvidenceDueBy.UTC().Year() < 1 || request.EvidenceDueBy.UTC().Year() > maxYear:
+			return invalidRequest("evidence_due_by is out of range")
 		case o.Dispute == nil:
-			return p.openDispute(t, o, amount)
+			return p.openDispute(t, o, amount, request.EvidenceDueBy)
 		case o.Dispute.Status == disputeOpen && o.Dispute.Amount == amount:
 			return nil
 		}
@@ -104,8 +111,14 @@ func (p *Provider) ruling(verdict disputeStatus) func(orderNo) (*order, error) {
 	}
 }
 
-func (p *Provider) openDispute(t *txn, payment *order, amount minorUnits) error {
-	payment.Dispute = &dispute{ChannelRef: channelRef("sbxdsp_" + rand.Text()), Amount: amount}
+// openDispute allows the usual time for evidence if dueBy is zero.
+func (p *Provider) openDispute(t *txn, payment *order, amount minorUnits, dueBy time.Time) error {
+	if dueBy.IsZero() {
+		dueBy = time.Now().Add(evidenceWindow).Truncate(time.Second)
+	}
+	payment.Dispute = &dispute{
+		ChannelRef: channelRef("sbxdsp_" + rand.Text()), Amount: amount, EvidenceDueBy: dueBy.UTC(),
+	}
 	if payment.script().verdict != "" {
 		if err := p.owe(t, payment, stepEndDispute); err != nil {
 			return err

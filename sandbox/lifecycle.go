@@ -1,8 +1,11 @@
 package sandbox
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+)
 
-// pay completes a waiting order. Paying again changes nothing.
+// pay completes or authorizes a waiting order. Paying again changes nothing.
 func (p *Provider) pay(no orderNo) (*order, error) {
 	return p.decide(no, statusSucceeded)
 }
@@ -15,14 +18,14 @@ func (p *Provider) decline(no orderNo) (*order, error) {
 func (p *Provider) decide(no orderNo, outcome status) (*order, error) {
 	return p.store.updateOrder(no, func(t *txn, o *order) error {
 		switch {
-		case o.Status == outcome:
+		case o.Status == outcome, o.Status == o.statusFor(outcome):
 			return nil
 		case o.Status != statusPending:
 			return wrongStatus(o.Status)
 		case o.expired():
 			return errOrderExpired
 		}
-		return p.moveAndCallBack(t, o, outcome)
+		return p.moveAndCallBack(t, o, o.statusFor(outcome))
 	})
 }
 
@@ -41,10 +44,10 @@ func (p *Provider) giveBack(no orderNo) (*order, error) {
 	})
 }
 
-// closePayment closes a pending payment, and leaves any other order as it stands.
+// closePayment closes a pending payment or voids an authorized one, and leaves any other order as it stands.
 func (p *Provider) closePayment(no orderNo) (*order, error) {
 	return p.store.updateOrder(no, func(t *txn, o *order) error {
-		if o.Type != typePayment || o.Status != statusPending {
+		if o.Type != typePayment || (o.Status != statusPending && o.Status != statusAuthorized) {
 			return nil
 		}
 		return p.move(t, o, statusClosed)
@@ -97,7 +100,15 @@ func (p *Provider) move(t *txn, o *order, to status) error {
 	}
 	o.Status = to
 	if to == statusFailed {
-		o.FailureCode = failureDeclined
+		o.FailureCode = cmp.Or(o.FailureCode, o.script().failure, failureDeclined)
+	}
+	if to == statusAuthorized {
+		o.CaptureBefore = p.captureDeadline(o)
+	}
+	if to == statusAuthorized || to == statusSucceeded {
+		if err := p.saveMethod(t, o); err != nil {
+			return err
+		}
 	}
 	if l, moved := lineFor(o, p.cfg.Now()); moved {
 		if err := t.addLine(l); err != nil {
@@ -154,7 +165,7 @@ func (o *order) countRefund(refundStatus status, amount minorUnits) {
 		o.Refunding += amount
 	case statusSucceeded:
 		o.Refunded += amount
-	case statusFailed, statusClosed, statusReturned:
+	case statusAuthorized, statusFailed, statusClosed, statusReturned:
 		// Such a refund leaves the money free to be refunded again.
 	}
 }

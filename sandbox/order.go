@@ -24,29 +24,39 @@ const (
 	typePayment orderType = "payment"
 	typeRefund  orderType = "refund"
 	typePayout  orderType = "payout"
+	// typeSetup saves a buyer's method, and moves no money.
+	typeSetup orderType = "setup"
 )
 
 type status string
 
 const (
-	statusPending   status = "pending"
-	statusSucceeded status = "succeeded"
-	statusFailed    status = "failed"
-	statusClosed    status = "closed"
-	statusReturned  status = "returned"
+	statusPending    status = "pending"
+	statusAuthorized status = "authorized"
+	statusSucceeded  status = "succeeded"
+	statusFailed     status = "failed"
+	statusClosed     status = "closed"
+	statusReturned   status = "returned"
 )
 
 type failureCode string
 
-const failureDeclined failureCode = "declined"
+const (
+	failureDeclined      failureCode = "declined"
+	failureStolenCard    failureCode = "stolen_card"
+	failureMethodRemoved failureCode = "method_removed"
+)
 
 // terms are the values that a repeated create call must repeat.
 type terms struct {
-	Type      orderType    `json:"type"`
-	Requested minorUnits   `json:"requested"`
-	Currency  currencyCode `json:"currency"`
-	PaymentNo orderNo      `json:"payment_no,omitempty"`
-	Payee     payeeDigest  `json:"payee,omitempty"`
+	Type       orderType    `json:"type"`
+	Requested  minorUnits   `json:"requested"`
+	Currency   currencyCode `json:"currency"`
+	PaymentNo  orderNo      `json:"payment_no,omitempty"`
+	Payee      payeeDigest  `json:"payee,omitempty"`
+	Capture    captureMode  `json:"capture,omitempty"`
+	SaveMethod bool         `json:"save_method,omitempty"`
+	Token      token        `json:"token,omitempty"` // that the payment charges
 }
 
 // order is an order as it is stored.
@@ -58,16 +68,21 @@ type order struct {
 	Scenario    scenario   `json:"scenario"`
 	Description string     `json:"description,omitempty"`
 	CallbackURL string     `json:"callback_url"`
+	ReturnURL   string     `json:"return_url,omitempty"`
 	ExpiresAt   time.Time  `json:"expires_at,omitzero"`
 
 	Status      status      `json:"status"`
 	FailureCode failureCode `json:"failure_code,omitempty"`
-	// Amount is what really moves, which a scenario can make less than Requested.
+	// Amount is what really moves, which a scenario or a capture can make less than Requested.
 	Amount minorUnits `json:"amount"`
 	// Refunding and Refunded total a payment's pending and succeeded refunds.
 	Refunding minorUnits `json:"refunding,omitempty"`
 	Refunded  minorUnits `json:"refunded,omitempty"`
 	Dispute   *dispute   `json:"dispute,omitempty"`
+	// CaptureBefore is set once the payment has been authorized.
+	CaptureBefore time.Time    `json:"capture_before,omitzero"`
+	Lapsed        bool         `json:"lapsed,omitempty"`
+	Saved         *savedMethod `json:"saved,omitempty"`
 	// QueriesToFail counts down the merchant's queries that the scenario has yet to fail.
 	QueriesToFail int `json:"queries_to_fail,omitempty"`
 }
@@ -76,8 +91,10 @@ func (o *order) expired() bool {
 	return o.Status == statusPending && !o.ExpiresAt.IsZero() && time.Now().After(o.ExpiresAt)
 }
 
+func (o *order) hasBuyer() bool { return o.Type == typePayment || o.Type == typeSetup }
+
 func (o *order) awaitsBuyer() bool {
-	return o.Type == typePayment && o.Status == statusPending && o.script().outcome == statusPending && !o.expired()
+	return o.hasBuyer() && o.Status == statusPending && o.script().outcome == statusPending && !o.expired()
 }
 
 func (o *order) refundable() minorUnits {
@@ -97,6 +114,11 @@ type orderView struct {
 	FailureCode    failureCode  `json:"failure_code,omitempty"`
 	NeedsPerson    bool         `json:"needs_person,omitempty"`
 	Dispute        *disputeView `json:"dispute,omitempty"`
+
+	CaptureBefore       time.Time    `json:"capture_before,omitzero"`
+	Lapsed              bool         `json:"lapsed,omitempty"`
+	NeedsAuthentication bool         `json:"needs_authentication,omitempty"`
+	Saved               *savedMethod `json:"saved_method,omitempty"`
 }
 
 func (p *Provider) viewOf(o *order) orderView {
@@ -110,12 +132,16 @@ func (p *Provider) viewOf(o *order) orderView {
 		ChannelRef:     o.ChannelRef,
 		FailureCode:    o.FailureCode,
 		NeedsPerson:    o.Status == statusPending && o.script().needsPerson,
+		Dispute:        o.Dispute.view(o.Currency),
+		Lapsed:         o.Lapsed,
+		Saved:          o.Saved,
 	}
-	if d := o.Dispute; d != nil {
-		view.Dispute = &disputeView{ChannelRef: d.ChannelRef, Status: d.Status, Amount: o.Currency.format(d.Amount)}
+	if o.Status == statusAuthorized {
+		view.CaptureBefore = o.CaptureBefore
 	}
 	if o.awaitsBuyer() {
 		view.PayURL = p.cfg.PublicURL + "/pay/" + string(o.No)
+		view.NeedsAuthentication = o.script().needsAuthentication
 	}
 	return view
 }
@@ -125,7 +151,11 @@ func (t *txn) order(no orderNo) (*order, error) {
 	if value == nil {
 		return nil, errOrderNotFound
 	}
-	return decode[*order](value)
+	o, err := decode[*order](value)
+	if err == nil {
+		o.lapseIfDue()
+	}
+	return o, err
 }
 
 func (t *txn) save(o *order) error {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	_ "embed"
 	"html/template"
 	"net/http"
@@ -8,7 +9,8 @@ import (
 	"go.uber.org/zap"
 )
 
-const payPagePolicy = "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'"
+// The policy has no form-action, which browsers also apply to each redirect on the buyer's way back to the seller.
+const payPagePolicy = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'"
 
 //go:embed paypage.html
 var payPageSource string
@@ -21,6 +23,9 @@ type payPage struct {
 	Description string
 	PayBy       string
 	Notice      *notice
+	IsSetup     bool
+	SavesMethod bool
+	ReturnURL   string
 }
 
 // notice tells the buyer why there is nothing to do.
@@ -32,6 +37,9 @@ type notice struct {
 
 var (
 	noticePaid     = notice{Title: "Payment complete", Text: "Thank you. You can close this page.", Good: true}
+	noticeHeld     = notice{Title: "Payment authorized", Text: "The seller will take the money later.", Good: true}
+	noticeSaved    = notice{Title: "Card saved", Text: "You have not been charged.", Good: true}
+	noticeNotSaved = notice{Title: "Card not saved", Text: "You have not been charged."}
 	noticeDeclined = notice{Title: "Payment declined", Text: "You have not been charged."}
 	noticeClosed   = notice{Title: "Payment closed", Text: "The seller has closed this payment."}
 	noticeExpired  = notice{Title: "Payment expired", Text: "The time to pay has run out. You have not been charged."}
@@ -43,6 +51,12 @@ func noticeFor(payment *order) *notice {
 	switch {
 	case payment.awaitsBuyer():
 		return nil
+	case payment.Type == typeSetup && payment.Status == statusSucceeded:
+		return &noticeSaved
+	case payment.Type == typeSetup:
+		return &noticeNotSaved
+	case payment.Status == statusAuthorized:
+		return &noticeHeld
 	case payment.Status == statusSucceeded:
 		return &noticePaid
 	case payment.Status == statusFailed:
@@ -60,7 +74,10 @@ func (p *Provider) servePayPage(w http.ResponseWriter, r *http.Request) {
 		p.renderTrouble(w, p.refusalFor(err))
 		return
 	}
-	page := payPage{Payment: new(p.viewOf(payment)), Description: payment.Description, Notice: noticeFor(payment)}
+	page := payPage{
+		Payment: new(p.viewOf(payment)), Description: payment.Description, Notice: noticeFor(payment),
+		IsSetup: payment.Type == typeSetup, SavesMethod: payment.SaveMethod, ReturnURL: payment.ReturnURL,
+	}
 	if payment.awaitsBuyer() && !payment.ExpiresAt.IsZero() {
 		page.PayBy = payment.ExpiresAt.Format("2 Jan 2006, 15:04 UTC")
 	}
@@ -68,7 +85,11 @@ func (p *Provider) servePayPage(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *Provider) servePayForm(w http.ResponseWriter, r *http.Request) {
-	if err := p.applyChoice(r); err != nil {
+	payment, err := p.readPayment(orderNoOf(r))
+	if err == nil {
+		err = p.applyChoice(r, payment)
+	}
+	if err != nil {
 		// A buyer who chose too late is sent back like any other: the page says what became of the payment.
 		if refusal := p.refusalFor(err); refusal.httpStatus != http.StatusConflict {
 			p.renderTrouble(w, refusal)
@@ -76,15 +97,11 @@ func (p *Provider) servePayForm(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	// A relative address keeps any path prefix that a proxy adds, which http.Redirect would drop.
-	w.Header().Set("Location", string(orderNoOf(r)))
+	w.Header().Set("Location", cmp.Or(payment.ReturnURL, string(payment.No)))
 	w.WriteHeader(http.StatusSeeOther)
 }
 
-func (p *Provider) applyChoice(r *http.Request) error {
-	payment, err := p.readPayment(orderNoOf(r))
-	if err != nil {
-		return err
-	}
+func (p *Provider) applyChoice(r *http.Request, payment *order) (err error) {
 	if err = r.ParseForm(); err != nil {
 		return unreadableBody(err)
 	}
@@ -99,10 +116,10 @@ func (p *Provider) applyChoice(r *http.Request) error {
 	return err
 }
 
-// readPayment finds payments only, since no other order has a buyer.
+// readPayment finds payments and setups only, since no other order has a buyer.
 func (p *Provider) readPayment(no orderNo) (*order, error) {
 	o, err := p.store.readOrder(no)
-	if err == nil && o.Type != typePayment {
+	if err == nil && !o.hasBuyer() {
 		return nil, errOrderNotFound
 	}
 	return o, err

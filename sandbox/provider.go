@@ -78,7 +78,11 @@ func Open(cfg Config) (*Provider, error) {
 
 // ServeHTTP serves the merchant's API, the open endpoints and the pay page.
 func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
+	limit := int64(maxBodyBytes)
+	if strings.HasSuffix(r.URL.Path, responsePath) {
+		limit = maxResponseBodyBytes
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, limit)
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	p.router.ServeHTTP(w, r)

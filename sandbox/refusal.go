@@ -1,6 +1,9 @@
 package sandbox
 
-import "net/http"
+import (
+	"fmt"
+	"net/http"
+)
 
 // errorCode is the part of a refusal that programs read.
 type errorCode string
@@ -39,9 +42,6 @@ var (
 	errOrderExpired = &refusalError{
 		http.StatusConflict, "order_expired", "the time to pay this order has run out",
 	}
-	errBodyTooLarge = &refusalError{
-		http.StatusRequestEntityTooLarge, "body_too_large", "the body must be at most 64 KiB",
-	}
 	errInternal = &refusalError{
 		http.StatusInternalServerError, "internal_error", "the sandbox failed; its log has the cause",
 	}
@@ -57,6 +57,12 @@ func invalidRequest(message string) error {
 	return &refusalError{http.StatusBadRequest, "invalid_request", message}
 }
 
+func bodyTooLarge(limit int64) error {
+	return &refusalError{
+		http.StatusRequestEntityTooLarge, "body_too_large", fmt.Sprintf("the body must be at most %d KiB", limit>>10),
+	}
+}
+
 func invalidState(message string) error {
 	return &refusalError{http.StatusConflict, "invalid_state", message}
 }
@@ -68,6 +74,12 @@ func wrongStatus(current status) error {
 func disputeExceedsPayment(taken decimalText) error {
 	return &refusalError{
 		http.StatusUnprocessableEntity, "dispute_exceeds_payment", "the payment took only " + string(taken),
+	}
+}
+
+func captureExceedsAuthorization(authorized decimalText) error {
+	return &refusalError{
+		http.StatusUnprocessableEntity, "capture_exceeds_authorization", "only " + string(authorized) + " is authorized",
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // scenario names the way the sandbox treats one order, as a test card's number does.
@@ -23,7 +24,20 @@ const (
 	scenarioNeedsPerson        scenario = "needs_person"
 	scenarioDisputeWon         scenario = "dispute_won"
 	scenarioDisputeLost        scenario = "dispute_lost"
+	scenarioDisputeOpen        scenario = "dispute_open"
+
+	scenarioApproval            scenario = "approval"
+	scenarioAuthorizationLapses scenario = "authorization_lapses"
+	scenarioCaptureDeclined     scenario = "capture_declined"
+	scenarioLostCaptureResponse scenario = "lost_capture_response"
+
+	scenarioHardDecline            scenario = "hard_decline"
+	scenarioAuthenticationRequired scenario = "authentication_required"
+	scenarioChargesDeclined        scenario = "charges_declined"
 )
+
+// lostQueries is how many queries fail after a reply that was dropped.
+const lostQueries = 2
 
 // script is what a scenario does. The zero value of each field but outcome is good behavior.
 type script struct {
@@ -39,7 +53,21 @@ type script struct {
 	// later names the step, if any, that follows one delay after the order reaches a status.
 	later map[status]step
 	// verdict, if any, ends the payment's dispute one delay after it opens.
-	verdict disputeStatus
+	verdict       disputeStatus
+	wonOnEvidence bool
+	// failure is the code of a decline, if it is not the usual one.
+	failure failureCode
+
+	// needsCapture stops any payment at its authorization, as if it had asked for that.
+	needsCapture      bool
+	manualCaptureOnly bool
+	lapsesSoon        bool
+	declinesCapture   bool
+	dropsCaptureReply bool
+
+	needsAuthentication bool
+	// declinesCharges makes decline the default for each charge of the method that the order saves.
+	declinesCharges bool
 }
 
 // announcement is how the merchant is told of an outcome that came at once.
@@ -52,6 +80,8 @@ const (
 	announceNever
 )
 
+var payments = []orderType{typePayment}
+
 var scripts = map[scenario]script{
 	scenarioManual:             {outcome: statusPending},
 	scenarioSucceed:            {outcome: statusSucceeded},
@@ -60,11 +90,13 @@ var scripts = map[scenario]script{
 	scenarioDuplicateCallbacks: {outcome: statusSucceeded, announcement: announceRepeatedly},
 	scenarioNoCallback:         {outcome: statusSucceeded, announcement: announceNever},
 	scenarioLostResponse: {
-		outcome: statusSucceeded, announcement: announceNever, dropsReply: true, failedQueries: 2,
+		outcome: statusSucceeded, announcement: announceNever, dropsReply: true, failedQueries: lostQueries,
 	},
-	scenarioWrongAmount: {outcome: statusSucceeded, takesHalf: true},
+	scenarioWrongAmount: {
+		only: []orderType{typePayment, typeRefund, typePayout}, outcome: statusSucceeded, takesHalf: true,
+	},
 	scenarioPayAfterClose: {
-		only:    []orderType{typePayment},
+		only:    payments,
 		outcome: statusPending,
 		later:   map[status]step{statusClosed: stepPayAnyway},
 	},
@@ -80,11 +112,26 @@ var scripts = map[scenario]script{
 	},
 	scenarioDisputeWon:  disputeEndingIn(disputeWon),
 	scenarioDisputeLost: disputeEndingIn(disputeLost),
+	scenarioDisputeOpen: {
+		only:          payments,
+		outcome:       statusSucceeded,
+		later:         map[status]step{statusSucceeded: stepOpenDispute},
+		wonOnEvidence: true,
+	},
+
+	scenarioApproval:            {only: payments, outcome: statusSucceeded, needsCapture: true},
+	scenarioAuthorizationLapses: {only: payments, outcome: statusSucceeded, manualCaptureOnly: true, lapsesSoon: true},
+	scenarioCaptureDeclined:     {only: payments, outcome: statusSucceeded, needsCapture: true, declinesCapture: true},
+	scenarioLostCaptureResponse: {only: payments, outcome: statusSucceeded, needsCapture: true, dropsCaptureReply: true},
+
+	scenarioHardDecline:            {only: payments, outcome: statusFailed, failure: failureStolenCard},
+	scenarioAuthenticationRequired: {only: payments, outcome: statusPending, needsAuthentication: true},
+	scenarioChargesDeclined:        {only: []orderType{typeSetup}, outcome: statusSucceeded, declinesCharges: true},
 }
 
 func disputeEndingIn(verdict disputeStatus) script {
 	return script{
-		only:    []orderType{typePayment},
+		only:    payments,
 		outcome: statusSucceeded,
 		later:   map[status]step{statusSucceeded: stepOpenDispute},
 		verdict: verdict,
@@ -99,7 +146,7 @@ func (o *order) script() script {
 func chooseScenario(name scenario, kind orderType) (scenario, error) {
 	s, known := scripts[name]
 	switch {
-	case name == "" && kind == typePayment:
+	case name == "" && (kind == typePayment || kind == typeSetup):
 		return scenarioManual, nil
 	case name == "":
 		return scenarioSucceed, nil
@@ -119,6 +166,7 @@ const (
 	stepReturn      step = "return"
 	stepOpenDispute step = "open_dispute"
 	stepEndDispute  step = "end_dispute"
+	stepWinDispute  step = "win_dispute"
 )
 
 // action is a step that is owed to an order.
@@ -148,18 +196,25 @@ func (p *Provider) perform(_ context.Context, j job[action]) error {
 func (p *Provider) takeStep(t *txn, o *order, s step) error {
 	switch s {
 	case stepPayAnyway:
-		return p.moveAndCallBack(t, o, statusSucceeded)
+		// A void is final: only a payment that was closed before its buyer agreed comes back to life.
+		if o.CaptureBefore.IsZero() {
+			return p.moveAndCallBack(t, o, o.statusFor(statusSucceeded))
+		}
 	case stepReturn:
 		if o.Status == statusSucceeded {
 			return p.moveAndCallBack(t, o, statusReturned)
 		}
 	case stepOpenDispute:
 		if o.Dispute == nil {
-			return p.openDispute(t, o, o.Amount)
+			return p.openDispute(t, o, o.Amount, time.Time{})
 		}
 	case stepEndDispute:
 		if o.Dispute.Status == disputeOpen {
 			return p.moveDispute(t, o, o.script().verdict)
+		}
+	case stepWinDispute:
+		if o.Dispute.Status == disputeOpen {
+			return p.moveDispute(t, o, disputeWon)
 		}
 	default:
 		return fmt.Errorf("order %s is owed the unknown step %q", o.No, s)

@@ -28,6 +28,8 @@ const (
 	linesBucket     bucket = "lines"     // By date, then sequence.
 	callbacksBucket bucket = "callbacks" // By due time, then sequence.
 	actionsBucket   bucket = "actions"   // By due time, then sequence.
+	tokensBucket    bucket = "tokens"    // The number of the order that saved each.
+	evidenceBucket  bucket = "evidence"  // By the payment's number.
 )
 
 // store is the provider's durable state. One goroutine applies all writes, one after another, and those that
@@ -73,7 +75,9 @@ func openStore(dir string) (*store, error) {
 }
 
 func createBuckets(tx *bbolt.Tx) error {
-	for _, name := range []bucket{ordersBucket, linesBucket, callbacksBucket, actionsBucket} {
+	for _, name := range []bucket{
+		ordersBucket, linesBucket, callbacksBucket, actionsBucket, tokensBucket, evidenceBucket,
+	} {
 		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
 			return fmt.Errorf("create bucket %s: %w", name, err)
 		}

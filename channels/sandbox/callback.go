@@ -35,6 +35,7 @@ func (c *channel) ReadCallback(_ context.Context, header http.Header, body []byt
 		ID       string     `json:"id"`
 		Merchant string     `json:"merchant"`
 		Order    theirOrder `json:"order"`
+		Topic    string     `json:"topic"`
 	}
 	if err := json.Unmarshal(body, &event); err != nil {
 		return channels.Callback{}, err
@@ -42,6 +43,9 @@ func (c *channel) ReadCallback(_ context.Context, header http.Header, body []byt
 	if event.Merchant != ourMerchant {
 		return channels.Callback{}, fmt.Errorf("the callback is for the merchant %.64q, not %q",
 			event.Merchant, ourMerchant)
+	}
+	if event.Topic == "saved_method" {
+		return channels.Callback{EventID: event.ID, Method: event.Order.methodHint()}, nil
 	}
 	outcome, err := event.Order.outcome()
 	return channels.Callback{EventID: event.ID, OrderNo: event.Order.OrderNo, Outcome: outcome}, err

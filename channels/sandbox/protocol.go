@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -22,12 +23,17 @@ const maxReplySize = 64 << 10
 
 var states = map[string]provider.State{
 	"pending": provider.Pending, "succeeded": provider.Succeeded, "failed": provider.Failed, "closed": provider.Closed,
-	"returned": provider.Returned,
+	"returned": provider.Returned, "authorized": provider.Authorized,
+}
+
+var adviceByFailure = map[string]sm.RetryAdvice{
+	"declined": sm.TryLater, "stolen_card": sm.DoNotRetry, "method_removed": sm.DoNotRetry,
 }
 
 // theirOrder is the provider's view of an order, in replies and in callbacks.
 type theirOrder struct {
 	OrderNo     id.OrderNo    `json:"order_no"`
+	Type        string        `json:"type"`
 	Status      string        `json:"status"`
 	Amount      string        `json:"amount"`
 	Currency    string        `json:"currency"`
@@ -36,12 +42,20 @@ type theirOrder struct {
 	FailureCode string        `json:"failure_code"`
 	NeedsPerson bool          `json:"needs_person"`
 	Dispute     *theirDispute `json:"dispute"`
+
+	CaptureBefore       time.Time    `json:"capture_before"`
+	Lapsed              bool         `json:"lapsed"`
+	NeedsAuthentication bool         `json:"needs_authentication"`
+	Saved               *theirMethod `json:"saved_method"`
 }
 
 type theirDispute struct {
 	ChannelRef string             `json:"channel_ref"`
 	Status     wire.DisputeStatus `json:"status"` // Their words are the same as ours.
 	Amount     string             `json:"amount"`
+
+	EvidenceDueBy     time.Time `json:"evidence_due_by"`
+	EvidenceSubmitted bool      `json:"evidence_submitted"`
 }
 
 func (o theirOrder) outcome() (channels.Outcome, error) {
@@ -53,7 +67,16 @@ func (o theirOrder) outcome() (channels.Outcome, error) {
 	if err != nil {
 		return channels.Outcome{}, err
 	}
-	outcome := channels.Outcome{State: state, ChannelRef: o.ChannelRef, Reason: o.FailureCode}
+	outcome := channels.Outcome{
+		State: state, ChannelRef: o.ChannelRef, Reason: o.FailureCode, CaptureBefore: o.CaptureBefore, Lapsed: o.Lapsed,
+		Saved: o.Saved.usable(),
+	}
+	if o.Type == string(sm.Payment) {
+		outcome.Advice = adviceByFailure[o.FailureCode]
+	}
+	if o.NeedsAuthentication {
+		outcome.Advice, outcome.Reason = sm.AskBuyer, "authentication_required"
+	}
 	if o.PayURL != "" {
 		outcome.NextAction = &wire.NextAction{Type: sm.ActionRedirect, URL: o.PayURL}
 	}
@@ -83,7 +106,10 @@ func (d theirDispute) report(currency money.Currency) (provider.DisputeReport, e
 	if err != nil {
 		return provider.DisputeReport{}, fmt.Errorf("the sandbox reports a dispute with an unreadable amount: %w", err)
 	}
-	return provider.DisputeReport{ChannelRef: d.ChannelRef, Status: d.Status, Amount: amount}, nil
+	return provider.DisputeReport{
+		ChannelRef: d.ChannelRef, Status: d.Status, Amount: amount, EvidenceDueBy: d.EvidenceDueBy,
+		EvidenceSubmitted: d.EvidenceSubmitted,
+	}, nil
 }
 
 // refusal is any answer but 200.
@@ -107,21 +133,24 @@ func refusedAs(err error, code string) bool {
 	return ok && refused.Code == code
 }
 
-// call makes a request whose answer is an order.
+// request is the body of a call.
+type request interface{ isRequest() }
+
+func (newOrder) isRequest()        {}
+func (newSetup) isRequest()        {}
+func (capture) isRequest()         {}
+func (methodName) isRequest()      {}
+func (disputeResponse) isRequest() {}
+
+func merchantPath(order channels.Order, call string) string {
+	return "/merchant/orders/" + string(order.OrderNo) + call
+}
+
+// call makes a request whose answer is the order that it is about.
 func (c *channel) call(
-	ctx context.Context, method, path string, about id.OrderNo, request *newOrder,
+	ctx context.Context, method, path string, about id.OrderNo, body request,
 ) (channels.Outcome, error) {
-	var body []byte
-	if request != nil {
-		var err error
-		if body, err = json.Marshal(request); err != nil {
-			return channels.Outcome{}, err
-		}
-	}
-	var reply theirOrder
-	err := c.do(ctx, method, path, body, func(body io.Reader) error {
-		return json.UnmarshalRead(io.LimitReader(body, maxReplySize), &reply)
-	})
+	reply, err := c.ask(ctx, method, path, body)
 	if err != nil {
 		return channels.Outcome{}, err
 	}
@@ -129,6 +158,19 @@ func (c *channel) call(
 		return channels.Outcome{}, fmt.Errorf("the sandbox answered about another order, %.64q", reply.OrderNo)
 	}
 	return reply.outcome()
+}
+
+func (c *channel) ask(ctx context.Context, method, path string, body request) (reply theirOrder, err error) {
+	var encoded []byte
+	if body != nil {
+		if encoded, err = json.Marshal(body); err != nil {
+			return reply, err
+		}
+	}
+	err = c.do(ctx, method, path, encoded, func(body io.Reader) error {
+		return json.UnmarshalRead(io.LimitReader(body, maxReplySize), &reply)
+	})
+	return reply, err
 }
 
 func (c *channel) do(ctx context.Context, method, path string, body []byte, read func(io.Reader) error) error {

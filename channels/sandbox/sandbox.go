@@ -27,6 +27,9 @@ import (
 const (
 	scenarioOption = "scenario"
 	accountKey     = "account"
+	// byQRCode is the one method whose next action is a code to scan. It leads to the same pay page as the others.
+	byQRCode        = "wallet_qr"
+	lapsingScenario = "authorization_lapses"
 )
 
 var (
@@ -36,7 +39,7 @@ var (
 	// The real channels' methods are among them, so that the sandbox can stand in for any.
 	methods = []string{
 		"card", "wallet", "bank_transfer", "checkout", "payment_intent", "qr", "page", "wap", "app", "native",
-		"jsapi", "h5",
+		"jsapi", "h5", byQRCode,
 	}
 
 	anyOrder = []string{
@@ -45,9 +48,12 @@ var (
 	}
 	outgoing  = slices.Concat(anyOrder, []string{"return_after_success", "needs_person"})
 	scenarios = map[sm.Kind][]string{
-		sm.Payment: slices.Concat(anyOrder, []string{"pay_after_close", "dispute_won", "dispute_lost"}),
-		sm.Refund:  outgoing,
-		sm.Payout:  outgoing,
+		sm.Payment: slices.Concat(anyOrder, []string{
+			"pay_after_close", "dispute_won", "dispute_lost", "dispute_open", "hard_decline", "authentication_required",
+			"approval", "capture_declined", "lost_capture_response", lapsingScenario,
+		}),
+		sm.Refund: outgoing,
+		sm.Payout: outgoing,
 	}
 )
 
@@ -82,19 +88,37 @@ func New(given config.Settings, callbackURL string) (channels.Channel, error) {
 	return &channel{url: address, secret: s.Secret, callbackURL: callbackURL, client: channels.NewHTTPClient()}, nil
 }
 
+func (*channel) Offers() []provider.Offer {
+	return []provider.Offer{
+		{Method: "card", Brand: provider.Card},
+		{Method: byQRCode, Brand: provider.Wallet, Devices: []provider.Device{provider.Desktop}},
+		{Method: "wallet", Brand: provider.Wallet, Devices: []provider.Device{provider.Phone, provider.InWeChat}},
+	}
+}
+
 func (*channel) Check(order channels.Order) error {
+	if err := checkChoices(order, string(order.Kind), scenarios[order.Kind]); err != nil {
+		return err
+	}
+	if order.Options[scenarioOption] == lapsingScenario && !order.ManualCapture {
+		return problem.Invalid("channel_options."+scenarioOption, "%s needs capture: manual", lapsingScenario)
+	}
+	return destinations[order.Kind].CheckDestination(order)
+}
+
+// checkChoices checks the method and the options of an order or a setup, which has the known scenarios.
+func checkChoices(order channels.Order, subject string, known []string) error {
 	if err := options.CheckOptions(order); err != nil {
 		return err
 	}
 	if order.Method != "" && !slices.Contains(methods, order.Method) {
 		return problem.Invalid("method", "must be one of: %s", strings.Join(methods, ", "))
 	}
-	known := scenarios[order.Kind]
 	if name, given := order.Options[scenarioOption]; given && !slices.Contains(known, name) {
-		return problem.Invalid("channel_options."+scenarioOption, "for a %s it must be one of: %s", order.Kind,
+		return problem.Invalid("channel_options."+scenarioOption, "for a %s it must be one of: %s", subject,
 			strings.Join(known, ", "))
 	}
-	return destinations[order.Kind].CheckDestination(order)
+	return nil
 }
 
 type newOrder struct {
@@ -108,13 +132,26 @@ type newOrder struct {
 	Scenario    string         `json:"scenario,omitempty"`
 	CallbackURL string         `json:"callback_url"`
 	ExpiresAt   *time.Time     `json:"expires_at,omitempty"`
+	ReturnURL   string         `json:"return_url,omitempty"`
+	Capture     string         `json:"capture,omitempty"`
+	SaveMethod  bool           `json:"save_method,omitzero"`
+	Token       string         `json:"token,omitempty"`
 }
 
 func (c *channel) Send(ctx context.Context, order channels.Order) (channels.Outcome, error) {
-	request := &newOrder{
+	request := newOrder{
 		Type: order.Kind, OrderNo: order.OrderNo, Amount: order.Amount.Decimal(), Currency: order.Amount.Currency,
 		Destination: order.Destination, Description: order.Description, Scenario: order.Options[scenarioOption],
-		CallbackURL: c.callbackURL, ExpiresAt: order.ExpiresAt,
+		CallbackURL: c.callbackURL, ExpiresAt: order.ExpiresAt, ReturnURL: order.ReturnURL,
+		SaveMethod: order.SaveMethod,
+	}
+	if order.ManualCapture {
+		request.Capture = "manual"
+	}
+	if order.Saved != nil {
+		if request.Token = order.Saved.Token; request.Token == "" {
+			return channels.Outcome{}, fmt.Errorf("%w: the saved method has no token", provider.ErrNotSent)
+		}
 	}
 	if order.Payment != nil {
 		request.PaymentNo = order.Payment.OrderNo
@@ -123,16 +160,23 @@ func (c *channel) Send(ctx context.Context, order channels.Order) (channels.Outc
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.definite() {
 		return channels.Outcome{State: provider.Failed, Reason: refused.Error()}, nil
 	}
-	return outcome, err
+	return shownAs(order.Method, outcome), err
+}
+
+func shownAs(method string, outcome channels.Outcome) channels.Outcome {
+	if method == byQRCode && outcome.NextAction != nil {
+		outcome.NextAction.Type = sm.ActionQRCode
+	}
+	return outcome
 }
 
 func (c *channel) Query(ctx context.Context, order channels.Order) (channels.Outcome, error) {
-	return orAbsent(c.call(ctx, http.MethodGet, "/merchant/orders/"+string(order.OrderNo), order.OrderNo, nil))
+	outcome, err := c.call(ctx, http.MethodGet, merchantPath(order, ""), order.OrderNo, nil)
+	return orAbsent(shownAs(order.Method, outcome), err)
 }
 
 func (c *channel) Close(ctx context.Context, order channels.Order) (channels.Outcome, error) {
-	return orAbsent(c.call(ctx, http.MethodPost, "/merchant/orders/"+string(order.OrderNo)+"/close",
-		order.OrderNo, nil))
+	return orAbsent(c.call(ctx, http.MethodPost, merchantPath(order, "/close"), order.OrderNo, nil))
 }
 
 func orAbsent(outcome channels.Outcome, err error) (channels.Outcome, error) {
