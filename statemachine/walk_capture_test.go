@@ -16,6 +16,7 @@ type capturer struct {
 	wanted int64 // by the request to capture
 	// announced and warned count the events that are sent at most once.
 	announced, warned int
+	leftToPerson      bool // a break says that the channel is no longer asked
 }
 
 func authorizingWorld(manual bool, channels ...string) world {
@@ -181,6 +182,8 @@ func (w *world) watchCapturer(effect Effect) {
 		if w.shortfall > 0 || o.CapturedOnRequest() && o.ChannelCapture().Minor != c.wanted {
 			w.fail("a capture of %s left, which nobody had asked for", o.ChannelCapture())
 		}
+	case RaiseBreak:
+		c.leftToPerson = c.leftToPerson || e.Reason == noVerdict
 	case Book:
 		if e.Amount.Minor != c.taken || e.Entry == EntryPayment && o.Amount != e.Amount {
 			w.fail("%s was booked for a payment of %s, and %d was captured", e.Amount, o.Amount, c.taken)
@@ -201,11 +204,20 @@ func (w *world) watchCapturer(effect Effect) {
 	}
 }
 
+// capturerDecides ends what is undecided at the order's channel, so that the order can come to rest.
+func (w *world) capturerDecides(step Step) {
+	switch truth := &w.truth[w.channel()]; {
+	case *truth == phaseSettling:
+		*truth = PhaseSucceeded
+	case *truth == PhasePending && step == QueryChannel:
+		*truth = PhaseAuthorized
+	}
+}
+
 // finishAuthorizations checks that none outlives its payment: first one that the payment knew of, and then the others,
 // once their channels have called back.
 func (w *world) finishAuthorizations() {
-	if w.order.WasAuthorized() && w.truth[w.channel()] == PhaseAuthorized && w.order.Phase() != PhaseClosed &&
-		w.order.FailureCode != FailedByOperator && w.order.BookedAt == nil {
+	if w.order.WasAuthorized() && w.truth[w.channel()] == PhaseAuthorized && !w.capturer.leftToPerson {
 		w.fail("it is %s, and its authorization is not voided", w.order.Status)
 	}
 	for channel, truth := range w.truth {

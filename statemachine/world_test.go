@@ -303,11 +303,9 @@ func (w *world) drive() {
 			continue
 		}
 		w.elapseTo(at)
-		undecided := PhasePending
 		if w.capturer.on {
-			undecided = phaseSettling
-		}
-		if (step == QueryChannel || w.capturer.on) && w.truth[w.channel()] == undecided {
+			w.capturerDecides(step)
+		} else if step == QueryChannel && w.truth[w.channel()] == PhasePending {
 			w.truth[w.channel()] = PhaseSucceeded
 		}
 		if w.decide(StepDue{Step: step}); len(w.calls) > 0 {
