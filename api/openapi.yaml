@@ -2755,7 +2755,7 @@ components:
     NewTopUp:
       type: object
       additionalProperties: false
-      description: Charges a saved method of the account's owner when the account is below `low_balance`. It needs all three fields.
+      description: Charges a saved method of the account's owner when the account is below `low_balance`. It needs all three fields. In a patch, `{}` takes it off.
       properties:
         payment_method: {$ref: "#/components/schemas/PaymentMethodID"}
         amount: {$ref: "#/components/schemas/Decimal"}
@@ -2767,6 +2767,12 @@ components:
         payment_method: {$ref: "#/components/schemas/PaymentMethodID"}
         amount: {$ref: "#/components/schemas/Amount"}
         daily_cap: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The most that top-ups may charge in one of the tenant's days."}
+        payment: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "The latest top-up."}
+        skipped: {$ref: "#/components/schemas/TopUpSkipped"}
+    TopUpSkipped:
+      type: string
+      enum: [daily_cap, retry_pending, payment_failed, payment_reversed, method_unusable, account_frozen]
+      description: Why nothing is charged although the account is low. After `payment_failed` and `payment_reversed`, nothing is until `top_up` is set again.
     AccountPatch:
       type: object
       additionalProperties: false
@@ -2779,7 +2785,7 @@ components:
         overdraft_limit: {$ref: "#/components/schemas/Decimal"}
         fee_plan: {type: string, x-go-type: id.FeePlan, x-go-type-skip-optional-pointer: false}
         settlement_plan: {type: string, x-go-type: id.SettlementPlan, x-go-type-skip-optional-pointer: false}
-        low_balance: {type: string, x-go-type: Decimal, x-go-type-skip-optional-pointer: false}
+        low_balance: {type: string, x-go-type-skip-optional-pointer: false, description: "An empty string takes it off."}
         top_up: {allOf: [{$ref: "#/components/schemas/NewTopUp"}], x-go-type: "*NewTopUp"}
         payee: {type: string, x-go-type: id.Payee, x-go-type-skip-optional-pointer: false}
         description: {type: string, maxLength: 1000, x-go-type-skip-optional-pointer: false}

@@ -455,6 +455,16 @@ const (
 	TimelineItemTypeTransaction   TimelineItemType = "transaction"
 )
 
+// Defines values for TopUpSkipped.
+const (
+	TopUpSkippedAccountFrozen   TopUpSkipped = "account_frozen"
+	TopUpSkippedDailyCap        TopUpSkipped = "daily_cap"
+	TopUpSkippedMethodUnusable  TopUpSkipped = "method_unusable"
+	TopUpSkippedPaymentFailed   TopUpSkipped = "payment_failed"
+	TopUpSkippedPaymentReversed TopUpSkipped = "payment_reversed"
+	TopUpSkippedRetryPending    TopUpSkipped = "retry_pending"
+)
+
 // Defines values for TransactionType.
 const (
 	TransactionTypeAdjustment   TransactionType = "adjustment"
@@ -556,7 +566,9 @@ type AccountPatch struct {
 	Description *string  `json:"description,omitzero"`
 	FeePlan     *string  `json:"fee_plan,omitzero"`
 	GLCode      *string  `json:"gl_code,omitzero"`
-	LowBalance  *Decimal `json:"low_balance,omitzero"`
+
+	// LowBalance An empty string takes it off.
+	LowBalance *string `json:"low_balance,omitzero"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs   `json:"metadata,omitzero"`
@@ -2150,7 +2162,7 @@ type NewSplit struct {
 	To      AccountID `json:"to"`
 }
 
-// NewTopUp Charges a saved method of the account's owner when the account is below `low_balance`. It needs all three fields.
+// NewTopUp Charges a saved method of the account's owner when the account is below `low_balance`. It needs all three fields. In a patch, `{}` takes it off.
 type NewTopUp struct {
 	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
@@ -3488,9 +3500,18 @@ type TopUp struct {
 	Amount Amount `json:"amount"`
 
 	// DailyCap The most that top-ups may charge in one of the tenant's days.
-	DailyCap      Amount          `json:"daily_cap"`
+	DailyCap Amount `json:"daily_cap"`
+
+	// Payment The latest top-up.
+	Payment       OrderID         `json:"payment,omitzero"`
 	PaymentMethod PaymentMethodID `json:"payment_method"`
+
+	// Skipped Why nothing is charged although the account is low. After `payment_failed` and `payment_reversed`, nothing is until `top_up` is set again.
+	Skipped TopUpSkipped `json:"skipped,omitzero"`
 }
+
+// TopUpSkipped Why nothing is charged although the account is low. After `payment_failed` and `payment_reversed`, nothing is until `top_up` is set again.
+type TopUpSkipped string
 
 // Transaction defines model for Transaction.
 type Transaction struct {
