@@ -47,7 +47,9 @@ func (c *Configured) call(ctx context.Context, operation provider.Operation, ord
 	ctx, trace := withTrace(ctx)
 	outcome, err := c.guard.run(ctx, func() (Outcome, error) { return methods[operation](c.Channel, ctx, order) })
 
-	redact := func(text string) string { return withoutPayee(c.Redact(text), order) }
+	redact := func(text string) string {
+		return withoutTokens(withoutPayee(c.Redact(text), order), order.Saved, outcome.Saved)
+	}
 	outcome.Reason, outcome.Notes = redact(outcome.Reason), nil
 	for _, note := range trace.lines() {
 		outcome.Notes = append(outcome.Notes, redact(note))

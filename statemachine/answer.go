@@ -59,6 +59,7 @@ func (d *decision) applyOutcome(out Outcome, by source) (err error) {
 	if out.ChannelRef != "" && (d.Route.Ref == "" || out.State == PhaseSucceeded && d.BookedAt == nil) {
 		d.Route.Ref = out.ChannelRef
 	}
+	defer d.keepMethod(out, by, len(d.effects))
 	switch {
 	case out.State == PhasePending:
 		d.applyPending(out, by)
@@ -177,6 +178,7 @@ func (d *decision) applyRefusal(out Outcome, by source) error {
 	if d.failOver() {
 		return nil
 	}
+	d.adviseOn(out)
 	return d.fail(refusal, ChannelDeclined, out.reason())
 }
 

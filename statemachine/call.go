@@ -46,6 +46,11 @@ func (d *decision) send() error {
 			return nil
 		}
 		return d.failAsPayeeChanged()
+	case methodRemoved:
+		if d.waitForSendsInDoubt() {
+			return nil
+		}
+		return d.failAsMethodRemoved()
 	case accountFrozen:
 		d.flagAsFrozen()
 		if !d.waitForSendsInDoubt() {

@@ -16,6 +16,7 @@ const (
 	accountFrozen
 	heldByRestore
 	payeeChanged
+	methodRemoved
 	paused
 	tooSoon
 )
@@ -37,6 +38,8 @@ func (s State) maySend(now time.Time) obstacle {
 		return heldByRestore
 	case s.Conditions.PayeeChanged:
 		return payeeChanged
+	case s.Conditions.MethodRemoved:
+		return methodRemoved
 	case s.Conditions.Paused:
 		return paused
 	case now.Before(s.Conditions.NotBefore):

@@ -34,6 +34,9 @@ type State struct {
 	// Sources are the accounts that give a part of a payment beside its channel, or get a part of a refund.
 	Sources []Source
 
+	// AwaitsToken marks a payment that is to save its method, until its channel has given the token.
+	AwaitsToken bool
+
 	// Moved is what really changed hands, whatever the status says.
 	Moved      money.Money
 	BookedAt   *time.Time
@@ -114,6 +117,7 @@ type Conditions struct {
 	Frozen         bool // an account that it takes money from is frozen
 	Disputed       bool // a dispute has taken the money that a refund was to give back
 	PayeeChanged   bool // a payout's payee has been changed, blocked or removed since it was made
+	MethodRemoved  bool // the saved method that a payment charges has been removed
 	Restoring      bool // a restore of the database is in progress
 	PossibleRepeat bool // it was asked for during a restore, and nobody has released it
 	Remittance     Remittance

@@ -48,8 +48,11 @@ func (s *Service) StoreCallback(
 		return nil, err
 	}
 	named := callback.OrderNo.Order()
-	if KindOf(named) == sm.Payout {
-		body = nil // It may name the payee.
+	if KindOf(named) == sm.Payout || outcome.Saved != nil {
+		body = nil // It may name the payee, or has a token.
+	}
+	if outcome, err = s.sealToken(named, outcome); err != nil {
+		return nil, err
 	}
 	return s.groups.callbacks.Of(channel).Do(ctx, delivery{
 		channelEvent: channelEvent{channel, callback.EventID}, tenant: tenant, order: named,
@@ -81,9 +84,13 @@ const deliveryColumns postgres.Columns = `tenant text, channel text, event_id te
 
 // A call that is unanswered while we hold its order's lock will find the row when it ends.
 // Waking a workflow as well would often start an idle run.
+// A body is not kept if it may quote the token of a saved method.
 var insertCallbacks = `
 	INSERT INTO inbox AS i (kind, ` + deliveryColumns.Names("") + `)
-	SELECT 'callback', * FROM ` + deliveryColumns.Unnest("delivery") + `
+	SELECT 'callback', tenant, channel, event_id, order_id, order_no, outcome,
+		CASE WHEN (SELECT save_method OR payment_method_id IS NOT NULL FROM orders WHERE id = delivery.order_id)
+			THEN NULL ELSE body END,
+		received_at, due_at FROM ` + deliveryColumns.Unnest("delivery") + `
 	ON CONFLICT (channel, event_id) WHERE event_id IS NOT NULL DO UPDATE SET deliveries = i.deliveries + 1
 	RETURNING channel, event_id, order_id, applied_at IS NULL AND ` + hasItsOrder + ` AND (
 		SELECT count(*) FILTER (WHERE answer IS NULL AND started_at > $10) = 0 FROM exchanges

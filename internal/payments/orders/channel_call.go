@@ -26,6 +26,7 @@ type channelCall struct {
 	driver      driver
 	instruction provider.Instruction
 	destination *secrets.Sealed
+	method      id.PaymentMethod // that the order charges
 	outcome     provider.Outcome
 }
 
@@ -79,7 +80,10 @@ func (s *Service) endCalls(ctx context.Context, all []*answerJob) {
 // makeCall returns what is no answer as unknown, or as unsent.
 func (s *Service) makeCall(ctx context.Context, call channelCall, ask provider.Call) provider.Outcome {
 	var err error
-	if call.instruction.Destination, err = s.Payee(call.order, call.destination); err != nil {
+	if call.instruction.Destination, err = s.Payee(call.order, call.destination); err == nil {
+		call.instruction.Saved, err = s.tokenFor(ctx, call)
+	}
+	if err != nil {
 		return provider.Outcome{State: provider.Unsent, Reason: fmt.Sprintf("%v: %v", provider.ErrNotSent, err)}
 	}
 	// The deadline runs from the stored start, so a process that stalls here cannot send late.
@@ -128,6 +132,7 @@ func (u *unitOfWork) recordCall(o *Order, call sm.CallChannel) {
 	}
 	begun := channelCall{
 		CallChannel: call, order: o.ID, driver: o.driver, instruction: asSent.instruction(), destination: o.Destination,
+		method: o.ChargedMethod(),
 	}
 	o.calling, u.calls, u.begun = true, append(u.calls, begun), append(u.begun, begun)
 }

@@ -46,6 +46,7 @@ func (u *unitOfWork) openDuplicate(ctx context.Context, payment *Order, e sm.Tra
 	}
 	duplicate.To, duplicate.Shares = payment.To, []sm.Share{{Account: payment.To, Minor: payment.Amount.Minor}}
 	duplicate.Method, duplicate.ChannelOptions = payment.Method, payment.ChannelOptions
+	duplicate.Owner, duplicate.SaveMethod, duplicate.AwaitsToken = payment.Owner, payment.SaveMethod, payment.SaveMethod
 	duplicate.Description = payment.Description
 	if err := u.open(ctx, duplicate, payment.ID.String()+" was also sent to "+e.Route.Channel, 0); err != nil {
 		return nil, err

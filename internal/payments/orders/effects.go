@@ -66,6 +66,11 @@ func (u *unitOfWork) perform(ctx context.Context, o *Order, effect sm.Effect) er
 	case sm.AddToRemittance:
 		u.remitted = append(u.remitted, o.ID)
 
+	case sm.KeepMethod:
+		return u.keepMethod(ctx, o, e)
+	case sm.RetireMethod:
+		u.retireMethod(o, e)
+
 	case sm.RefundUnexpected:
 		return u.refundUnexpected(ctx, o, e)
 	case sm.CountRefund:

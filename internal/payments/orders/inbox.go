@@ -65,7 +65,7 @@ func (u *unitOfWork) applyInbox(ctx context.Context, o *Order) error {
 	unread := o.unread
 	o.unread = nil
 	for _, m := range unread {
-		err := u.decide(ctx, o, m.input())
+		err := u.decide(ctx, o, u.openToken(m).input())
 		if errors.Is(err, sm.ErrTooEarly) || errors.Is(err, sm.ErrQuarantined) {
 			o.unread = append(o.unread, m)
 			continue
@@ -74,6 +74,7 @@ func (u *unitOfWork) applyInbox(ctx context.Context, o *Order) error {
 			return err
 		}
 		u.applied = append(u.applied, m.ID)
+		u.eraseToken(m)
 		if !m.Orphaned {
 			continue
 		}

@@ -39,6 +39,9 @@ func (s *Service) AcceptPayment(
 	}
 	return s.accept(ctx,
 		application{actor, once, payment, parties, func(_ context.Context, in *intake, o *Order) error {
+			if err := in.bindToMethod(o); err != nil {
+				return err
+			}
 			if err := in.checkParties(actor, o, parties); err != nil {
 				return err
 			}
@@ -82,6 +85,7 @@ func readPayment(actor access.Actor, request wire.NewPayment, now time.Time) (Or
 	} else if o.From != "" {
 		in.Fail("from", "goes only with the channel %q", BalanceChannel)
 	}
+	readBuyer(&in, &o, request)
 	readCaptureMode(&in, &o, request.Capture)
 	if in.Err() != nil {
 		return o, in.Err()

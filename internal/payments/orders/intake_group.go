@@ -16,6 +16,7 @@ import (
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/idempotency"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/plans"
 	"github.com/payloom/payloom/internal/payments/switches"
@@ -129,6 +130,7 @@ type intake struct {
 	feePlans map[id.Account]plans.Fee // by payee
 	inUse    map[reference]bool
 	payees   payees.Set
+	methods  methods.Set
 }
 
 // reference is what only one order that has not failed may have.
@@ -181,6 +183,9 @@ func (s *Service) beginIntake(ctx context.Context, tx pgx.Tx, all []application)
 		return nil, err
 	}
 	in.unitOfWork = s.newUnitOfWork(tx)
+	if err := in.readMethods(ctx, all); err != nil {
+		return nil, err
+	}
 	return in, in.readFeePlans(ctx, all)
 }
 

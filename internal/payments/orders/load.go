@@ -114,6 +114,7 @@ type storedConditions struct {
 	Disputed        bool
 	PossibleRepeat  bool
 	PayeeChanged    bool
+	MethodRemoved   bool
 	LastOtherRefund *time.Time // when the last send of another refund of its payment began
 }
 
@@ -128,6 +129,8 @@ const selectConditions = `
 			SELECT status = 'active' AND revision = o.payee_revision
 				AND (o.payout_run_id IS NULL OR id = (SELECT payee_id FROM accounts WHERE id = o.from_account))
 			FROM payees WHERE id = o.payee_id) IS NOT TRUE,
+		payment_method_id IS NOT NULL AND NOT save_method AND (
+			SELECT status = 'active' FROM payment_methods WHERE id = o.payment_method_id) IS NOT TRUE,
 		(SELECT max((
 			SELECT max(started_at) FILTER (WHERE operation = 'send' AND answer IS DISTINCT FROM 'unsent')
 			FROM exchanges WHERE order_id = other.id
@@ -163,7 +166,7 @@ func (s *Service) conditionsOf(o *Order, stored storedConditions) sm.Conditions 
 	conditions := sm.Conditions{
 		Paused: slices.Contains(switches.PausedChannels, channel) || o.Outgoing() && switches.PausePayouts,
 		Frozen: stored.Frozen, Disputed: stored.Disputed, PayeeChanged: stored.PayeeChanged,
-		Restoring: o.Conditions.Restoring, PossibleRepeat: stored.PossibleRepeat,
+		Restoring: o.Conditions.Restoring, PossibleRepeat: stored.PossibleRepeat, MethodRemoved: stored.MethodRemoved,
 	}
 	if gap := s.channels.RefundGap(channel); gap > 0 && stored.LastOtherRefund != nil {
 		// That send may have reached the channel as late as its timeout.

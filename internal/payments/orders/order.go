@@ -143,6 +143,9 @@ func (o *Order) instruction() provider.Instruction {
 			instruction.CreatedAt = id.TimeOf(original) // It was the original that was sent.
 		}
 	}
+	if o.ChargedMethod() != "" {
+		instruction.Saved = &provider.SavedMethod{} // Its token is read when a call is made.
+	}
 	if o.payment != nil {
 		instruction.Payment = new(o.payment.instruction())
 		instruction.Payment.Amount = o.payment.Moved

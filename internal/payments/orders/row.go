@@ -95,7 +95,7 @@ func scanOrder(scanned pgx.CollectableRow) (*Order, error) {
 	}
 	switch o.Kind {
 	case sm.Payment:
-		o.Payment = &r.paymentDetails
+		o.Payment, o.AwaitsToken = &r.paymentDetails, o.SaveMethod && o.PaymentMethod == ""
 		o.Payment.ExpiresAt, o.Payment.Escrowed = wire.OrZero(r.expiresAt), escrowedPayees(o.Shares)
 	case sm.Refund:
 		o.Refund = &r.refundDetails

@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/books/breaks"
 	"github.com/payloom/payloom/internal/books/ledger"
 	"github.com/payloom/payloom/internal/infra/events"
+	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/payees"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -54,6 +55,7 @@ type pending struct {
 	breaks   []breaks.Break
 	bounces  []payees.Bounce
 	refusals []payees.Bounce // of runs' payouts, which block only when they repeat
+	retired  map[id.PaymentMethod]string
 	batch    pgx.Batch
 }
 
@@ -162,6 +164,9 @@ func (u *unitOfWork) write(ctx context.Context) error {
 		}
 	}
 	if err := u.blockPayees(ctx, gathered.bounces, gathered.refusals); err != nil {
+		return err
+	}
+	if err := methods.Retire(ctx, u.tx, u.now, gathered.retired); err != nil {
 		return err
 	}
 	if len(gathered.breaks) == 0 {
