@@ -39,17 +39,23 @@ type AccountState struct {
 
 	FeePlan        id.FeePlan
 	SettlementPlan id.SettlementPlan
+
+	Owner      string
+	Credit     bool       // its money can be spent, and not withdrawn
+	ExpiresAt  *time.Time // of its money
+	LowBalance *int64
 }
 
 const stateColumns = `id, tenant, type, coalesce(role, ''), currency, status, balance, held,
-	overdraft_limit, deficit, owed, sequence, posted_at, stamped_at, pending, reserved, fee_plan_id, settlement_plan_id`
+	overdraft_limit, deficit, owed, sequence, posted_at, stamped_at, pending, reserved, fee_plan_id, settlement_plan_id,
+	coalesce(owner, ''), NOT withdrawable, credit_expires_at, low_balance`
 
 func (s *AccountState) fields() []any {
 	return []any{
 		&s.ID, (*string)(&s.Tenant), (*string)(&s.Type), (*string)(&s.Role), (*string)(&s.Currency),
 		(*string)(&s.Status),
 		&s.Balance, &s.Held, &s.OverdraftLimit, &s.Deficit, &s.Owed, &s.Sequence, &s.PostedAt, &s.StampedAt,
-		&s.Pending, &s.Reserved, &s.FeePlan, &s.SettlementPlan,
+		&s.Pending, &s.Reserved, &s.FeePlan, &s.SettlementPlan, &s.Owner, &s.Credit, &s.ExpiresAt, &s.LowBalance,
 	}
 }
 
@@ -87,6 +93,13 @@ const (
 	Source      Side = true
 	Destination Side = false
 )
+
+func (s Side) field() string {
+	if s == Source {
+		return "from"
+	}
+	return "to"
+}
 
 // AccountStates holds accounts by ID.
 type AccountStates map[id.Account]*AccountState
@@ -139,20 +152,24 @@ type account struct {
 	validate.Notes
 	Channel   string
 	Name      string
-	Owner     string
 	Contact   *wire.Contact
 	GLCode    string
 	Payee     id.Payee
+	ExpiresTo id.Account
+	TopUp     *TopUp
+	Progress  *topUpProgress
 	Version   int
 	CreatedAt time.Time
 }
 
 const selectAccounts = `SELECT ` +
-	stateColumns + `, coalesce(channel, ''), name, coalesce(owner, ''), contact, gl_code, payee_id,
+	stateColumns + `, coalesce(channel, ''), name, contact, gl_code, payee_id, credit_expires_to, top_up,
+	` + selectTopUpProgress + `,
 	coalesce(reference, ''), description, metadata, version, created_at FROM accounts a`
 
 func scanAccount(row pgx.CollectableRow) (a account, err error) {
-	err = row.Scan(append(a.fields(), &a.Channel, &a.Name, &a.Owner, &a.Contact, &a.GLCode, &a.Payee,
+	err = row.Scan(append(a.fields(), &a.Channel, &a.Name, &a.Contact, &a.GLCode, &a.Payee,
+		&a.ExpiresTo, &a.TopUp, &a.Progress,
 		&a.Reference, &a.Description, &a.Metadata, &a.Version, &a.CreatedAt)...)
 	return a, err
 }
@@ -181,5 +198,7 @@ func (a account) Wire() wire.Account {
 	if a.Contact != nil {
 		reply.Contact = *a.Contact
 	}
+	a.showCredit(&reply)
+	a.showLowBalance(&reply)
 	return reply
 }

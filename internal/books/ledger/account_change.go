@@ -18,7 +18,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
-// UpdateAccount changes an account's details, its overdraft limit, its plans or its payee.
+// UpdateAccount changes an account's details, its overdraft limit, its plans, its payee or its top-up.
 func (s *Service) UpdateAccount(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, accountID id.Account, patch wire.AccountPatch,
 ) (wire.Account, error) {
@@ -31,9 +31,10 @@ func (s *Service) UpdateAccount(
 		if err := stale.Check("account", patch.Version, a.Version); err != nil {
 			return err
 		}
-		limit := a.OverdraftLimit
+		was, limit := *a, a.OverdraftLimit
 		var in validate.Checker
-		if a.apply(&in, patch); in.Err() != nil {
+		a.apply(&in, patch)
+		if a.readLowBalance(&in, actor, patch.LowBalance, patch.TopUp); in.Err() != nil {
 			return in.Err()
 		}
 		if err := a.choosePlans(ctx, tx, actor, patch.FeePlan, patch.SettlementPlan); err != nil {
@@ -41,6 +42,12 @@ func (s *Service) UpdateAccount(
 		}
 		if err := s.choosePayee(ctx, tx, actor, a, patch.Payee); err != nil {
 			return problem.Blame(err, "payee")
+		}
+		if err := cmp.Or(a.checkAgainstCredit(), a.checkOwnerKept(was.Owner)); err != nil {
+			return err
+		}
+		if err := s.checkTopUp(ctx, tx, actor, a, &was); err != nil {
+			return err
 		}
 		switch {
 		case a.isChannels() && a.OverdraftLimit != limit:
@@ -132,6 +139,9 @@ func (s *Service) CloseAccount(
 			if err := refuseIfGetsFees(ctx, tx, a); err != nil {
 				return err
 			}
+			if err := refuseIfIssuer(ctx, tx, a.ID); err != nil {
+				return err
+			}
 			var hold id.Hold
 			if err := tx.QueryRow(ctx, `SELECT min(id) FROM holds WHERE to_account = $1 AND status = 'held'`,
 				a.ID).Scan(&hold); err != nil {
@@ -179,7 +189,7 @@ func (s *Service) changeAccount(ctx context.Context, actor access.Actor, once *i
 		if a.Status == wire.AccountStatusClosed {
 			return problem.New(problem.InvalidState, "the account is closed")
 		}
-		before := a.Wire()
+		before, rule := a.Wire(), a.TopUp
 		if err := edit(tx, &a); err != nil {
 			return err
 		}
@@ -189,10 +199,12 @@ func (s *Service) changeAccount(ctx context.Context, actor access.Actor, once *i
 		batch.Queue(`
 			UPDATE accounts SET status = $2, overdraft_limit = $3, deficit = $4, name = $5, owner = nullif($6, ''),
 				contact = $7, gl_code = $8, description = $9, metadata = $10, version = $11,
-				fee_plan_id = nullif($12, ''), settlement_plan_id = nullif($13, ''), payee_id = nullif($14, '')
+				fee_plan_id = nullif($12, ''), settlement_plan_id = nullif($13, ''), payee_id = nullif($14, ''),
+				low_balance = $15, top_up = $16
 			WHERE id = $1`,
 			a.ID, a.Status, a.OverdraftLimit, a.Deficit, a.Name, a.Owner, a.Contact, a.GLCode, a.Description,
-			a.Metadata, a.Version, a.FeePlan, a.SettlementPlan, a.Payee)
+			a.Metadata, a.Version, a.FeePlan, a.SettlementPlan, a.Payee, a.LowBalance, a.TopUp)
+		a.queueTopUp(&batch, rule)
 		events.Queue(&batch, events.New(a.Tenant, what, a.Version, a.Wire()))
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return err

@@ -22,7 +22,7 @@ import (
 func (s *Service) OpenAccount(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, request wire.NewAccount,
 ) (wire.Account, error) {
-	opened, err := readNewAccount(actor.Tenant, request)
+	opened, err := readNewAccount(actor, request)
 	if err := cmp.Or(actor.Need(wire.ScopeWrite), err); err != nil {
 		return wire.Account{}, err
 	}
@@ -35,6 +35,15 @@ func (s *Service) OpenAccount(
 		// A copy, so that a transaction that is tried again checks the plans again.
 		opened := opened
 		if err := opened.choosePlans(ctx, tx, actor, &request.FeePlan, &request.SettlementPlan); err != nil {
+			return err
+		}
+		if err := opened.checkAgainstCredit(); err != nil {
+			return err
+		}
+		if err := s.checkTopUp(ctx, tx, actor, &opened, &account{}); err != nil {
+			return err
+		}
+		if err := opened.scheduleExpiry(ctx, tx); err != nil {
 			return err
 		}
 		inserted, err := insertAccount(ctx, tx, opened)
@@ -61,10 +70,10 @@ func newAccount(state AccountState) account {
 	return account{AccountState: state, Version: 1, CreatedAt: now}
 }
 
-func readNewAccount(tenant id.Tenant, request wire.NewAccount) (account, error) {
+func readNewAccount(actor access.Actor, request wire.NewAccount) (account, error) {
 	var in validate.Checker
 	opened := newAccount(AccountState{
-		Tenant:   tenant,
+		Tenant:   actor.Tenant,
 		Type:     cmp.Or(request.Type, wire.AccountTypeWallet),
 		Currency: in.Currency("currency", request.Currency),
 	})
@@ -76,6 +85,8 @@ func readNewAccount(tenant id.Tenant, request wire.NewAccount) (account, error) 
 		Name: &request.Name, Owner: &request.Owner, Contact: &request.Contact, GLCode: &request.GLCode,
 		OverdraftLimit: request.OverdraftLimit, Description: &request.Description, Metadata: request.Metadata,
 	})
+	opened.readCredit(&in, request)
+	opened.readLowBalance(&in, actor, wire.Nullable(string(request.LowBalance)), request.TopUp)
 	return opened, in.Err()
 }
 
@@ -84,21 +95,24 @@ func insertAccount(ctx context.Context, tx pgx.Tx, a account) (bool, error) {
 	tag, err := tx.Exec(ctx, `
 		INSERT INTO accounts (id, tenant, type, currency, status, overdraft_limit, posted_at, channel, role,
 			name, owner, contact, gl_code, reference, description, metadata, version, created_at,
-			fee_plan_id, settlement_plan_id)
+			fee_plan_id, settlement_plan_id, withdrawable, credit_expires_at, credit_expires_to, low_balance, top_up)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), nullif($9, ''),
 			$10, nullif($11, ''), $12, $13, nullif($14, ''), $15, $16, $17, $18,
-			nullif($19, ''), nullif($20, ''))
+			nullif($19, ''), nullif($20, ''), $21, $22, $23, $24, $25)
 		ON CONFLICT DO NOTHING`,
 		a.ID, a.Tenant, a.Type, a.Currency, a.Status, a.OverdraftLimit, a.PostedAt, a.Channel, a.Role,
 		a.Name, a.Owner, a.Contact, a.GLCode, a.Reference, a.Description, a.Metadata, a.Version, a.CreatedAt,
-		a.FeePlan, a.SettlementPlan)
+		a.FeePlan, a.SettlementPlan, !a.Credit, a.ExpiresAt, wire.Nullable(a.ExpiresTo), a.LowBalance, a.TopUp)
 	if err != nil {
 		return false, err
 	}
 	if tag.RowsAffected() == 0 {
 		return false, nil
 	}
-	return true, events.Write(ctx, tx, events.New(a.Tenant, "account.created", a.Version, a.Wire()))
+	var batch pgx.Batch
+	a.queueTopUp(&batch, nil)
+	events.Queue(&batch, events.New(a.Tenant, "account.created", a.Version, a.Wire()))
+	return true, tx.SendBatch(ctx, &batch).Close()
 }
 
 // GetAccount returns an account with its balance.

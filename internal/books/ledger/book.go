@@ -31,6 +31,11 @@ type book struct {
 	placed       []Hold
 	ended        []Hold
 	events       []events.Event
+
+	watched   []AccountState // those with a low balance, as they stood before the change that is being posted
+	crossings []crossing
+	toTopUp   []id.Account
+	refilled  []id.Account // that expire, and have been given money
 }
 
 // claim is something that only one object of a tenant may have.

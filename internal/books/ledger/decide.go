@@ -124,6 +124,9 @@ func (p *pendingChange) post(draft *Draft) *problem.Problem {
 		if refused != nil {
 			return draft.blame(refused, n, "to")
 		}
+		if side, refused := p.checkCredit(draft.Type, from, to); refused != nil {
+			return draft.blame(refused, n, side.field())
+		}
 		if refused := p.enter(txn, p.divert(from, posting.Amount), posting.Amount); refused != nil {
 			return draft.blame(refused, n, "amount")
 		}
@@ -187,8 +190,12 @@ func (p *pendingChange) place(hold Hold) *problem.Problem {
 	if from.GrowsOnDebit() {
 		return problem.Invalid("from", "a debit raises an %s account's balance, so there is nothing to hold", from.Type)
 	}
-	if _, refused := p.party(hold.To, Destination, hold.Amount.Currency); refused != nil {
+	to, refused := p.party(hold.To, Destination, hold.Amount.Currency)
+	if refused != nil {
 		return refused.At("to")
+	}
+	if side, refused := p.checkCredit(hold.postedAs(), from, to); refused != nil {
+		return refused.At(side.field())
 	}
 	if refused := p.afford(p.touch(from), hold.Amount.Minor); refused != nil {
 		return refused.At("amount")
@@ -214,6 +221,9 @@ func (p *pendingChange) withhold(hold Hold, limit int64) *problem.Problem {
 func (p *pendingChange) afford(account *AccountState, spending int64) *problem.Problem {
 	if spending <= 0 || account.isChannels() || p.forced() {
 		return nil
+	}
+	if refused := p.checkExpiry(account, spending); refused != nil {
+		return refused
 	}
 	has, of := p.canSpend(account), account.Currency.Of
 	if has >= spending {
@@ -257,7 +267,9 @@ func (p *pendingChange) indexBefore(account *AccountState) int {
 // keep adds a change that passed to what the book will write.
 func (p *pendingChange) keep() {
 	p.stamp()
-	for _, was := range p.before {
+	for n := range p.before {
+		was := &p.before[n]
+		p.watch(was)
 		p.changed[was.ID] = p.accounts[was.ID]
 		p.accounts[was.ID].settleDeficit(p.forced() || p.change.Reclaim)
 	}

@@ -19,7 +19,6 @@ import (
 // Profile is an account with the details that risk rules may see.
 type Profile struct {
 	AccountState
-	Owner     string
 	Metadata  wire.Pairs
 	CreatedAt time.Time
 }
@@ -31,10 +30,10 @@ type Profiles map[id.Account]*Profile
 func QueueProfiles(batch *pgx.Batch, accounts []string) Profiles {
 	profiles := make(Profiles, len(accounts))
 	postgres.Each(batch.Queue(`SELECT `+stateColumns+
-		`, coalesce(owner, ''), metadata, created_at FROM accounts WHERE id = ANY($1)`, accounts),
+		`, metadata, created_at FROM accounts WHERE id = ANY($1)`, accounts),
 		func(row pgx.CollectableRow) (*Profile, error) {
 			var p Profile
-			return &p, row.Scan(append(p.fields(), &p.Owner, &p.Metadata, &p.CreatedAt)...)
+			return &p, row.Scan(append(p.fields(), &p.Metadata, &p.CreatedAt)...)
 		}, func(p *Profile) { profiles[p.ID] = p })
 	return profiles
 }

@@ -136,6 +136,7 @@ func (b *book) post(change *Change) Result {
 	result := b.decide(change)
 	b.count(change, result.Refused)
 	b.collectDebts()
+	b.noteCrossings()
 	return result
 }
 

@@ -18,6 +18,8 @@ type OpenOrderFinder func(ctx context.Context, tx pgx.Tx, account id.Account) (i
 type Service struct {
 	// ChoosePayee is asked before an account names another payee, of which the ledger knows nothing.
 	ChoosePayee PayeeChooser
+	// CheckTopUp is asked before an account gets a top-up, since the ledger knows nothing of saved methods either.
+	CheckTopUp TopUpChecker
 
 	db        *postgres.DB
 	committer *Committer

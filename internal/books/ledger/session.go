@@ -32,6 +32,9 @@ func (s *Session) Post(ctx context.Context, change Change) (Result, error) {
 		return Result{}, err
 	}
 	result := s.book.post(&change)
+	if err := s.book.announceCrossings(ctx, s.Tx); err != nil {
+		return Result{}, err
+	}
 	if result.Refused != nil {
 		return Result{}, result.Refused
 	}

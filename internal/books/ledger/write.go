@@ -17,6 +17,9 @@ import (
 
 // write stores what the book has decided, with one statement a table, in one round trip.
 func (b *book) write(ctx context.Context, tx pgx.Tx) error {
+	if err := b.announceCrossings(ctx, tx); err != nil {
+		return err
+	}
 	var batch pgx.Batch
 	if b.queueWrites(&batch); batch.Len() == 0 {
 		return nil
@@ -47,6 +50,8 @@ func (b *book) queueWrites(batch *pgx.Batch) {
 		queueEndedHolds(batch, b.ended)
 	}
 	b.queueDebts(batch)
+	b.queueRefilled(batch)
+	b.queueTopUps(batch)
 	events.Queue(batch, b.events...)
 	clear(b.changed)
 	b.transactions, b.placed, b.ended, b.events = nil, nil, nil, nil

@@ -1,0 +1,107 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/problem"
+	"github.com/payloom/payloom/internal/base/wire"
+)
+
+// expiredAt reports whether the account's money has expired. Its own clock counts too, so that a process whose clock
+// is behind cannot spend what another has found expired.
+func (s *AccountState) expiredAt(now time.Time) bool {
+	return s.ExpiresAt != nil && !later(now, s.clock()).Before(*s.ExpiresAt)
+}
+
+func (s *AccountState) available() int64 { return s.Balance - s.Held }
+
+// RefusesAsExpired returns why the account can neither spend nor be given new money at that moment, or nil.
+func (s *AccountState) RefusesAsExpired(now time.Time) *problem.Problem {
+	if !s.expiredAt(now) {
+		return nil
+	}
+	return problem.New(problem.CreditExpired, "the credit of account %s expired at %s", s.ID,
+		s.ExpiresAt.UTC().Format(time.RFC3339))
+}
+
+// RefusesWithdrawal returns why the account's money cannot be transferred or paid out, or nil.
+func (s *AccountState) RefusesWithdrawal() *problem.Problem {
+	if !s.Credit {
+		return nil
+	}
+	return problem.New(problem.NotWithdrawable,
+		"account %s holds credit, which can be spent but not transferred or paid out", s.ID)
+}
+
+// RefusesToPay returns why a payment from the account cannot go to the payee, or nil.
+func (s *AccountState) RefusesToPay(payee *AccountState) *problem.Problem {
+	if !s.Credit || !s.sharesOwnerWith(payee) {
+		return nil
+	}
+	return problem.New(problem.NotWithdrawable,
+		"account %s holds credit, which cannot pay %s, a wallet of the same owner", s.ID, payee.ID)
+}
+
+func (s *AccountState) sharesOwnerWith(other *AccountState) bool {
+	return other.ID != s.ID && other.Type == wire.AccountTypeWallet && s.Owner != "" && other.Owner == s.Owner
+}
+
+// checkCredit is the rule for where credit may go, and for what an expired account may still be given.
+func (p *pendingChange) checkCredit(as wire.TransactionType, from, to *AccountState) (Side, *problem.Problem) {
+	if p.forced() || !from.Credit && to.ExpiresAt == nil {
+		return Source, nil
+	}
+	var refused *problem.Problem
+	switch as {
+	case wire.TransactionTypeReversal, wire.TransactionTypeRefund, wire.TransactionTypeAdvance,
+		wire.TransactionTypeAdjustment:
+		return Source, nil // These take money back to where it came from, or are two operators' doing.
+	case wire.TransactionTypePayment:
+		refused = from.RefusesToPay(to)
+	case wire.TransactionTypeDirect, wire.TransactionTypeCapture:
+		if from.Credit && to.Type == wire.AccountTypeWallet {
+			refused = problem.New(problem.NotWithdrawable,
+				"account %s holds credit, which reaches another wallet only by a payment", from.ID)
+		}
+	default:
+		refused = from.RefusesWithdrawal()
+	}
+	if refused != nil {
+		return Source, refused
+	}
+	return Destination, to.RefusesAsExpired(p.now)
+}
+
+// postedAs returns the type of the transaction for which the hold sets funds aside.
+func (h Hold) postedAs() wire.TransactionType {
+	switch h.Order.Prefix() {
+	case "":
+		return wire.TransactionTypeCapture
+	case "pay":
+		return wire.TransactionTypePayment
+	case "ref":
+		return wire.TransactionTypeRefund
+	}
+	return wire.TransactionTypePayout
+}
+
+// checkExpiry lets an expired account spend only what the change itself has freed, as a capture does with its hold.
+func (p *pendingChange) checkExpiry(account *AccountState, spending int64) *problem.Problem {
+	if account.ExpiresAt == nil || p.change.Post != nil && p.change.Post.Type == wire.TransactionTypeAdjustment {
+		return nil
+	}
+	if freed := account.available() - p.before[p.indexBefore(account)].available(); freed >= spending {
+		return nil
+	}
+	return account.RefusesAsExpired(p.now)
+}
+
+// CanGive returns what a locked account has of its own for a new payment: nothing if it is frozen, closed or expired.
+func (s *Session) CanGive(account id.Account) int64 {
+	state := s.Accounts()[account]
+	if state == nil || state.Refuses(Source) != nil || state.expiredAt(s.book.now) {
+		return 0
+	}
+	return max(0, state.spendable()-state.OverdraftLimit)
+}
