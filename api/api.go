@@ -34,6 +34,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/notify"
+	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/payoutruns"
@@ -80,6 +81,7 @@ type Server struct {
 	PayoutRuns  *payoutruns.Service
 	Plans       *plans.Service
 	Payees      *payees.Service
+	Methods     *methods.Service
 
 	// Reserved is a pool that other requests cannot use up, and Callbacks works on it.
 	Reserved  *postgres.DB

@@ -445,6 +445,64 @@ paths:
         "200": {$ref: "#/components/responses/Order"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/payment-methods:
+    post:
+      operationId: createPaymentMethod
+      tags: [Payments]
+      summary: Save a buyer's method, with no charge
+      description: It is `pending` until the buyer has followed its `next_action`. If the channel does not answer in 10 s, that comes later, with `payment_method.updated`.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewPaymentMethod"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/PaymentMethod"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listPaymentMethods
+      tags: [Payments]
+      summary: List saved methods
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - {name: owner, in: query, description: Only this owner's., schema: {type: string}}
+        - $ref: "#/components/parameters/Channel"
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/PaymentMethodStatus"}}
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Before"
+        - $ref: "#/components/parameters/Metadata"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Page"
+                  - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/PaymentMethod"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payment-methods/{id}:
+    get:
+      operationId: getPaymentMethod
+      tags: [Payments]
+      summary: Read a saved method
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {$ref: "#/components/responses/PaymentMethod"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/payment-methods/{id}/remove:
+    post:
+      operationId: removePaymentMethod
+      tags: [Payments]
+      summary: Remove a saved method for good
+      description: Its payments that have not been sent fail, and its token is deleted at the channel.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {$ref: "#/components/requestBodies/Action"}
+      responses:
+        "200": {$ref: "#/components/responses/PaymentMethod"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/refunds:
     post:
       operationId: createRefund
@@ -2387,6 +2445,7 @@ components:
   responses:
     Problem: {description: What went wrong., content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
     Account: {description: The account., content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
+    PaymentMethod: {description: The saved method., content: {application/json: {schema: {$ref: "#/components/schemas/PaymentMethod"}}}}
     Payee: {description: The payee., content: {application/json: {schema: {$ref: "#/components/schemas/Payee"}}}}
     Approval: {description: The proposal., content: {application/json: {schema: {$ref: "#/components/schemas/Approval"}}}}
     Backtest: {description: What the expression would have done., content: {application/json: {schema: {$ref: "#/components/schemas/Backtest"}}}}
@@ -3149,7 +3208,7 @@ components:
           type: string
           nullable: true
           x-go-type-skip-optional-pointer: false
-          description: "`risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`."
+          description: "`risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`."
         failure_detail: {type: string}
         review: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}
         challenge: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}

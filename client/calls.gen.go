@@ -1562,6 +1562,81 @@ func (c *Client) UnblockPayee(ctx context.Context, id string, body Action, optio
 	return reply, err
 }
 
+// ListPaymentMethodsParams is the query of [Client.ListPaymentMethods]. A zero field is left out.
+type ListPaymentMethodsParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+	// Only this owner's.
+	Owner   string
+	Channel string
+	Status  PaymentMethodStatus
+	// Created at or after this time.
+	Since time.Time
+	// Created before this time.
+	Before time.Time
+	// Written `metadata[key]=value`. Every pair must match.
+	Metadata Pairs
+}
+
+func (p ListPaymentMethodsParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	set(query, "owner", p.Owner)
+	set(query, "channel", p.Channel)
+	set(query, "status", p.Status)
+	setTime(query, "since", p.Since)
+	setTime(query, "before", p.Before)
+	setPairs(query, "metadata", p.Metadata)
+	return query
+}
+
+// ListPaymentMethods yields the objects of [Client.ListPaymentMethodsPage], and fetches each page when it is needed.
+func (c *Client) ListPaymentMethods(ctx context.Context, params ListPaymentMethodsParams) iter.Seq2[PaymentMethod, error] {
+	return all(params.Cursor, func(cursor string) (Page[PaymentMethod], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListPaymentMethodsPage(ctx, params)
+	})
+}
+
+// ListPaymentMethodsPage calls GET /v1/payment-methods. List saved methods.
+func (c *Client) ListPaymentMethodsPage(ctx context.Context, params ListPaymentMethodsParams) (reply Page[PaymentMethod], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/payment-methods"), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// CreatePaymentMethod calls POST /v1/payment-methods. Save a buyer's method, with no charge.
+//
+// It is `pending` until the buyer has followed its `next_action`. If the channel does not answer in 10 s, that comes later, with `payment_method.updated`.
+func (c *Client) CreatePaymentMethod(ctx context.Context, body NewPaymentMethod, options ...Option) (reply PaymentMethod, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/payment-methods"), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// GetPaymentMethod calls GET /v1/payment-methods/{id}. Read a saved method.
+func (c *Client) GetPaymentMethod(ctx context.Context, id string) (reply PaymentMethod, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/payment-methods/{id}", "id", id), reply: &reply,
+	})
+	return reply, err
+}
+
+// RemovePaymentMethod calls POST /v1/payment-methods/{id}/remove. Remove a saved method for good.
+//
+// Its payments that have not been sent fail, and its token is deleted at the channel.
+func (c *Client) RemovePaymentMethod(ctx context.Context, id string, body Action, options ...Option) (reply PaymentMethod, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/payment-methods/{id}/remove", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
 // ListPaymentsParams is the query of [Client.ListPayments]. A zero field is left out.
 type ListPaymentsParams struct {
 	Limit int

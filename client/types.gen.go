@@ -2359,7 +2359,7 @@ type Order struct {
 	ExecuteAt   *time.Time `json:"execute_at,omitzero"`
 	ExpiresAt   *time.Time `json:"expires_at,omitzero"`
 
-	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
+	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
 	FailureCode   *string `json:"failure_code"`
 	FailureDetail string  `json:"failure_detail,omitzero"`
 

@@ -56,6 +56,9 @@ func (s *Starter) wake(ctx context.Context, ticket orders.Ticket) error {
 func (s *Starter) Deliver(
 	ctx context.Context, channel *channels.Configured, callback channels.Callback, body []byte,
 ) error {
+	if callback.Method != nil {
+		return s.Methods.Hint(ctx, channel.Tenant, channel.Name, *callback.Method)
+	}
 	ticket, err := s.Orders.StoreCallback(ctx, channel.Tenant, channel.Name, callback, body)
 	if ticket != nil {
 		s.Dispatcher.submit(context.WithoutCancel(ctx), false, *ticket) // Stored is enough: the sweeper finds it.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/payloom/payloom/internal/books/dayclose"
 	"github.com/payloom/payloom/internal/infra/telemetry"
+	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payoutruns"
 	"github.com/payloom/payloom/internal/payments/reconcile"
@@ -42,6 +43,7 @@ type Starter struct {
 	Log       *zap.Logger
 
 	PayoutRuns *payoutruns.Service
+	Methods    *methods.Service
 	Dispatcher *Dispatcher
 
 	sweeping bool

@@ -103,6 +103,7 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	chores.Go(func() { w.every(ctx, tick, "sweep orders", w.Starter.SweepOrders) })
 	chores.Go(func() { w.every(ctx, tick, "sweep payout runs", w.Starter.SweepPayoutRuns) })
 	chores.Go(func() { w.every(ctx, tick, "poll checkouts", w.Starter.PollCheckouts) })
+	chores.Go(func() { w.every(ctx, tick, "sweep payment methods", w.Starter.Methods.Sweep) })
 	chores.Go(func() { w.every(ctx, tick, "expire holds", w.expireHolds) })
 	chores.Go(func() { w.every(ctx, tick, "release due money", w.releaseDue) })
 	chores.Go(func() { w.every(ctx, setUpEvery, "set up Temporal", w.restoreSetUp) })

@@ -35,6 +35,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/ops/restore"
+	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payoutruns"
 	"github.com/payloom/payloom/internal/payments/reconcile"
@@ -196,7 +197,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 		Audit:    audit.NewLog(p.DB),
 		Channels: registry, Starter: start, Log: options.Log,
 		Reserved: pools.reserved, Callbacks: p.newStarter(pools.reserved, registry, options),
-		Closing: start.Closing, Reports: reports.NewService(p.DB), PayoutRuns: start.PayoutRuns,
+		Closing: start.Closing, Reports: reports.NewService(p.DB), PayoutRuns: start.PayoutRuns, Methods: start.Methods,
 		Limits: wire.Limits(options.Config.Limits), Capacity: options.Capacity, Risk: p.risk, Operators: p.Operators,
 	}
 	p.shareLimits(pools.limits, registry, options.Log)
@@ -247,6 +248,7 @@ func (p *Platform) newStarter(db *postgres.DB, registry *channels.Registry, opti
 		Closing: dayclose.NewService(db, links, p.keyring),
 		Orders:  orderService, Reconcile: reconcile.NewService(db, orderService, registry, links),
 		Dispatcher: dispatcher, PayoutRuns: payoutruns.NewService(db, orderService, registry, links),
+		Methods: methods.NewService(db, registry, p.keyring, orderService.Now),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/banklines"
+	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/reconcile"
@@ -19,7 +20,7 @@ import (
 // SealedColumns is everything that is stored encrypted.
 var SealedColumns = []secrets.Column{
 	remittance.SealedFiles, orders.SealedPayees, notify.SealedSecrets, reconcile.SealedKeys, banklines.SealedDetails,
-	payees.SealedDestinations, approvals.SealedPayloads,
+	payees.SealedDestinations, approvals.SealedPayloads, methods.SealedTokens,
 	dayclose.SealedKey,
 }
 

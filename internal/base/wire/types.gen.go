@@ -3145,7 +3145,7 @@ type Order struct {
 	ExecuteAt   *time.Time `json:"execute_at,omitempty"`
 	ExpiresAt   *time.Time `json:"expires_at,omitempty"`
 
-	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
+	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
 	FailureCode   *string `json:"failure_code"`
 	FailureDetail string  `json:"failure_detail,omitempty"`
 

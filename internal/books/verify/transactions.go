@@ -95,6 +95,7 @@ var transactionRules = []rule{
 				SELECT tenant, id FROM any_statements UNION ALL
 				SELECT tenant, id FROM any_remittances UNION ALL
 				SELECT tenant, id FROM payees UNION ALL
+				SELECT tenant, id FROM payment_methods UNION ALL
 				SELECT tenant, id FROM fee_plans UNION ALL
 				SELECT tenant, id FROM settlement_plans UNION ALL
 				SELECT tenant, id FROM payout_runs UNION ALL
