@@ -18,6 +18,7 @@ func (in CalledBack) applyTo(d *decision) error {
 	by := source{name: "callback"}
 	switch {
 	case d.Route == nil:
+		d.applyAfterLeaving(in.Channel, in.Outcome)
 		return nil
 	case d.Status == Created:
 		return ErrTooEarly
@@ -34,7 +35,7 @@ func (in BankConfirmed) applyTo(d *decision) error {
 	}
 	if d.Route.Quarantined {
 		d.liftQuarantine()
-		err := d.catchUp()
+		err := d.catchUp(out)
 		d.followWith(DecideNext{Input: in})
 		return err
 	}
@@ -218,14 +219,17 @@ func (d *decision) bookPayment(out Outcome, by source) {
 	if d.Status == Paying {
 		d.followCapture(out.Amount)
 	}
-	if d.Status == Paying && out.Amount == d.Amount {
+	if d.Status == Paying && out.Amount == d.ChannelAmount() {
 		d.emit(Book{Entry: EntryPayment, Amount: out.Amount})
 		d.move(Confirm, "confirmed by "+by.name)
 		return
 	}
+	if d.holdsFunds() {
+		d.emit(FreeFunds{})
+	}
 	d.emit(Book{Entry: EntryUnexpected, Amount: out.Amount})
-	if out.Amount != d.Amount {
-		d.raiseOtherAmount(d.Amount, out.Amount)
+	if out.Amount != d.ChannelAmount() {
+		d.raiseOtherAmount(d.ChannelAmount(), out.Amount)
 	}
 	if d.Status == Paying {
 		d.FailureCode = AmountMismatch
@@ -254,7 +258,9 @@ func (d *decision) applyFromFormerChannel(channel string, out Outcome, by source
 		return nil
 	}
 	if d.BookedAt != nil {
-		d.followWith(TrackDuplicate{Route: Route{Channel: channel, Phase: PhaseUnknown}, Outcome: &out})
+		d.followWith(TrackDuplicate{
+			Route: Route{Channel: channel, Phase: PhaseUnknown}, Amount: d.ChannelAmount(), Outcome: &out,
+		})
 		return nil
 	}
 	route := d.Route
@@ -264,7 +270,8 @@ func (d *decision) applyFromFormerChannel(channel string, out Outcome, by source
 			closeAt = until // Closing it sooner would not stop a send that is on its way.
 		}
 		d.emit(TrackDuplicate{
-			Route: Route{Channel: route.Channel, Phase: route.Phase, Ref: route.Ref}, CloseAt: closeAt,
+			Route:  Route{Channel: route.Channel, Phase: route.Phase, Ref: route.Ref},
+			Amount: d.ChannelAmount(), CloseAt: closeAt,
 		})
 	}
 	route.Channel, route.Fallbacks, route.Ref = channel, nil, ""
@@ -287,11 +294,13 @@ func (d *decision) applyOutflow(out Outcome, by source) {
 
 func (d *decision) bookOutflow(out Outcome, by source) {
 	d.Route.Phase = PhaseSucceeded
-	if out.Amount != d.Amount {
-		d.raiseOtherAmount(d.Amount, out.Amount)
+	sent := d.ChannelAmount()
+	if out.Amount != sent {
+		d.raiseOtherAmount(sent, out.Amount)
 	}
-	d.emit(Book{Entry: EntryOutflow, Amount: d.Amount})
-	d.booked(d.Amount)
+	// Once a refund has ended, another may have given its sources their parts.
+	d.emit(Book{Entry: EntryOutflow, Amount: sent, WithoutSources: d.Status != Paying})
+	d.booked(sent)
 	if d.Status == Paying {
 		d.move(Confirm, "confirmed by "+by.name)
 		return
@@ -309,9 +318,9 @@ func (d *decision) applyReturn(by source) {
 		return
 	}
 	d.Route.Phase, d.ReturnedAt = PhaseReturned, new(d.now)
-	d.emit(Book{Entry: EntryReturn, Amount: d.CameBack()})
+	d.emit(Book{Entry: EntryReturn, Amount: d.CameBack(), WithoutSources: true})
 	if d.Kind == Refund {
-		d.emit(CountRefund{Minor: -d.Amount.Minor})
+		d.emit(CountRefund{Minor: -d.Moved.Minor})
 		d.emit(LiftClaims{})
 	}
 	if d.fromSuspense() {

@@ -47,7 +47,7 @@ func (s State) WasAuthorized() bool { return !s.Authorization().At.IsZero() }
 
 // awaitsCapture reports whether a payment lacks nothing but the request to capture it.
 func (s State) awaitsCapture(now time.Time) bool {
-	return s.Status == Paying && s.Phase() == PhaseAuthorized && s.Authorization().Capture == 0 && !s.closingAt(now)
+	return s.Status == Paying && s.isAuthorized() && s.Authorization().Capture == 0 && !s.closingAt(now)
 }
 
 // keepsAuthorization reports whether a payment has ended, while its channel may still hold its buyer's money.
@@ -138,7 +138,9 @@ func (d *decision) setDeadline(lapse time.Time) {
 	if !lapse.IsZero() {
 		lapse = lapse.UTC().Truncate(time.Microsecond)
 		d.Payment.Authorization.CaptureBefore, d.Payment.ExpiresAt = lapse, lapse
-		d.renewPatience()
+		if d.Route != nil {
+			d.renewPatience()
+		}
 	}
 }
 
@@ -157,7 +159,9 @@ func (d *decision) restIfUncaptured() {
 		return
 	}
 	a := d.Authorization()
-	d.DueAt, d.Route.Polls, d.Route.AnswerBy = a.restsUntil(), 0, a.CaptureBefore.Add(d.Timing.FlagAfter)
+	if d.DueAt = a.restsUntil(); d.Route != nil {
+		d.Route.Polls, d.Route.AnswerBy = 0, a.CaptureBefore.Add(d.Timing.FlagAfter)
+	}
 	if d.Attention != nil {
 		d.unflag(d.Attention.Reason)
 	}

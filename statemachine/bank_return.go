@@ -50,7 +50,7 @@ func (s State) CameBack() money.Money { return s.Moved.Currency.Of(s.Moved.Minor
 // fits reports whether the line can be a refund's or payout's own. The bank's charge for it may quote its number too.
 func (in BankConfirmed) fits(order State) bool {
 	out := in.Outcome
-	return out.Amount == order.Amount || out.State == PhaseReturned && order.IsShortReturn(out.Amount, in.Vouched)
+	return out.Amount == order.ChannelAmount() || out.State == PhaseReturned && order.IsShortReturn(out.Amount, in.Vouched)
 }
 
 // returnByBank gives the order's accounts what has come back, and no more.
@@ -66,7 +66,7 @@ func (d *decision) returnByBank(in BankConfirmed) {
 		}
 		return
 	}
-	d.ReturnedShort = d.Amount.Minor - back.Minor
+	d.ReturnedShort = d.Moved.Minor - back.Minor
 	d.explainReturn(in.Reason)
 	by := source{name: in.Source, current: true}
 	if in.Reason.Code != "" {

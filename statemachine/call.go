@@ -102,6 +102,11 @@ func (d *decision) attemptAt(channel string) *Attempt {
 
 func (in CallAnswered) applyTo(d *decision) error {
 	call, out := in.Call, in.Outcome
+	if d.Route == nil { // Its sources have paid it since the call left.
+		d.emit(RecordAnswer{Call: call, Outcome: out})
+		d.applyAfterLeaving(call.Channel, out)
+		return nil
+	}
 	if (out.State.isRefusal() || out.State == PhaseAbsent) && d.now.After(d.deadlineOf(call)) {
 		// Its process stalled, and another send may have been made, and its doubt ended, since.
 		out = Outcome{
@@ -165,7 +170,7 @@ func (d *decision) answeredAfterRestore(out Outcome, by source) error {
 	if out.State == PhaseAbsent {
 		return nil
 	}
-	if err := d.catchUp(); err != nil {
+	if err := d.catchUp(out); err != nil {
 		return err
 	}
 	d.followWith(DecideNext{Input: caughtUp{out, source{name: by.name, current: true}}})

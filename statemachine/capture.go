@@ -54,6 +54,10 @@ func (in CaptureRequested) applyTo(d *decision) error {
 	}
 	a := d.Payment.Authorization
 	a.Capture, a.Splits = in.Minor, in.Splits
+	if d.ChannelCapture().Minor == 0 {
+		d.captureFromSources()
+		return nil
+	}
 	d.lookAgain()
 	d.expectAnswer()
 	d.announce("updated")

@@ -115,7 +115,11 @@ func (d *decision) raiseOtherAmount(expected, actual money.Money) {
 // booked notes that the order's money has moved.
 func (d *decision) booked(moved money.Money) {
 	d.Moved, d.BookedAt = moved, new(d.now)
-	if d.Kind == Refund {
+	switch {
+	case d.Kind != Refund:
+	case d.Status == Paying:
+		d.emit(CountRefund{Minor: d.Amount.Minor}) // Its sources get their parts too.
+	default:
 		d.emit(CountRefund{Minor: moved.Minor})
 	}
 }
@@ -125,9 +129,7 @@ func (in StepDue) applyTo(d *decision) error {
 	case Screen, AwaitReview, AwaitChallenge:
 		return d.screen()
 	case PostToLedger:
-		if d.Status == Paying && d.Route == nil {
-			d.followWith(PostTransfer{})
-		}
+		return d.postToLedger()
 	case SendToChannel:
 		return d.callChannel(Send)
 	case QueryChannel:

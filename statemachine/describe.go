@@ -30,6 +30,8 @@ func WaitingFor(order State, now time.Time) string {
 		return "It waits for its scheduled time."
 	case step == Screen || step == PostToLedger:
 		return "It waits for a worker to take it up."
+	case order.Route == nil:
+		return "Its sources are on hold, and it waits for your application to capture or cancel it. Nothing is booked."
 	case order.Attention != nil:
 		return "It needs a person: " + order.Attention.Detail + "."
 	}

@@ -46,7 +46,8 @@ type (
 
 // On the ledger.
 type (
-	// ReserveFunds holds the shares of a refund or payout. [FundsReserved] or [LedgerRefused] follows.
+	// ReserveFunds holds the shares of a refund or payout, or the sources of a payment.
+	// [FundsReserved] or [LedgerRefused] follows.
 	ReserveFunds struct {
 		effect
 		Cause string
@@ -65,6 +66,8 @@ type (
 		effect
 		Entry  Entry
 		Amount money.Money
+		// WithoutSources means that only the channel's part of a refund moves.
+		WithoutSources bool
 	}
 	// CreditFromSuspense shares out what a payment has in suspense among its payees. The ledger may refuse it.
 	CreditFromSuspense struct{ effect }
@@ -167,6 +170,7 @@ type (
 	TrackDuplicate struct {
 		effect
 		Route   Route
+		Amount  money.Money // that the channel was asked for
 		CloseAt time.Time
 		Outcome *Outcome
 	}

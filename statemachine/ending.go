@@ -53,7 +53,7 @@ func (d *decision) giveUp(on grounds, event Event, cause string) error {
 	if err := d.mayReleaseFunds(on); err != nil {
 		return err
 	}
-	if d.Outgoing() && d.Status == Paying {
+	if d.holdsFunds() {
 		d.emit(FreeFunds{})
 	}
 	d.move(event, cause)

@@ -54,12 +54,12 @@ func ownNext(order State, now time.Time) (Step, time.Time) {
 		return AwaitReview, at
 	case order.Status == Created:
 		return Screen, at
+	case order.awaitsCapture(now) && at.Equal(order.Authorization().restsUntil()):
+		return AwaitCapture, at
 	case order.Route == nil:
 		return PostToLedger, at
 	case order.awaitsBuyer(now):
 		return AwaitBuyer, order.Payment.ExpiresAt
-	case order.awaitsCapture(now) && at.Equal(order.Authorization().restsUntil()):
-		return AwaitCapture, at
 	case order.closingAt(now) || order.closingAt(at):
 		return CloseAtChannel, at
 	case order.captureDue():

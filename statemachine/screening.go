@@ -133,15 +133,19 @@ func (d *decision) admit() error {
 	if d.Conditions.PayeeChanged {
 		return d.failAsPayeeChanged()
 	}
-	return d.reserveAndStart("allowed by risk")
+	return d.reserveAndStart(CountSources{Cause: "allowed by risk"})
 }
 
-func (d *decision) reserveAndStart(cause string) error {
-	if d.Outgoing() {
-		d.followWith(ReserveFunds{Cause: cause})
-		return nil
+func (d *decision) reserveAndStart(count CountSources) error {
+	switch {
+	case d.Outgoing():
+		d.followWith(ReserveFunds{Cause: count.Cause})
+	case d.drawsOnSources():
+		d.followWith(count)
+	default:
+		return FundsReserved{count.Cause}.applyTo(d)
 	}
-	return FundsReserved{cause}.applyTo(d)
+	return nil
 }
 
 func (in FundsReserved) applyTo(d *decision) error {
@@ -149,6 +153,9 @@ func (in FundsReserved) applyTo(d *decision) error {
 		d.expectAnswer()
 	}
 	d.move(Start, in.Cause)
+	if d.Route == nil && d.CapturedOnRequest() {
+		d.authorizeSources()
+	}
 	return nil
 }
 
@@ -156,7 +163,7 @@ func (in LedgerRefused) applyTo(d *decision) error { return d.fail(refusal, in.C
 
 // catchUp takes a restored order that its channel has to where it must have been when it was sent. Risk allowed it
 // then, and is not asked again. If its funds are missing it fails, and what has left is debited by force.
-func (d *decision) catchUp() error {
+func (d *decision) catchUp(known Outcome) error {
 	if d.Route.Phase == PhaseUnsent {
 		d.Route.Phase = PhaseUnknown
 	}
@@ -166,7 +173,7 @@ func (d *decision) catchUp() error {
 	if hold := d.Awaiting(); hold != "" {
 		d.setReview(hold, ReviewApproved)
 	}
-	return d.reserveAndStart("its channel has had it since the backup was made")
+	return d.reserveAndStart(CountSources{Cause: "its channel has had it since the backup was made", sent: &known.Amount})
 }
 
 func (d *decision) liftQuarantine() {

@@ -63,8 +63,8 @@ type Move struct {
 
 var table = []Move{
 	{
-		Start, []Status{Created}, Paying, nil, "Risk allows it, and funds that leave through a channel are put on " +
-			"hold. This commits before the channel is called.",
+		Start, []Status{Created}, Paying, nil, "Risk allows it, and a payment's sources and funds that leave through " +
+			"a channel are put on hold. This commits before the channel is called.",
 	},
 	{Confirm, []Status{Paying}, Paid, nil, "The channel confirms, by callback or by query, and the ledger posts."},
 	{

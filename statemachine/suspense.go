@@ -50,6 +50,7 @@ func (in AcceptanceApproved) applyTo(d *decision) error {
 	}
 	cause := fmt.Sprintf("%s for %s, %s", d.Moved, d.Amount, in.Cause)
 	d.Amount, d.FailureCode, d.FailureDetail = d.Moved, "", ""
+	d.forgetSources()
 	d.emit(CreditFromSuspense{})
 	d.move(Accept, cause)
 	if d.SettledAt != nil {
