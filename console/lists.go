@@ -66,6 +66,9 @@ func (v *visit) filter(filters []field) (listing.Filter, error) {
 		FeePlan: id.FeePlan(given["fee_plan"]), SettlementPlan: id.SettlementPlan(given["settlement_plan"]),
 		Account: id.Account(given["account"]), Skipped: wire.SkipReason(given["skipped"]),
 	}
+	if awaits := given["awaits_capture"]; awaits != "" {
+		filter.AwaitsCapture = new(awaits == "yes")
+	}
 	if given["assignee"] == myself {
 		filter.Assignee = v.ID
 	}

@@ -35,6 +35,9 @@ func (c *Console) orders(v *visit) (page, error) {
 		textFilter("currency", "Currency"), textFilter("owner", "Owner"), textFilter("account", "Account"),
 		fromFilter, toFilter,
 	}
+	if kind == sm.Payment {
+		filters = append(filters, choiceFilter("awaits_capture", "Awaits capture", "yes", "no"))
+	}
 	if v.wantsFile() {
 		return page{}, export(v, c.Orders.ListAll, filters, v.orderLayout(kind))
 	}
@@ -55,7 +58,7 @@ func (v *visit) orderLayout(kind sm.Kind) layout[wire.Order] {
 		[]string{
 			"id", "created_at", "status", "amount", "currency", "amount_refunded", "fee", "fee_currency", "channel",
 			"channel_ref", "from", "to", "payment", "reference", "description", "failure_code", "paid_at", "settled_at",
-			"kind",
+			"kind", "amount_captured",
 		},
 		func(o wire.Order) tabular.Row {
 			return tabular.Row{
@@ -64,6 +67,7 @@ func (v *visit) orderLayout(kind sm.Kind) layout[wire.Order] {
 				tabular.Text(o.FeeCurrency), tabular.Text(o.Channel), tabular.Text(o.ChannelRef), tabular.Text(o.From),
 				tabular.Text(o.To), tabular.Text(o.Payment), tabular.Text(o.Reference), tabular.Text(o.Description),
 				tabular.Text(wire.OrZero(o.FailureCode)), v.stamp(o.PaidAt), v.stamp(o.SettledAt), tabular.Text(o.Kind),
+				tabular.Number(o.AmountCaptured),
 			}
 		},
 	}

@@ -210,6 +210,7 @@ func (s *system) forms() []form {
 			bad("date", absent, `"yesterday"`, `"2026-02-30"`, `"0000-01-01"`, `"9999-12-31"`, `20260101`,
 				quoted(s.day.AddDays(2))),
 		})},
+		{post, pathOf(payment) + "/capture", fields{}, []flaw{bad("amount", `"0"`, `"-1"`, `"1.001"`, `true`)}},
 		{post, pathOf(payment) + "/release", fields{}, []flaw{bad("to", `"acc_short"`, `7`, quoted(from))}},
 		{
 			post, "/v1/reconciliations",

@@ -19,6 +19,7 @@ type loneWalk struct {
 	password         string
 	rich, poor       id.Account
 	escrowed         wire.Order
+	authorized       wire.Order
 	inReview         []id.Order
 	held, moved      string // paths
 	viewer, disabled id.Operator
@@ -32,6 +33,7 @@ func newLoneWalk(s *system, role wire.Role) *loneWalk {
 	sale := usd("10.00", w.poor, "succeed")
 	sale.Escrow = new(true)
 	w.escrowed = s.await(s.pay(sale), "paid")
+	w.authorized = s.authorize(w.poor, "succeed")
 	s.reconcile() // An operator may match a channel's lines to known orders alone, so none is left to match.
 	w.held = s.place(hold(w.rich, w.poor, "1.00"))
 	w.moved = "/v1/transactions/" + created[wire.Transaction](s.move(w.rich, w.poor, "1.00")).ID.String()
@@ -98,6 +100,7 @@ func (w *loneWalk) soundRequests() map[string][]attempt {
 			`{"currency": "USD", "overdraft_limit": "9"}`),
 		"PATCH /v1/accounts/{id}":        {{"/v1/accounts/" + w.poor.String(), `{"overdraft_limit": "9"}`}},
 		"POST /v1/payments":              bodies(move, usd("1.00", w.poor, "succeed")),
+		"POST /v1/payments/{id}/capture": {{path: pathOf(w.authorized) + "/capture"}},
 		"POST /v1/payments/{id}/release": {{path: pathOf(w.escrowed) + "/release"}},
 		"POST /v1/refunds":               bodies(wire.NewRefund{Payment: w.escrowed.ID}),
 		"POST /v1/transfers":             bodies(move),

@@ -163,6 +163,23 @@ var corruptions = []corruption{
 		`INSERT INTO order_history VALUES ('{transfer}', 9, 'settled', 'returned', '', NULL, now())`,
 	},
 	{"payout_run", "{payout}", "does not list it", `UPDATE orders SET payout_run_id = 'run_1' WHERE id = '{payout}'`},
+	{
+		"payment_capture", "{paying payment}", "taken off its amount",
+		`UPDATE orders SET authorized = '{"manual": true, "let_go": 1}' WHERE id = '{paying payment}'`,
+	},
+	{
+		"payment_capture", "{paying payment}", "never authorized",
+		`UPDATE orders SET authorized = '{"manual": true, "capture": 1}' WHERE id = '{paying payment}'`,
+	},
+	{
+		"payment_capture", "{paying payment}", "though only",
+		`UPDATE orders SET authorized = jsonb_build_object('at', created_at, 'capture', amount + 1)
+			WHERE id = '{paying payment}'`,
+	},
+	{
+		"payment_capture", "{paid payment}", "was to capture 1,",
+		`UPDATE orders SET authorized = jsonb_build_object('at', created_at, 'capture', 1) WHERE id = '{paid payment}'`,
+	},
 	{"order_due", "{paying payment}", "never wake", `UPDATE orders SET due_at = NULL WHERE id = '{paying payment}'`},
 	{
 		"order_shares", "{paying payment}", "sum to 1,",

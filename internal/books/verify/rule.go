@@ -38,7 +38,8 @@ type sums struct {
 	objects string
 }
 
-var rules = slices.Concat(transactionRules, accountRules, sealRules, dayRules, orderRules, bookingRules, disputeRules,
+var rules = slices.Concat(transactionRules, accountRules, sealRules, dayRules, orderRules, captureRules,
+	bookingRules, disputeRules,
 	holdingRules, channelRules, bankRules, feeRules, payeeRules, itemRules)
 
 // scope narrows what rules read. The zero scope is everything.

@@ -58,7 +58,10 @@ func (s *Service) Capture(
 			}
 			u.request, ticket = actor.Request, o.ticket()
 			u.noteRequest(o, actor, "capture", o.Amount.Currency.Of(capture.Minor).String())
-			return u.decide(ctx, o, capture)
+			if err := u.decide(ctx, o, capture); err != nil {
+				return err
+			}
+			return s.checkPartWithChannel(o)
 		})
 		if errors.Is(err, sm.ErrExceedsAuthorization) {
 			return problem.New(problem.CaptureExceedsAuthorization, "%s", err).At("amount")
@@ -66,6 +69,17 @@ func (s *Service) Capture(
 		return asProblem(err)
 	})
 	return ticket, err
+}
+
+// checkPartWithChannel refuses a part that the channel cannot take, while its caller can still ask for another.
+func (s *Service) checkPartWithChannel(payment *Order) error {
+	if part := payment.ChannelCapture(); payment.Route == nil || part.Minor == 0 || part == payment.ChannelAmount() {
+		return nil
+	}
+	instruction := payment.instruction()
+	instruction.ExpiresAt = nil // It is now the authorization's deadline, and no longer a time that we ask for.
+	_, err := s.channels.Route(payment.Tenant, instruction)
+	return err
 }
 
 // readCapture lets new splits name only the payment's own payees: risk has screened no others.
