@@ -133,6 +133,34 @@ var clauses = map[string]func(*fixture){
 	"the statement has a line for each movement":      statementHasLines,
 	"the statement of a quiet day is empty":           quietDayIsEmpty,
 	"a statement that does not arrive whole is lost":  brokenStatementIsAnError,
+
+	"what the adapter cannot do is refused at intake": missingAbilityIsRefused,
+	"each method that is offered needs no SDK":        offersNeedNoSDK,
+
+	"an authorization moves no money":             authorizationMovesNothing,
+	"a repeated capture takes the money once":     captureIsMadeOnce,
+	"a partial capture lets the rest go":          partialCaptureLetsTheRestGo,
+	"a capture whose answer is lost is found":     lostCaptureIsFound,
+	"an unclear answer to a capture is unknown":   nonsenseAboutACaptureIsUnknown,
+	"a voided authorization cannot be captured":   voidIsFinal,
+	"a capture that races a void has one outcome": captureAndVoidAgree,
+	"a lapse is found by asking":                  lapseIsFoundByAsking,
+
+	"a method is saved with no charge":               methodIsSavedWithNoCharge,
+	"a setup whose answer is lost can be sent again": lostSetupIsSentAgain,
+	"a method is saved while paying":                 methodIsSavedWhilePaying,
+	"a saved method is charged once, with no buyer":  savedMethodIsChargedOnce,
+	"a saved method is authorized, then captured":    savedMethodIsAuthorizedThenCaptured,
+	"a declined charge says whether to try again":    declinedChargeHasAdvice,
+	"a charge waits while the bank wants the buyer":  chargeWaitsForAuthentication,
+	"a removed method is not charged":                removedMethodIsNotCharged,
+	"a setup can be removed before its buyer agrees": setupCanBeRemoved,
+	"an unclear answer about a method is unknown":    nonsenseAboutAMethodIsUnknown,
+
+	"repeated evidence is submitted once":        evidenceIsSubmittedOnce,
+	"an accepted dispute is lost":                acceptedDisputeIsLost,
+	"a decided dispute refuses a response":       decidedDisputeRefusesAResponse,
+	"an unclear answer to a response is unknown": nonsenseAboutAResponseIsUnknown,
 }
 
 // Run tests an adapter against each clause of the contract, in parallel and each on a subject of its own.

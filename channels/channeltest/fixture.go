@@ -29,6 +29,9 @@ const (
 	// Even, so that it has a half, and 19.90 is one of the amounts that a float gets wrong.
 	price        = 19_90
 	payoutAmount = 2_68
+
+	// No request goes there: it is only handed to the provider.
+	returnURL = "https://shop.example/thanks?order=1&lang=zh"
 )
 
 // fixture is one clause's subject, and the merchant's endpoint that its callbacks reach.
@@ -95,7 +98,12 @@ func (f *fixture) await(order channels.Order, count int, wanted func(channels.Ou
 				continue
 			}
 			require.NoError(c, err, "a genuine callback")
-			if callback.OrderNo == order.OrderNo && wanted(callback.Outcome) {
+			if callback.OrderNo != order.OrderNo {
+				continue
+			}
+			_, err = f.captureIfAutomatic(order, callback.Outcome)
+			require.NoError(c, err)
+			if wanted(callback.Outcome) {
 				found = append(found, heard{each, callback})
 			}
 		}
@@ -112,11 +120,14 @@ func (f *fixture) arrange(order channels.Order, plan Plan) channels.Order {
 	return order
 }
 
-func (f *fixture) newPayment(plan Plan) channels.Order {
-	return f.arrange(channels.Order{
+func (f *fixture) newPayment(plan Plan) channels.Order { return f.arrange(f.blankPayment(), plan) }
+
+// blankPayment returns a payment that has yet to be arranged.
+func (f *fixture) blankPayment() channels.Order {
+	return channels.Order{
 		Kind: sm.Payment, OrderNo: id.NumberOf(id.NewOrder("pay")), Amount: f.Currency.Of(price),
 		Description: "Tea & 茶", ExpiresAt: new(time.Now().Add(time.Hour)),
-	}, plan)
+	}
 }
 
 func (f *fixture) newRefund(payment channels.Order, minor int64, plan Plan) channels.Order {
@@ -139,6 +150,8 @@ func (f *fixture) send(order *channels.Order) channels.Outcome {
 	f.t.Helper()
 	outcome, err := f.Channel.Send(f.t.Context(), *order)
 	require.NoError(f.t, err)
+	outcome, err = f.captureIfAutomatic(*order, outcome)
+	require.NoError(f.t, err)
 	order.ChannelRef, order.Acknowledged = outcome.ChannelRef, outcome.State == provider.Pending
 	return outcome
 }
@@ -149,6 +162,8 @@ func (f *fixture) verdict(order channels.Order) (outcome channels.Outcome) {
 	require.EventuallyWithT(f.t, func(c *assert.CollectT) {
 		var err error
 		outcome, err = f.Channel.Query(f.t.Context(), order)
+		require.NoError(c, err)
+		outcome, err = f.captureIfAutomatic(order, outcome)
 		require.NoError(c, err)
 		assert.NotEqual(c, provider.Pending, outcome.State)
 	}, patience, poll)

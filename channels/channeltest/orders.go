@@ -152,9 +152,9 @@ func answering(status int, body string) Interceptor {
 	}
 }
 
-func nonsenseIsUnknown(f *fixture) {
-	payment := f.newPayment(Wait)
-	for name, nonsense := range map[string]Interceptor{
+// nonsense returns answers that say nothing definite.
+func nonsense() map[string]Interceptor {
+	return map[string]Interceptor{
 		"a dropped connection": func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) },
 		"a server's error":     answering(http.StatusInternalServerError, `{}`),
 		"a proxy's 404":        answering(http.StatusNotFound, `<html>Not found</html>`),
@@ -162,8 +162,13 @@ func nonsenseIsUnknown(f *fixture) {
 		"too many requests":    answering(http.StatusTooManyRequests, `{}`),
 		"an empty success":     answering(http.StatusOK, `{}`),
 		"half an answer":       answering(http.StatusOK, `{"status": "succ`),
-	} {
-		f.Provider.Intercept(nonsense)
+	}
+}
+
+func nonsenseIsUnknown(f *fixture) {
+	payment := f.newPayment(Wait)
+	for name, answer := range nonsense() {
+		f.Provider.Intercept(answer)
 		for operation, call := range map[provider.Operation]provider.Call{
 			provider.Send: f.Channel.Send, provider.Query: f.Channel.Query, provider.Close: f.Channel.Close,
 		} {

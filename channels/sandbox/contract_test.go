@@ -5,6 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -18,8 +19,10 @@ import (
 	"github.com/payloom/payloom/channels/channeltest"
 	"github.com/payloom/payloom/channels/sandbox"
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/config"
+	"github.com/payloom/payloom/internal/payments/provider"
 	pretend "github.com/payloom/payloom/sandbox"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -62,9 +65,10 @@ type simulator struct {
 }
 
 var (
-	_ channeltest.Backdater = (*simulator)(nil)
-	_ channeltest.Returner  = (*simulator)(nil)
-	_ channeltest.Disputer  = (*simulator)(nil)
+	_ channeltest.Backdater     = (*simulator)(nil)
+	_ channeltest.Returner      = (*simulator)(nil)
+	_ channeltest.Arbiter       = (*simulator)(nil)
+	_ channeltest.Authenticator = (*simulator)(nil)
 )
 
 func startProvider(t *testing.T) *simulator {
@@ -83,7 +87,8 @@ func startProvider(t *testing.T) *simulator {
 func (*simulator) Arrange(order channels.Order, plan channeltest.Plan) channels.Order {
 	scenarios := map[channeltest.Plan]string{
 		channeltest.Wait: "manual", channeltest.Succeed: "succeed", channeltest.Refuse: "decline",
-		channeltest.TakeHalf: "wrong_amount",
+		channeltest.TakeHalf: "wrong_amount", channeltest.RefuseForGood: "hard_decline",
+		channeltest.Authenticate: "authentication_required",
 	}
 	order.Options = wire.Pairs{"scenario": scenarios[plan]}
 	if order.Kind == sm.Payout {
@@ -108,6 +113,31 @@ func (p *simulator) Dispute(payment channels.Order) { require.True(p.t, p.act(pa
 
 func (p *simulator) Decide(payment channels.Order, verdict wire.DisputeStatus) {
 	require.True(p.t, p.act(payment, "dispute/"+string(verdict)))
+}
+
+func (p *simulator) Lapse(payment channels.Order) { require.True(p.t, p.act(payment, "lapse")) }
+
+func (p *simulator) Authenticate(payment channels.Order) { require.True(p.t, p.Pay(payment)) }
+
+func (*simulator) ArrangeSetup(setup provider.MethodSetup) provider.MethodSetup { return setup }
+
+func (p *simulator) Agree(setup provider.MethodSetup) bool {
+	return p.Pay(channels.Order{OrderNo: id.OrderNo(setup.ID)})
+}
+
+func (p *simulator) Submitted(payment channels.Order) (submitted []string) {
+	reply := httptest.NewRecorder()
+	p.sandbox.ServeHTTP(reply, httptest.NewRequestWithContext(p.t.Context(), http.MethodGet,
+		"/orders/"+string(payment.OrderNo)+"/dispute/evidence", nil))
+	var evidence []struct {
+		Text    string `json:"text"`
+		Content []byte `json:"content"`
+	}
+	require.NoError(p.t, json.Unmarshal(reply.Body.Bytes(), &evidence))
+	for _, item := range evidence {
+		submitted = append(submitted, item.Text+string(item.Content))
+	}
+	return submitted
 }
 
 func (*simulator) Day() calendar.Date { return calendar.DateOf(noon, time.UTC) }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/validate"
@@ -42,6 +43,8 @@ const (
 	maxDisputes       = 20
 	maxOutsideRefunds = 500
 	maxNextActionSize = 16 << 10
+	maxTokenSize      = 1000
+	maxYear           = 9999
 )
 
 // Check returns the outcome fit to store, or an error if it cannot be acted on.
@@ -55,13 +58,17 @@ func Check(out Outcome) (_ Outcome, err error) {
 	default:
 		return Outcome{}, fmt.Errorf("the channel says %.40q, which is no state", out.State)
 	}
-	if next := out.NextAction; next != nil {
-		texts := slices.Concat([]string{next.URL}, slices.Collect(maps.Keys(next.Params)),
-			slices.Collect(maps.Values(next.Params)))
-		var in validate.Checker
-		if in.Text("", strings.Join(texts, " "), maxNextActionSize); in.Err() != nil {
-			return Outcome{}, fmt.Errorf("what the channel gives the buyer %w", in.Err())
-		}
+	if err = checkNextAction(out.NextAction); err != nil {
+		return Outcome{}, err
+	}
+	if !slices.Contains([]sm.RetryAdvice{"", sm.TryLater, sm.AskBuyer, sm.DoNotRetry}, out.Advice) {
+		return Outcome{}, fmt.Errorf("the channel advises %.40q, which is no advice", out.Advice)
+	}
+	if !storable(out.CaptureBefore) {
+		return Outcome{}, errors.New("the channel gives a time to capture by that is out of range")
+	}
+	if out.Saved, err = checkedMethod(out.Saved); err != nil {
+		return Outcome{}, err
 	}
 	out.ChannelRef, out.Reason = validate.Clip(out.ChannelRef), validate.Clip(out.Reason)
 	if out.OutsideRefunds, err = checkedRefunds(out.OutsideRefunds); err != nil {
@@ -69,6 +76,66 @@ func Check(out Outcome) (_ Outcome, err error) {
 	}
 	out.Disputes, err = checkedDisputes(out.Disputes)
 	return out, err
+}
+
+// CheckMethod is [Check] for what a channel reports of a saved method.
+func CheckMethod(out MethodOutcome) (_ MethodOutcome, err error) {
+	if !slices.Contains([]State{Absent, Pending, Succeeded, Failed, Closed}, out.State) {
+		return MethodOutcome{}, fmt.Errorf("the channel says %.40q, which is no state of a method", out.State)
+	}
+	if out.State == Succeeded && out.Saved == nil {
+		return MethodOutcome{}, errNoToken
+	}
+	if err = checkNextAction(out.NextAction); err != nil {
+		return MethodOutcome{}, err
+	}
+	if out.Saved, err = checkedMethod(out.Saved); err != nil {
+		return MethodOutcome{}, err
+	}
+	out.ChannelRef, out.Reason = validate.Clip(out.ChannelRef), validate.Clip(out.Reason)
+	return out, nil
+}
+
+func checkNextAction(next *sm.NextAction) error {
+	if next == nil {
+		return nil
+	}
+	texts := slices.Concat([]string{next.URL}, slices.Collect(maps.Keys(next.Params)),
+		slices.Collect(maps.Values(next.Params)))
+	var in validate.Checker
+	if in.Text("", strings.Join(texts, " "), maxNextActionSize); in.Err() != nil {
+		return fmt.Errorf("what the channel gives the buyer %w", in.Err())
+	}
+	return nil
+}
+
+var errNoToken = errors.New("the channel reports a saved method with no token that can be kept")
+
+// checkedMethod refuses a token that cannot be stored as it is, since one that was cut would charge nobody.
+// What is only shown to people is made fit instead.
+func checkedMethod(saved *SavedMethod) (*SavedMethod, error) {
+	if saved == nil {
+		return nil, nil
+	}
+	var in validate.Checker
+	in.Required("", saved.Token, maxTokenSize)
+	if in.Text("", saved.Customer, maxTokenSize); in.Err() != nil {
+		return nil, errNoToken
+	}
+	fit := *saved
+	fit.Brand, fit.Last4 = validate.Clip(fit.Brand), validate.Clip(fit.Last4)
+	if digits := []rune(fit.Last4); len(digits) > 4 {
+		fit.Last4 = string(digits[len(digits)-4:]) // A whole card number must never be stored.
+	}
+	if fit.ExpMonth < 1 || fit.ExpMonth > 12 || fit.ExpYear < 1 || fit.ExpYear > maxYear {
+		fit.ExpMonth, fit.ExpYear = 0, 0
+	}
+	return &fit, nil
+}
+
+// storable reports whether a deadline is zero, or can be written as RFC 3339.
+func storable(deadline time.Time) bool {
+	return deadline.IsZero() || deadline.Unix() > 0 && deadline.UTC().Year() <= maxYear
 }
 
 func checkedDisputes(reports []DisputeReport) (checked []DisputeReport, err error) {
@@ -88,6 +155,9 @@ func checkedDisputes(reports []DisputeReport) (checked []DisputeReport, err erro
 		}
 		if report.Status == sm.DisputePartlyWon && (report.PartWon <= 0 || report.PartWon >= report.Amount.Minor) {
 			return nil, errors.New("the channel reports a dispute as partly won, with no part of it")
+		}
+		if !storable(report.EvidenceDueBy) {
+			return nil, errors.New("the channel gives a time for evidence that is out of range")
 		}
 		report.ChannelRef, report.Reason = validate.Clip(report.ChannelRef), validate.Clip(report.Reason)
 		checked = append(checked, report)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -73,6 +74,17 @@ func TestAnOutcomeThatCannotBeActedOnIsRefused(t *testing.T) {
 			disputed(provider.DisputeReport{Status: sm.DisputeOpen, Amount: ten}),
 			disputed(provider.DisputeReport{ChannelRef: "d1", Status: "warning", Amount: ten}),
 		},
+		"which is no advice": {{State: provider.Failed, Advice: "maybe"}},
+		"out of range": {
+			{State: provider.Authorized, Amount: ten, CaptureBefore: time.Unix(1<<40, 0)},
+			disputed(provider.DisputeReport{
+				ChannelRef: "d1", Status: sm.DisputeOpen, Amount: ten, EvidenceDueBy: time.Unix(0, 0),
+			}),
+		},
+		"no token that can be kept": {
+			{State: provider.Succeeded, Amount: ten, Saved: &provider.SavedMethod{}},
+			{State: provider.Succeeded, Amount: ten, Saved: &provider.SavedMethod{Token: strings.Repeat("x", 1001)}},
+		},
 		"with no part of it":         {disputed(partlyWon(0)), disputed(partlyWon(1000))},
 		"a refund with no reference": {refunded(provider.RefundReport{Amount: ten})},
 		"more than 20 disputes":      {disputed(times(21, partlyWon(1))...)},
@@ -100,4 +112,17 @@ func TestAChannelsTextIsMadeFitToStore(t *testing.T) {
 	assert.Equal(t, times(4, fit), clipped)
 	assert.Len(t, checked.Reason, validate.MaxDescription)
 	assert.Equal(t, ten, checked.Amount)
+}
+
+func TestASavedMethodIsMadeFitToStore(t *testing.T) {
+	t.Parallel()
+	given := provider.SavedMethod{Token: "t", Brand: "a\x00", Last4: "4000000000001234", ExpMonth: 13, ExpYear: 2030}
+	checked, err := provider.CheckMethod(provider.MethodOutcome{State: provider.Succeeded, Saved: &given})
+	require.NoError(t, err)
+	assert.Equal(t, &provider.SavedMethod{Token: "t", Brand: "a\uFFFD", Last4: "1234"}, checked.Saved)
+
+	for _, unfit := range []provider.State{provider.Succeeded, provider.Authorized, ""} {
+		_, err := provider.CheckMethod(provider.MethodOutcome{State: unfit})
+		assert.Error(t, err, unfit)
+	}
 }
