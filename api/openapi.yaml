@@ -3208,7 +3208,7 @@ components:
           type: string
           nullable: true
           x-go-type-skip-optional-pointer: false
-          description: "`risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`."
+          description: "`risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `channel_amount_refused`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`."
         failure_detail: {type: string}
         review: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}
         challenge: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}
@@ -3624,7 +3624,7 @@ components:
         gross: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The sellers' shares, before fees."}
         actual: {allOf: [{$ref: "#/components/schemas/PlanOutcome"}], x-go-type: "PlanOutcome", description: "Under the plans that each payment really had."}
         tested: {allOf: [{$ref: "#/components/schemas/PlanOutcome"}], x-go-type: "PlanOutcome", description: "Under the terms of the request."}
-    HoldPurpose: {type: string, enum: [escrow, pending, reserve], description: Why a part of a payee's share of a payment is held.}
+    HoldPurpose: {type: string, enum: [escrow, pending, reserve, source], description: "Why a payment holds money: a part of a payee's share, or with `source` what an account gives to it."}
 
     PayoutRunID: {type: string, x-go-type: id.PayoutRun, pattern: "^run_[0-9a-z]{26}$"}
     PayoutRunStatus: {type: string, enum: [running, completed, failed]}

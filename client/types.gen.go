@@ -202,6 +202,7 @@ const (
 	HoldPurposeEscrow  HoldPurpose = "escrow"
 	HoldPurposePending HoldPurpose = "pending"
 	HoldPurposeReserve HoldPurpose = "reserve"
+	HoldPurposeSource  HoldPurpose = "source"
 )
 
 // Defines values for HoldStatus.
@@ -1507,7 +1508,7 @@ type Hold struct {
 	Metadata Pairs   `json:"metadata"`
 	Order    OrderID `json:"order,omitzero"`
 
-	// Purpose Why a part of a payee's share of a payment is held.
+	// Purpose Why a payment holds money: a part of a payee's share, or with `source` what an account gives to it.
 	Purpose HoldPurpose `json:"purpose,omitzero"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
@@ -1524,7 +1525,7 @@ type Hold struct {
 // HoldID defines model for HoldID.
 type HoldID = string
 
-// HoldPurpose Why a part of a payee's share of a payment is held.
+// HoldPurpose Why a payment holds money: a part of a payee's share, or with `source` what an account gives to it.
 type HoldPurpose string
 
 // HoldStatus defines model for HoldStatus.
@@ -2359,7 +2360,7 @@ type Order struct {
 	ExecuteAt   *time.Time `json:"execute_at,omitzero"`
 	ExpiresAt   *time.Time `json:"expires_at,omitzero"`
 
-	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
+	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `channel_amount_refused`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
 	FailureCode   *string `json:"failure_code"`
 	FailureDetail string  `json:"failure_detail,omitzero"`
 

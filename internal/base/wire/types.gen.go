@@ -538,6 +538,7 @@ const (
 	HoldPurposeEscrow  HoldPurpose = "escrow"
 	HoldPurposePending HoldPurpose = "pending"
 	HoldPurposeReserve HoldPurpose = "reserve"
+	HoldPurposeSource  HoldPurpose = "source"
 )
 
 // Valid indicates whether the value is a known member of the HoldPurpose enum.
@@ -548,6 +549,8 @@ func (e HoldPurpose) Valid() bool {
 	case HoldPurposePending:
 		return true
 	case HoldPurposeReserve:
+		return true
+	case HoldPurposeSource:
 		return true
 	default:
 		return false
@@ -2305,7 +2308,7 @@ type Hold struct {
 	Metadata Pairs   `json:"metadata"`
 	Order    OrderID `json:"order,omitempty"`
 
-	// Purpose Why a part of a payee's share of a payment is held.
+	// Purpose Why a payment holds money: a part of a payee's share, or with `source` what an account gives to it.
 	Purpose HoldPurpose `json:"purpose,omitempty"`
 
 	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
@@ -2322,7 +2325,7 @@ type Hold struct {
 // HoldID defines model for HoldID.
 type HoldID = id.Hold
 
-// HoldPurpose Why a part of a payee's share of a payment is held.
+// HoldPurpose Why a payment holds money: a part of a payee's share, or with `source` what an account gives to it.
 type HoldPurpose string
 
 // HoldStatus defines model for HoldStatus.
@@ -3145,7 +3148,7 @@ type Order struct {
 	ExecuteAt   *time.Time `json:"execute_at,omitempty"`
 	ExpiresAt   *time.Time `json:"expires_at,omitempty"`
 
-	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
+	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `channel_amount_refused`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
 	FailureCode   *string `json:"failure_code"`
 	FailureDetail string  `json:"failure_detail,omitempty"`
 

@@ -97,11 +97,18 @@ func (p *pendingChange) checkExpiry(account *AccountState, spending int64) *prob
 	return account.RefusesAsExpired(p.now)
 }
 
-// CanGive returns what a locked account has of its own for a new payment: nothing if it is frozen, closed or expired.
-func (s *Session) CanGive(account id.Account) int64 {
-	state := s.Accounts()[account]
-	if state == nil || state.Refuses(Source) != nil || state.expiredAt(s.book.now) {
+// CanGive returns what the account has of its own for a new payment: nothing if it is frozen, closed or expired.
+func (s *AccountState) CanGive(now time.Time) int64 {
+	if s.Refuses(Source) != nil || s.expiredAt(now) {
 		return 0
 	}
-	return max(0, state.spendable()-state.OverdraftLimit)
+	return max(0, s.spendable()-s.OverdraftLimit)
+}
+
+// CanGive is [AccountState.CanGive] for a locked account, by the clock that decides its postings.
+func (s *Session) CanGive(account id.Account) int64 {
+	if state := s.Accounts()[account]; state != nil {
+		return state.CanGive(s.book.now)
+	}
+	return 0
 }

@@ -23,7 +23,8 @@ type Hold struct {
 	ExpiresAt *time.Time
 	validate.Notes
 
-	// Purpose is set if it keeps a part of a payee's share of a payment. The payment frees it at ReleaseAt.
+	// Purpose is set if it keeps a part of a payee's share of a payment, which the payment frees at ReleaseAt,
+	// or what a source gives to a payment.
 	Purpose   wire.HoldPurpose
 	ReleaseAt *time.Time
 

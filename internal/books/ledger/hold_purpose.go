@@ -23,7 +23,7 @@ func (s *AccountState) addHeld(purpose wire.HoldPurpose, minor int64) {
 		s.Pending += minor
 	case wire.HoldPurposeReserve:
 		s.Reserved += minor
-	case wire.HoldPurposeEscrow:
+	case wire.HoldPurposeEscrow, wire.HoldPurposeSource:
 	}
 }
 
@@ -71,6 +71,7 @@ func ComingReleases(
 			FROM holds h
 			WHERE from_account = $2 AND order_id IS NOT NULL AND status = 'held'
 				AND coalesce(ended_at, 'infinity') = 'infinity' AND (tenant = $1 AND order_id ^@ 'pay_') IS TRUE
+				AND purpose IS DISTINCT FROM 'source'
 		) parts
 		GROUP BY 1, 2 ORDER BY 1, 2`, tenant, account)
 }

@@ -73,7 +73,7 @@ func (l BankLine) confirm(ctx context.Context, source string) func(*unitOfWork, 
 		out.State = sm.PhaseReturned
 	}
 	return func(u *unitOfWork, o *Order) error {
-		if o.Tenant != l.Tenant || o.Channel() != l.Channel || l.OnlyWhole && l.Amount != o.Amount {
+		if o.Tenant != l.Tenant || o.Channel() != l.Channel || l.OnlyWhole && l.Amount != o.ChannelAmount() {
 			return nil
 		}
 		err := u.decide(ctx, o, sm.BankConfirmed{

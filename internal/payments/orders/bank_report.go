@@ -46,14 +46,15 @@ func (s *Service) ApplyBounces(
 
 func (b Bounce) inputs(o *Order, source string) []sm.Input {
 	back := sm.BankConfirmed{
-		Outcome: sm.Outcome{State: sm.PhaseReturned, Amount: o.Amount}, Source: source, Vouched: true, Reason: b.Reason,
+		Outcome: sm.Outcome{State: sm.PhaseReturned, Amount: o.ChannelAmount()}, Source: source,
+		Vouched: true, Reason: b.Reason,
 	}
 	switch {
 	case o.ReturnedAt != nil: // The statement was first, and may have given no reason.
 		back.Outcome.Amount = o.CameBack()
 		return []sm.Input{back}
 	case b.Returned: // What comes back has gone out, whether or not a statement has shown that yet.
-		out := sm.Outcome{State: sm.PhaseSucceeded, Amount: o.Amount}
+		out := sm.Outcome{State: sm.PhaseSucceeded, Amount: o.ChannelAmount()}
 		return []sm.Input{sm.BankConfirmed{Outcome: out, Source: source}, back}
 	}
 	return []sm.Input{sm.BankRejected{Reason: b.Reason}}

@@ -59,14 +59,14 @@ func (s *Service) CameLate(o *Order, booked calendar.Date) bool {
 // A credit that nobody has explained yet keeps a payment open, if it has its amount or is a batch that could hold it.
 const selectUnpaid = `
 	SELECT o.id FROM unnest($2::text[], $3::text[]::date[], $4::text[]::date[]) AS days (id, first, last)
-	JOIN orders o ON o.id = days.id,
+	JOIN orders o ON o.id = days.id, channel_amount(o.amount, o.sources) AS asked,
 		LATERAL (SELECT min(date) FROM stated_days WHERE channel = $1 AND currency = o.currency) AS stated (since)
 	WHERE bank_has_stated($1, o.currency, least(last, greatest(first, since)), last)
 		AND NOT EXISTS (
 			SELECT FROM statement_lines l
 			WHERE l.channel = $1 AND l.transaction_id IS NULL AND l.date <= last AND l.type IN ('payment', 'credit')
-				AND (l.order_id = o.id OR l.date >= first AND l.currency = o.currency AND (l.amount = o.amount
-					OR l.amount > o.amount AND EXISTS (
+				AND (l.order_id = o.id OR l.date >= first AND l.currency = o.currency AND (l.amount = asked
+					OR l.amount > asked AND EXISTS (
 						SELECT FROM bank_entries WHERE (channel, date, ref) = ($1, l.date, l.channel_ref)
 							AND transactions <> 1)))
 				AND NOT EXISTS (
@@ -118,7 +118,7 @@ func (s *Service) ExpireUnpaid(ctx context.Context, tenant id.Tenant, bank strin
 // could carry it. Other channels know the way back themselves.
 func (u *unitOfWork) addressRefund(ctx context.Context, refund *Order) (destination wire.Pairs, err error) {
 	payment := refund.payment
-	if !u.channels.IsBank(payment.Tenant, payment.Channel()) {
+	if refund.Route == nil || !u.channels.IsBank(payment.Tenant, payment.Channel()) {
 		return nil, nil
 	}
 	kept, err := banklines.OfPayment(ctx, u.tx, payment.ID, payment.Channel(), payment.Route.Ref)

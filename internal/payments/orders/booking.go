@@ -72,6 +72,9 @@ func (o *Order) endHolds(as wire.HoldStatus) (endings []ledger.Ending) {
 
 // wayBack returns the account to which the order's money goes when it leaves its payees.
 func (u *unitOfWork) wayBack(ctx context.Context, o *Order) (id.Account, error) {
+	if sources := o.SourceShares(); o.Route == nil && len(sources) > 0 {
+		return sources[0].Account, nil
+	}
 	if o.Route == nil {
 		return o.ofPayment().From, nil
 	}
@@ -97,6 +100,9 @@ func (u *unitOfWork) decideLedgersAnswer(ctx context.Context, o *Order, answer e
 
 // reserve puts a hold on every share of a refund or payout, or on none.
 func (u *unitOfWork) reserve(ctx context.Context, o *Order) error {
+	if o.Kind == sm.Payment {
+		return u.holdSources(ctx, o)
+	}
 	destination, err := u.wayBack(ctx, o)
 	if err != nil {
 		return err
@@ -118,6 +124,9 @@ func (u *unitOfWork) reserve(ctx context.Context, o *Order) error {
 }
 
 func (u *unitOfWork) freeFunds(ctx context.Context, o *Order) error {
+	if o.Kind == sm.Payment {
+		return u.freeSources(ctx, o)
+	}
 	_, err := u.post(ctx, o, ledger.Change{Actor: o.system(), End: o.endHolds(wire.HoldStatusReleased)},
 		credits(o.Shares))
 	return err
@@ -125,22 +134,29 @@ func (u *unitOfWork) freeFunds(ctx context.Context, o *Order) error {
 
 // postTransfer posts an order between our own accounts. The ledger may refuse it.
 func (u *unitOfWork) postTransfer(ctx context.Context, o *Order) error {
-	reserved := slices.Clone(o.Shares)
-	change := o.change(wire.TransactionType(o.Kind), into(o.Shares, o.From, o.Amount.Currency))
-	toPayees := credits(o.Shares)
+	if o.Kind == sm.Payment {
+		if err := u.repriceAfterFailover(ctx, o); err != nil { // Its sources may have left its channel nothing.
+			return err
+		}
+	}
+	reserved, drawn := slices.Clone(o.Shares), o.Sources
+	var change ledger.Change
+	var toPayees payeeChanges
 	if o.Kind == sm.Refund {
 		change, toPayees = o.capture(o.To)
+	} else {
+		change, toPayees = o.collect(o.From), credits(o.Shares)
 	}
 	_, err := u.post(ctx, o, change, toPayees)
 	if err != nil {
-		copy(o.Shares, reserved)
+		o.Shares, o.Sources = reserved, drawn
 	}
 	return err
 }
 
 // capture returns the change that takes a refund's or payout's money, and what of that was not set aside.
 func (o *Order) capture(destination id.Account) (ledger.Change, payeeChanges) {
-	change := o.change(wire.TransactionType(o.Kind), outOf(o.Shares, destination, o.Amount.Currency))
+	change := o.change(wire.TransactionType(o.Kind), o.payBack(destination))
 	if change.End = o.endHolds(wire.HoldStatusCaptured); len(change.End) > 0 {
 		return change, nil
 	}
@@ -149,6 +165,9 @@ func (o *Order) capture(destination id.Account) (ledger.Change, payeeChanges) {
 
 // returnedShares returns what a return gives back. A payout's platform fee never left, so it is never short.
 func (o *Order) returnedShares() []sm.Share {
+	if len(o.Sources) > 0 {
+		return o.setChannelPartApart()
+	}
 	shares := slices.Clone(o.Shares)
 	for n, share := range shares {
 		if share.FeeTo == "" {
@@ -172,13 +191,17 @@ func (u *unitOfWork) book(ctx context.Context, o *Order, e sm.Book) error {
 		if err := u.repriceAfterFailover(ctx, o); err != nil {
 			return err
 		}
-		change = o.change(wire.TransactionTypePayment, into(o.Shares, accounts.Receivable, currency))
-		toPayees = credits(o.Shares)
+		change, toPayees = o.collect(accounts.Receivable), credits(o.Shares)
 	case sm.EntryUnexpected:
 		posting := ledger.Posting{From: accounts.Receivable, To: accounts.Suspense, Amount: e.Amount}
 		change = o.change(wire.TransactionTypeUnexpected, []ledger.Posting{posting})
 	case sm.EntryOutflow:
-		change, toPayees = o.capture(accounts.Payable)
+		if e.WithoutSources && len(o.Sources) > 0 {
+			part := o.setChannelPartApart()
+			change, toPayees = o.change(wire.TransactionTypeRefund, outOf(part, accounts.Payable, currency)), debits(part)
+		} else {
+			change, toPayees = o.capture(accounts.Payable)
+		}
 	default:
 		change = o.change(wire.TransactionTypeReturn, into(o.returnedShares(), accounts.Payable, currency))
 		toPayees = credits(o.returnedShares())

@@ -28,7 +28,7 @@ func readCaptureMode(in *validate.Checker, payment *Order, mode wire.CaptureMode
 	case mode == "" || mode == wire.CaptureModeAutomatic:
 	case mode != wire.CaptureModeManual:
 		in.Fail("capture", "must be %q or %q", wire.CaptureModeAutomatic, wire.CaptureModeManual)
-	case payment.Route == nil:
+	case payment.From != "":
 		in.Fail("capture", "the channel %q cannot authorize a payment and capture it later: place a hold instead",
 			BalanceChannel)
 	default:

@@ -49,7 +49,7 @@ func (u *unitOfWork) passChannelFee(ctx context.Context, payment *Order, charge 
 		return nil
 	}
 	currency := payment.Amount.Currency
-	fees := payment.division().PassChannelFee(sm.FeeAtRate(charge.Fee, payment.Amount, charge.Settled))
+	fees := payment.division().PassChannelFee(sm.FeeAtRate(charge.Fee, payment.Moved, charge.Settled))
 	var postings []ledger.Posting
 	toPayees := payeeChanges{}
 	for n, fee := range fees {

@@ -36,7 +36,7 @@ func (u *unitOfWork) trackDuplicate(ctx context.Context, payment *Order, e sm.Tr
 // openDuplicate leaves out the reference and the metadata, so that no shop takes its events for the payment's.
 func (u *unitOfWork) openDuplicate(ctx context.Context, payment *Order, e sm.TrackDuplicate) (*Order, error) {
 	duplicate := new(newOrder(payment.system(), sm.Payment))
-	duplicate.Amount, duplicate.Route = payment.Amount, &e.Route
+	duplicate.Amount, duplicate.Route = e.Amount, &e.Route
 	duplicate.Payment = &sm.PaymentDetails{ExpiresAt: payment.Payment.ExpiresAt, DuplicateOf: payment.ID}
 	if a := payment.Authorization(); a.Manual || !a.At.IsZero() {
 		duplicate.Payment.Authorization = &sm.Authorization{Manual: a.Manual}
@@ -44,9 +44,11 @@ func (u *unitOfWork) openDuplicate(ctx context.Context, payment *Order, e sm.Tra
 			duplicate.Payment.Authorization.At = a.At
 		}
 	}
-	duplicate.To, duplicate.Shares = payment.To, []sm.Share{{Account: payment.To, Minor: payment.Amount.Minor}}
+	duplicate.To, duplicate.Shares = payment.To, []sm.Share{{Account: payment.To, Minor: e.Amount.Minor}}
 	duplicate.Method, duplicate.ChannelOptions = payment.Method, payment.ChannelOptions
-	duplicate.Owner, duplicate.SaveMethod, duplicate.AwaitsToken = payment.Owner, payment.SaveMethod, payment.SaveMethod
+	// A duplicate has its token deleted, and a payment that has left all to its sources keeps that very token.
+	ownToken := payment.SaveMethod && (payment.Route != nil || payment.AwaitsToken)
+	duplicate.Owner, duplicate.SaveMethod, duplicate.AwaitsToken = payment.Owner, ownToken, ownToken
 	duplicate.Description = payment.Description
 	if err := u.open(ctx, duplicate, payment.ID.String()+" was also sent to "+e.Route.Channel, 0); err != nil {
 		return nil, err

@@ -34,6 +34,8 @@ func (u *unitOfWork) perform(ctx context.Context, o *Order, effect sm.Effect) er
 		u.disputes[e.Dispute.ID].Dispute = e.Dispute
 		u.storeDispute(u.disputes[e.Dispute.ID], e.Event)
 
+	case sm.CountSources:
+		return u.countSources(ctx, o, e)
 	case sm.ReserveFunds:
 		return u.decideLedgersAnswer(ctx, o, u.reserve(ctx, o), sm.FundsReserved{Cause: e.Cause})
 	case sm.PostTransfer:

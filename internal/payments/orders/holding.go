@@ -30,10 +30,13 @@ func scaled(shares []sm.Share, sign int64) payeeChanges {
 // hasPlans reports whether a settlement plan holds, or has held, any of a payment's shares.
 func (o *Order) hasPlans() bool { return slices.ContainsFunc(o.Shares, sm.Share.HasPlan) }
 
-// holds returns the live holds on the order's shares.
+// holds returns the live holds on the order's shares and sources.
 func (o *Order) holds() (holds []id.Hold) {
 	for _, share := range o.Shares {
 		holds = append(holds, share.Hold, share.Holding.ReserveHold)
+	}
+	for _, source := range o.Sources {
+		holds = append(holds, source.Hold)
 	}
 	return slices.DeleteFunc(holds, func(hold id.Hold) bool { return hold == "" })
 }

@@ -34,7 +34,7 @@ func (s *Service) AcceptPayment(
 	for n, split := range request.Splits {
 		parties = append(parties, party{fmt.Sprintf("splits[%d].to", n), split.To, ledger.Destination})
 	}
-	if payment.Route == nil {
+	if parties = append(parties, sourceParties(&payment)...); payment.From != "" {
 		parties = append(parties, party{"from", payment.From, ledger.Source})
 	}
 	return s.accept(ctx,
@@ -48,10 +48,13 @@ func (s *Service) AcceptPayment(
 			if request.ExpiresIn == nil {
 				in.allowForTransfer(o)
 			}
-			if err := in.route(o, nil); err != nil {
+			if err := in.routePayment(o); err != nil {
 				return err
 			}
-			return in.takeFees(o)
+			if err := in.takeFees(o); err != nil {
+				return err
+			}
+			return in.checkSources(o)
 		}})
 }
 
@@ -78,7 +81,9 @@ func readPayment(actor access.Actor, request wire.NewPayment, now time.Time) (Or
 		channel = cmp.Or(channel, BalanceChannel)
 	}
 	if o.Route = routeTo(channel); o.Route == nil {
-		in.ID("from", o.From)
+		if len(request.Sources) == 0 {
+			in.ID("from", o.From)
+		}
 		if o.Method != "" {
 			in.Fail("method", "the channel %q takes no method", BalanceChannel)
 		}
@@ -91,6 +96,7 @@ func readPayment(actor access.Actor, request wire.NewPayment, now time.Time) (Or
 		return o, in.Err()
 	}
 	o.Shares = readSplits(&in, request.Splits, maxSplits, o.Amount, o.To)
+	o.Sources = readSources(&in, request.Sources, &o)
 	if o.From == o.To || sm.ShareOf(o.Shares, o.From) > 0 {
 		in.Fail("from", "must be another account than those that are paid")
 	}

@@ -126,7 +126,7 @@ type intake struct {
 	accounts ledger.AccountStates
 	switches map[id.Tenant]wire.Switches
 	payments map[id.Order]*Order      // locked, for their refunds
-	claimed  map[id.Order]sm.Division // of those
+	claimed  map[id.Order]claims      // of those
 	feePlans map[id.Account]plans.Fee // by payee
 	inUse    map[reference]bool
 	payees   payees.Set
@@ -146,7 +146,7 @@ func (o *Order) reference() reference { return reference{o.Tenant, o.Kind, o.Ref
 func (s *Service) beginIntake(ctx context.Context, tx pgx.Tx, all []application) (in *intake, err error) {
 	in = &intake{
 		switches: map[id.Tenant]wire.Switches{}, payments: map[id.Order]*Order{},
-		claimed: map[id.Order]sm.Division{}, inUse: map[reference]bool{},
+		claimed: map[id.Order]claims{}, inUse: map[reference]bool{},
 	}
 	var accounts []id.Account
 	var references []reference
@@ -179,6 +179,9 @@ func (s *Service) beginIntake(ctx context.Context, tx pgx.Tx, all []application)
 			return nil, err
 		}
 	}
+	for _, payment := range in.payments {
+		accounts = append(accounts, payment.sourceAccounts()...)
+	}
 	if in.accounts, err = ledger.ReadAccountStates(ctx, tx, accounts); err != nil {
 		return nil, err
 	}
@@ -199,7 +202,7 @@ func (in *intake) queuePayments(batch *pgx.Batch, refunds []*Order) {
 		string(postgres.ForUpdate), payments, slicex.Map(refunds, func(o *Order) string { return string(o.Tenant) })),
 		scanOrder, func(payment *Order) { in.payments[payment.ID] = payment })
 	postgres.Each(batch.Queue(selectClaims, payments), scanClaim, func(c claim) {
-		in.claimed[c.Payment] = in.claimed[c.Payment].Plus(c.division())
+		in.claimed[c.Payment] = in.claimed[c.Payment].with(c)
 	})
 }
 
@@ -228,7 +231,7 @@ func (in *intake) admit(ctx context.Context, a application) (Ticket, error) {
 	}
 	in.inUse[o.reference()], in.request = true, a.actor.Request
 	if o.Kind == sm.Refund {
-		in.claimed[o.Refund.Payment] = in.claimed[o.Refund.Payment].Plus(o.division())
+		in.claimed[o.Refund.Payment] = in.claimed[o.Refund.Payment].plus(o.division(), o.SourceShares())
 	}
 	cause, grace := "asked for by "+string(a.actor.Name), in.timing.SweepGrace
 	if a.actor.Approval != "" { // Only the sweeper will start it.

@@ -96,6 +96,7 @@ func (in *intake) shareOut(request wire.NewRefund, o *Order) error {
 		return err
 	}
 	o.divide(left.Part(o.Amount.Currency, parts))
+	in.shareAmongSources(o, left)
 	return nil
 }
 

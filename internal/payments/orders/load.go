@@ -58,7 +58,7 @@ func load(
 		}
 	})
 	postgres.Each(batch.Queue(selectAttempts, ids), pgx.RowToStructByPos[storedAttempt], func(a storedAttempt) {
-		if o := found[a.Order]; o != nil {
+		if o := found[a.Order]; o != nil && o.Route != nil { // A capture may have left all to its sources.
 			o.Route.Attempts = append(o.Route.Attempts, a.Attempt)
 		}
 	})

@@ -51,6 +51,8 @@ type Order struct {
 	Actor        access.Name
 	BusinessLine string
 
+	channelPart *channelPart // of a refund, once that has moved without its sources' parts
+
 	InSuspense  int64 // what the order has put into suspense, less what it took out
 	Fee         *int64
 	FeeCurrency money.Currency
@@ -113,7 +115,7 @@ func (o *Order) Number() id.OrderNo {
 
 // Parties returns every account that the order names, once each.
 func (o *Order) Parties() []id.Account {
-	accounts := []id.Account{o.From, o.To, o.ShortfallFrom}
+	accounts := append(o.sourceAccounts(), o.From, o.To, o.ShortfallFrom)
 	for _, share := range o.Shares {
 		accounts = append(accounts, share.Account, share.FeeTo)
 	}

@@ -94,7 +94,8 @@ func (s *Service) readRemittances(ctx context.Context, q postgres.Querier, open 
 				window = s.PayingWindow(o.Tenant, o.Channel(), earliest, *f.LastTakenAt)
 			}
 			flagged, transfers = append(flagged, o), append(transfers, SoughtDebit{
-				Channel: o.Channel(), From: window.From, Through: window.Through, Order: o.ID, Least: o.Amount,
+				Channel: o.Channel(), From: window.From, Through: window.Through, Order: o.ID,
+				Least: o.ChannelAmount(),
 				Total: f.Total,
 			})
 		}

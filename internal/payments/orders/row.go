@@ -28,7 +28,7 @@ const (
 		fee_currency text, booked_at timestamptz, returned_at timestamptz, settled_at timestamptz, checks int,
 		check_at timestamptz, check_until timestamptz, answer_by timestamptz, inquiries jsonb, own_run boolean,
 		wake_at timestamptz, bank_reason text, returned_short bigint, authorized jsonb, sources jsonb,
-		payment_method_id text, retry_advice text`
+		channel_part jsonb, payment_method_id text, retry_advice text`
 )
 
 var selectOrders = `SELECT ` + askedColumns.Names("") + `, ` + stateColumns.Names("") +
@@ -66,7 +66,7 @@ func (r *row) stateFields() []any {
 		&r.Fee, &r.FeeCurrency,
 		&r.BookedAt, &r.ReturnedAt, &r.SettledAt, &r.route.Polls, &r.dueAt, &r.route.GiveUpAt, &r.route.AnswerBy,
 		&r.route.Inquiries, &r.ownRun, &r.wakeAt, &r.BankReason, &r.ReturnedShort,
-		&r.paymentDetails.Authorization, &r.Sources, &r.PaymentMethod, &r.Advice,
+		&r.paymentDetails.Authorization, &r.Sources, &r.channelPart, &r.PaymentMethod, &r.Advice,
 	}
 }
 

@@ -11,48 +11,79 @@ import (
 )
 
 // selectClaims finds what the refunds that are open or went out, and the disputes that are open or lost, take of each
-// share and each fee of some payments.
+// share, each fee and each source of some payments. A refund with sources may stand in part: without its channel's
+// part if that came back, and with that alone if it went out after the refund had failed.
 const selectClaims = `
-	WITH claims AS (
-		SELECT payment_id, shares, plan_fees FROM orders
-		WHERE payment_id = ANY($1) AND (status IN ('created', 'paying')
-			OR (booked_at IS NOT NULL AND returned_at IS NULL)) IS TRUE
+	WITH refunds AS (
+		SELECT payment_id, status, shares, plan_fees, sources, channel_part,
+			status IN ('created', 'paying') OR booked_at IS NOT NULL AND returned_at IS NULL AS stands
+		FROM orders WHERE payment_id = ANY($1)
+	), claims (payment_id, sign, shares, plan_fees) AS (
+		SELECT payment_id, 1, shares, plan_fees FROM refunds
+		WHERE CASE WHEN channel_part IS NULL THEN stands ELSE status = 'returned' END
 		UNION ALL
-		SELECT payment_id, shares, plan_fees FROM disputes WHERE payment_id = ANY($1) AND status <> 'won'
+		SELECT payment_id, CASE WHEN stands THEN 1 ELSE -1 END, channel_part -> 'shares', channel_part -> 'plan_fees'
+		FROM refunds WHERE channel_part IS NOT NULL AND (stands OR status = 'returned')
+		UNION ALL
+		SELECT payment_id, 1, shares, plan_fees FROM disputes WHERE payment_id = ANY($1) AND status <> 'won'
 	)
-	SELECT payment_id, account, '', sum(minor)::bigint
+	SELECT payment_id, account, '', false, sum(sign * minor)::bigint
 	FROM claims, jsonb_to_recordset(shares) AS share (account text, minor bigint) GROUP BY 1, 2
 	UNION ALL
-	SELECT payment_id, payee, "to", sum(minor)::bigint
-	FROM claims, jsonb_to_recordset(plan_fees) AS fee (payee text, "to" text, minor bigint) GROUP BY 1, 2, 3`
+	SELECT payment_id, payee, "to", false, sum(sign * minor)::bigint
+	FROM claims, jsonb_to_recordset(plan_fees) AS fee (payee text, "to" text, minor bigint) GROUP BY 1, 2, 3
+	UNION ALL
+	SELECT payment_id, account, '', true, sum(minor)::bigint
+	FROM refunds, jsonb_to_recordset(sources) AS source (account text, minor bigint)
+	WHERE status NOT IN ('failed', 'canceled') GROUP BY 1, 2`
 
-// claim is what is taken of one account's share, or of the fee on it.
+// claim is what is taken of one account's share or of the fee on it, or what goes back to one source.
 type claim struct {
-	Payment id.Order
-	Account id.Account
-	FeeTo   id.Account // set on a fee
-	Minor   int64
+	Payment  id.Order
+	Account  id.Account
+	FeeTo    id.Account // set on a fee
+	OfSource bool
+	Minor    int64
 }
 
 var scanClaim = pgx.RowToStructByPos[claim]
 
-func (c claim) division() sm.Division {
-	if c.FeeTo != "" {
-		return sm.Division{Fees: []sm.PlanFee{{Payee: c.Account, To: c.FeeTo, Minor: c.Minor}}}
-	}
-	return sm.Division{Shares: []sm.Share{{Account: c.Account, Minor: c.Minor}}}
+// claims is the sum of a payment's.
+type claims struct {
+	sm.Division
+	sources []sm.Share
 }
 
-// unclaimed returns what is left of each of a payment's shares, and of the fees that go back with them.
+func (c claims) plus(taken sm.Division, toSources []sm.Share) claims {
+	return claims{c.Plus(taken), sm.Add(c.sources, toSources)}
+}
+
+func (c claims) with(one claim) claims {
+	share := []sm.Share{{Account: one.Account, Minor: one.Minor}}
+	switch {
+	case one.OfSource:
+		return c.plus(sm.Division{}, share)
+	case one.FeeTo != "":
+		return c.plus(sm.Division{Fees: []sm.PlanFee{{Payee: one.Account, To: one.FeeTo, Minor: one.Minor}}}, nil)
+	}
+	return c.plus(sm.Division{Shares: share}, nil)
+}
+
+// unclaimed returns what a payment's channel can still take of each of its shares, and of the fees that go back with
+// them.
 func unclaimed(ctx context.Context, tx pgx.Tx, payment *Order) (sm.Division, error) {
-	claims, err := postgres.All(ctx, tx, scanClaim, selectClaims, []id.Order{payment.ID})
-	var taken sm.Division
-	for _, each := range claims {
-		taken = taken.Plus(each.division())
+	found, err := postgres.All(ctx, tx, scanClaim, selectClaims, []id.Order{payment.ID})
+	var taken claims
+	for _, each := range found {
+		taken = taken.with(each)
 	}
-	return leftOf(payment, taken), err
+	return leftOf(payment, taken).AtChannel(payment.Amount.Currency), err
 }
 
-func leftOf(payment *Order, taken sm.Division) sm.Division {
-	return payment.division().Without(payment.Amount.Currency, taken)
+func leftOf(payment *Order, taken claims) sm.Unclaimed {
+	left := sm.Unclaimed{Division: payment.division().Without(payment.Amount.Currency, taken.Division)}
+	if payment.Credited() { // Or else its sources were freed.
+		left.Sources = sm.Subtract(payment.SourceShares(), taken.sources)
+	}
+	return left
 }

@@ -43,6 +43,7 @@ func (v view) Wire() wire.Order {
 			reply.Splits = append(reply.Splits, split)
 		}
 	}
+	o.showSources(&reply)
 	reply.PlanFees = showPlanFees(o.PlanFees, o.Amount.Currency)
 	if o.Kind == sm.Payment {
 		o.showCapture(&reply)

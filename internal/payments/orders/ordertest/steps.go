@@ -223,7 +223,7 @@ func (b *Books) Store(callback provider.Callback) *orders.Ticket {
 func (b *Books) Callback(order id.Order, state provider.State) provider.Callback {
 	b.T.Helper()
 	found := b.Get(order)
-	amount, err := money.Parse(found.Amount, found.Currency)
+	amount, err := money.Parse(cmp.Or(found.ChannelAmount, found.Amount), found.Currency)
 	require.NoError(b.T, err)
 	return provider.Callback{
 		EventID: rand.Text(), OrderNo: found.OrderNo, Outcome: provider.Outcome{State: state, Amount: amount},
