@@ -21,7 +21,7 @@ CREATE INDEX IF NOT EXISTS expiring_credit_due ON expiring_credit (due_at);
 CREATE TABLE IF NOT EXISTS top_ups (
     id         text COLLATE "C" PRIMARY KEY, -- the account's
     tenant     text COLLATE "C" NOT NULL,
-    set_at     timestamptz NOT NULL, -- when the rule was last given
+    revision   integer NOT NULL DEFAULT 1, -- rises whenever the rule is given again
     due_at     timestamptz,
     payment_id text COLLATE "C", -- the latest
     watching   boolean NOT NULL DEFAULT false, -- until that payment's end has been seen
@@ -36,6 +36,7 @@ CREATE TABLE IF NOT EXISTS top_up_payments (
     account_id text COLLATE "C" NOT NULL,
     opened_at  timestamptz NOT NULL,
     payment_id text COLLATE "C" NOT NULL,
+    revision   integer NOT NULL,
     PRIMARY KEY (account_id, opened_at, payment_id)
 );
 
