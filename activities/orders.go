@@ -17,7 +17,8 @@ import (
 type Orders struct {
 	Service  *orders.Service
 	Channels *channels.Registry
-	// BeforeOutflow must return nil before a refund or payout leaves.
+	// BeforeOutflow must return nil before a refund or payout leaves. So it must before a top-up is charged, which
+	// a database that had forgotten it would charge again.
 	BeforeOutflow func(context.Context) error
 }
 
@@ -95,7 +96,7 @@ func (a *Orders) atChannel(
 
 func (a *Orders) call(operation provider.Operation) provider.Call {
 	return func(ctx context.Context, order provider.Instruction) (provider.Outcome, error) {
-		if operation == provider.Send && order.Kind != sm.Payment {
+		if operation == provider.Send && (order.Kind != sm.Payment || order.TopUp) {
 			if err := a.BeforeOutflow(ctx); err != nil {
 				return provider.Outcome{}, fmt.Errorf("%w: %w", provider.ErrNotSent, err)
 			}

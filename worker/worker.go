@@ -23,6 +23,7 @@ import (
 	"github.com/payloom/payloom/internal/ops/restore"
 	"github.com/payloom/payloom/internal/ops/retention"
 	"github.com/payloom/payloom/internal/payments/remittance"
+	"github.com/payloom/payloom/internal/payments/topups"
 	"github.com/payloom/payloom/starter"
 	"github.com/payloom/payloom/workflows"
 )
@@ -55,6 +56,7 @@ type Worker struct {
 	Notifications *notify.Dispatcher
 	Pruner        *retention.Pruner
 	Remittances   *remittance.Service
+	TopUps        *topups.Service
 
 	MailInvitations func(context.Context) error
 
@@ -105,6 +107,8 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	chores.Go(func() { w.every(ctx, tick, "poll checkouts", w.Starter.PollCheckouts) })
 	chores.Go(func() { w.every(ctx, tick, "sweep payment methods", w.Starter.Methods.Sweep) })
 	chores.Go(func() { w.every(ctx, tick, "expire holds", w.expireHolds) })
+	chores.Go(func() { w.every(ctx, tick, "expire credit", w.expireCredit) })
+	chores.Go(func() { w.every(ctx, tick, "top up accounts", w.topUp) })
 	chores.Go(func() { w.every(ctx, tick, "release due money", w.releaseDue) })
 	chores.Go(func() { w.every(ctx, setUpEvery, "set up Temporal", w.restoreSetUp) })
 	chores.Go(func() { w.every(ctx, setUpEvery, "end older workflows", w.endOlderVersions) })

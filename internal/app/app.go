@@ -42,6 +42,7 @@ import (
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/payments/risk"
 	"github.com/payloom/payloom/internal/payments/sellers"
+	"github.com/payloom/payloom/internal/payments/topups"
 	"github.com/payloom/payloom/internal/staff/approvals"
 	"github.com/payloom/payloom/internal/staff/approvals/proposals"
 	"github.com/payloom/payloom/internal/staff/identity/keys"
@@ -211,6 +212,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	p.api.Plans = p.newPlans(registry, start.Orders)
 	p.api.Sellers = &sellers.Service{DB: p.DB, Ledger: p.api.Ledger}
 	p.api.Ledger.GuardWith(p.risk.Guard)
+	p.api.Ledger.CheckTopUp = start.Orders.CheckTopUp
 	if err := p.wirePayees(options.Config); err != nil {
 		return err
 	}
@@ -221,7 +223,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	start.Approvals = approvals.NewService(p.DB, subjects, options.links()).WithKeyring(p.keyring)
 	p.worker = &worker.Worker{
 		DB: p.DB, Starter: start, Channels: registry, Restores: restores, Namespace: options.Namespace,
-		Remittances: p.api.Remittances, Log: options.Log,
+		Remittances: p.api.Remittances, TopUps: &topups.Service{DB: p.DB, Orders: start.Orders}, Log: options.Log,
 	}
 	if p.worker.DailyCloses, err = p.dailyCloses(ctx, options.Config.DayClose); err != nil {
 		return err

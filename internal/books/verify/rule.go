@@ -39,7 +39,7 @@ type sums struct {
 }
 
 var rules = slices.Concat(transactionRules, accountRules, sealRules, dayRules, orderRules, captureRules,
-	bookingRules, disputeRules,
+	creditRules, bookingRules, disputeRules,
 	holdingRules, channelRules, bankRules, feeRules, payeeRules, itemRules)
 
 // scope narrows what rules read. The zero scope is everything.

@@ -26,9 +26,19 @@ const (
 func (s *Service) AcceptPayment(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, request wire.NewPayment,
 ) (Ticket, error) {
-	payment, err := readPayment(actor, request, s.clock())
+	payment, err := s.applyForPayment(actor, once, request)
 	if err != nil {
 		return Ticket{}, err
+	}
+	return s.accept(ctx, payment)
+}
+
+func (s *Service) applyForPayment(
+	actor access.Actor, once *idempotency.Request, request wire.NewPayment,
+) (application, error) {
+	payment, err := readPayment(actor, request, s.clock())
+	if err != nil {
+		return application{}, err
 	}
 	parties := []party{{"to", payment.To, ledger.Destination}}
 	for n, split := range request.Splits {
@@ -37,25 +47,24 @@ func (s *Service) AcceptPayment(
 	if parties = append(parties, sourceParties(&payment)...); payment.From != "" {
 		parties = append(parties, party{"from", payment.From, ledger.Source})
 	}
-	return s.accept(ctx,
-		application{actor, once, payment, parties, func(_ context.Context, in *intake, o *Order) error {
-			if err := in.bindToMethod(o); err != nil {
-				return err
-			}
-			if err := in.checkParties(actor, o, parties); err != nil {
-				return err
-			}
-			if request.ExpiresIn == nil {
-				in.allowForTransfer(o)
-			}
-			if err := in.routePayment(o); err != nil {
-				return err
-			}
-			if err := in.takeFees(o); err != nil {
-				return err
-			}
-			return in.checkSources(o)
-		}})
+	return application{actor, once, payment, parties, func(_ context.Context, in *intake, o *Order) error {
+		if err := in.bindToMethod(o); err != nil {
+			return err
+		}
+		if err := in.checkParties(actor, o, parties); err != nil {
+			return err
+		}
+		if request.ExpiresIn == nil {
+			in.allowForTransfer(o)
+		}
+		if err := in.routePayment(o); err != nil {
+			return err
+		}
+		if err := in.takeFees(o); err != nil {
+			return err
+		}
+		return in.checkSources(o)
+	}}, nil
 }
 
 func readPayment(actor access.Actor, request wire.NewPayment, now time.Time) (Order, error) {
@@ -160,5 +169,5 @@ func (in *intake) checkParties(actor access.Actor, o *Order, parties []party) er
 				account.Type)
 		}
 	}
-	return nil
+	return in.checkCredit(o, parties)
 }

@@ -236,6 +236,8 @@ func (in *intake) admit(ctx context.Context, a application) (Ticket, error) {
 	cause, grace := "asked for by "+string(a.actor.Name), in.timing.SweepGrace
 	if a.actor.Approval != "" { // Only the sweeper will start it.
 		cause, grace = cause+", and approved in "+a.actor.Approval.String(), 0
+	} else if o.isTopUp() {
+		cause, grace = "its account is below its low balance", 0
 	}
 	err := in.open(ctx, o, cause, grace)
 	ticket := o.ticket()

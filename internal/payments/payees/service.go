@@ -156,6 +156,8 @@ func payingAccount(
 		return nil, refused
 	case account.Role != "":
 		return nil, problem.New(problem.Forbidden, "account %s belongs to a channel, and is never paid out", accountID)
+	case account.Credit:
+		return nil, account.RefusesWithdrawal()
 	case account.GrowsOnDebit():
 		return nil, problem.Invalid("account", "an %s account cannot be paid out", account.Type)
 	case account.Currency.IsUnit():
