@@ -133,6 +133,14 @@ func (d *decision) authorize(out Outcome) {
 	}
 }
 
+// honorForgottenAuthorization keeps a restored payment from expiring by the time that the backup has. Its caller may
+// have been told of the authorization since, and be about to ship.
+func (d *decision) honorForgottenAuthorization(out Outcome) {
+	if d.Status == Paying && d.CapturedOnRequest() && !d.WasAuthorized() && out.State == PhaseAuthorized {
+		d.Payment.ExpiresAt = d.now.Add(assumedLife)
+	}
+}
+
 // setDeadline makes the authorization's lapse the payment's expiry, so that one set of rules closes both.
 func (d *decision) setDeadline(lapse time.Time) {
 	if !lapse.IsZero() {

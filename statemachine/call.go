@@ -184,6 +184,7 @@ type caughtUp struct {
 }
 
 func (in caughtUp) applyTo(d *decision) error {
+	d.honorForgottenAuthorization(in.outcome)
 	d.planNextCall(d.DueAt, in.outcome.State)
 	return d.applyOutcome(in.outcome, in.by)
 }

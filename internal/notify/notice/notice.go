@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -31,6 +32,10 @@ func (k Kind) Notices(event wire.Event) (notices []Notice) {
 		values[field] = read[string](about[field])
 	}
 	values["detail"] = cmp.Or(read[string](read[subject](about["attention"])["detail"]), values["detail"])
+	// A payment that was captured in part is told of by what was taken, and not by what was authorized.
+	if captured := read[string](about["amount_captured"]); strings.Trim(captured, "0.") != "" {
+		values["amount"] = captured
+	}
 	if k.ForOperators() {
 		return []Notice{{Values: values}}
 	}

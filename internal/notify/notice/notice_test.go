@@ -134,3 +134,11 @@ func TestABadVariableIsRefused(t *testing.T) {
 		assert.ErrorContains(t, text.Check([]string{"amount"}), says, text)
 	}
 }
+
+func TestAPaymentIsToldOfByWhatWasCaptured(t *testing.T) {
+	t.Parallel()
+	payment := wire.Order{Kind: "payment", To: "b", Amount: "80.00", AmountCaptured: "50.00"}
+	assert.Equal(t, "50.00", noticesOf(t, "payment.paid", payment)[0].Values["amount"])
+	payment.AmountCaptured = "0.00"
+	assert.Equal(t, "80.00", noticesOf(t, "payment.canceled", payment)[0].Values["amount"])
+}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -124,7 +125,8 @@ func (c *chunk) inFlight(l line, order *orders.Order) bool {
 	if !early || !c.accountsFor(l, order) {
 		return false
 	}
-	if l.Amount != signed(order.Amount, l.Type) || c.run.Date > l.date.AddDays(carryDays) {
+	sent := cmp.Or(order.ChannelCapture(), order.ChannelAmount())
+	if l.Amount != signed(sent, l.Type) || c.run.Date > l.date.AddDays(carryDays) {
 		return false
 	}
 	if order.Status == sm.Paying {
