@@ -34,6 +34,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/notify"
+	"github.com/payloom/payloom/internal/payments/cashier"
 	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
@@ -81,6 +82,7 @@ type Server struct {
 	PayoutRuns  *payoutruns.Service
 	Plans       *plans.Service
 	Payees      *payees.Service
+	Cashier     *cashier.Service
 	Methods     *methods.Service
 
 	// Reserved is a pool that other requests cannot use up, and Callbacks works on it.
@@ -123,6 +125,7 @@ func (s *Server) Handler() (http.Handler, error) {
 	if len(endpoints) > 0 {
 		return nil, fmt.Errorf("endpoints %v are not in the OpenAPI file", slices.Sorted(maps.Keys(endpoints)))
 	}
+	s.routeCheckoutPage(router)
 	router.NotFoundHandler = s.refuse(problem.New(problem.NotFound, "there is no such route: /reference lists them"))
 	router.MethodNotAllowedHandler = s.refuse(
 		problem.New(problem.MethodNotAllowed, "the route does not take this method"))
@@ -192,7 +195,7 @@ func (s *Server) log(c *call, err error) {
 	switch {
 	case c.status == http.StatusInternalServerError || c.fault != nil:
 		level = zap.ErrorLevel
-	case c.status < http.StatusBadRequest && c.op.class == probeClass:
+	case c.status < http.StatusBadRequest && (c.op.class == probeClass || c.op.id == pollCheckout):
 		level = zap.DebugLevel
 	case errors.Is(err, errShed) && !s.shedLines.Allow(): // A flood must not fill the disk too. The metrics count all.
 		level = zap.DebugLevel

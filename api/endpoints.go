@@ -83,6 +83,7 @@ func (s *Server) endpoints() map[string]endpoint {
 	}
 	maps.Copy(all, s.bankEndpoints())
 	maps.Copy(all, s.payeeEndpoints())
+	maps.Copy(all, s.checkoutEndpoints())
 	maps.Copy(all, s.paymentMethodEndpoints())
 	maps.Copy(all, s.closingEndpoints())
 	maps.Copy(all, s.planEndpoints())

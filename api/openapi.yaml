@@ -503,6 +503,56 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/PaymentMethod"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/checkouts:
+    post:
+      operationId: createCheckout
+      tags: [Checkouts]
+      summary: Open a hosted page on which a buyer pays
+      description: Send the buyer to `url`. Its fields are checked as a payment's, and it is refused if no method fits.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/RequiredKey"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewCheckout"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/Checkout"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listCheckouts
+      tags: [Checkouts]
+      summary: List checkouts
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/CheckoutStatus"}}
+        - $ref: "#/components/parameters/Reference"
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Before"
+        - $ref: "#/components/parameters/Metadata"
+      responses:
+        "200": {$ref: "#/components/responses/Checkouts"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/checkouts/{id}:
+    get:
+      operationId: getCheckout
+      tags: [Checkouts]
+      summary: Read a checkout
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {$ref: "#/components/responses/Checkout"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/checkouts/{id}/expire:
+    post:
+      operationId: expireCheckout
+      tags: [Checkouts]
+      summary: End an open checkout now
+      description: Its attempts are canceled, and whatever one of them still takes is refunded.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {$ref: "#/components/requestBodies/Action"}
+      responses:
+        "200": {$ref: "#/components/responses/Checkout"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/refunds:
     post:
       operationId: createRefund
@@ -2446,6 +2496,7 @@ components:
     Problem: {description: What went wrong., content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
     Account: {description: The account., content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
     PaymentMethod: {description: The saved method., content: {application/json: {schema: {$ref: "#/components/schemas/PaymentMethod"}}}}
+    Checkout: {description: The checkout., content: {application/json: {schema: {$ref: "#/components/schemas/Checkout"}}}}
     Payee: {description: The payee., content: {application/json: {schema: {$ref: "#/components/schemas/Payee"}}}}
     Approval: {description: The proposal., content: {application/json: {schema: {$ref: "#/components/schemas/Approval"}}}}
     Backtest: {description: What the expression would have done., content: {application/json: {schema: {$ref: "#/components/schemas/Backtest"}}}}
@@ -2619,6 +2670,14 @@ components:
             allOf:
               - $ref: "#/components/schemas/Page"
               - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/ClosedDay"}}}}
+    Checkouts:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Checkout"}}}}
     PayoutRuns:
       description: One page.
       content:
@@ -3344,7 +3403,7 @@ components:
         metadata: {$ref: "#/components/schemas/Pairs"}
     Checkout:
       type: object
-      required: [id, status, url, amount, currency, to, return_url, payment, expires_at, metadata, version, created_at, updated_at]
+      required: [id, status, url, amount, currency, to, return_url, payment, attempts, expires_at, metadata, version, created_at, updated_at]
       properties:
         id: {$ref: "#/components/schemas/CheckoutID"}
         status: {$ref: "#/components/schemas/CheckoutStatus"}
@@ -3355,6 +3414,7 @@ components:
         return_url: {$ref: "#/components/schemas/ReturnURL"}
         owner: {$ref: "#/components/schemas/Name"}
         payment: {type: string, nullable: true, x-go-type: id.Order, x-go-type-skip-optional-pointer: false, description: "The payment that completed it."}
+        attempts: {type: array, items: {$ref: "#/components/schemas/OrderID"}, description: "The payments that its buyer has begun, oldest first."}
         expires_at: {$ref: "#/components/schemas/Time"}
         reference: {$ref: "#/components/schemas/Reference"}
         description: {$ref: "#/components/schemas/Description"}

@@ -34,6 +34,8 @@ const (
 	switchesAtOnce = 8
 	// An export lasts as long as its reader likes, so exports have room of their own.
 	exportsAtOnce = 16
+	// Anybody can ask for a checkout's page, so those requests have room of their own too.
+	buyersAtOnce = 256
 )
 
 type class uint8
@@ -47,6 +49,7 @@ const (
 	exportClass
 	uploadClass
 	switchClass
+	buyerClass
 	probeClass // never shed
 )
 
@@ -96,6 +99,7 @@ func newGates(capacity Capacity) map[class]*limits.Gate {
 		exportClass:   limits.NewGate(exportsAtOnce, exportsAtOnce),
 		uploadClass:   limits.NewGate(uploadsAtOnce, exportsAtOnce),
 		switchClass:   limits.NewGate(switchesAtOnce, switchesAtOnce),
+		buyerClass:    limits.NewGate(buyersAtOnce, floodLine),
 		otherClass:    limits.NewGate(capacity.Other, capacity.Other),
 	}
 }

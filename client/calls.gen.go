@@ -513,6 +513,78 @@ func (c *Client) ReopenBreak(ctx context.Context, id string, body Action, option
 	return reply, err
 }
 
+// ListCheckoutsParams is the query of [Client.ListCheckouts]. A zero field is left out.
+type ListCheckoutsParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor    string
+	Status    CheckoutStatus
+	Reference string
+	// Created at or after this time.
+	Since time.Time
+	// Created before this time.
+	Before time.Time
+	// Written `metadata[key]=value`. Every pair must match.
+	Metadata Pairs
+}
+
+func (p ListCheckoutsParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	set(query, "status", p.Status)
+	set(query, "reference", p.Reference)
+	setTime(query, "since", p.Since)
+	setTime(query, "before", p.Before)
+	setPairs(query, "metadata", p.Metadata)
+	return query
+}
+
+// ListCheckouts yields the objects of [Client.ListCheckoutsPage], and fetches each page when it is needed.
+func (c *Client) ListCheckouts(ctx context.Context, params ListCheckoutsParams) iter.Seq2[Checkout, error] {
+	return all(params.Cursor, func(cursor string) (Page[Checkout], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListCheckoutsPage(ctx, params)
+	})
+}
+
+// ListCheckoutsPage calls GET /v1/checkouts. List checkouts.
+func (c *Client) ListCheckoutsPage(ctx context.Context, params ListCheckoutsParams) (reply Page[Checkout], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/checkouts"), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// CreateCheckout calls POST /v1/checkouts. Open a hosted page on which a buyer pays.
+//
+// Send the buyer to `url`. Its fields are checked as a payment's, and it is refused if no method fits.
+func (c *Client) CreateCheckout(ctx context.Context, key IdempotencyKey, body NewCheckout, options ...Option) (reply Checkout, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/checkouts"), key: key, body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// GetCheckout calls GET /v1/checkouts/{id}. Read a checkout.
+func (c *Client) GetCheckout(ctx context.Context, id string) (reply Checkout, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/checkouts/{id}", "id", id), reply: &reply,
+	})
+	return reply, err
+}
+
+// ExpireCheckout calls POST /v1/checkouts/{id}/expire. End an open checkout now.
+//
+// Its attempts are canceled, and whatever one of them still takes is refunded.
+func (c *Client) ExpireCheckout(ctx context.Context, id string, body Action, options ...Option) (reply Checkout, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/checkouts/{id}/expire", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
 // ListClosesParams is the query of [Client.ListCloses]. A zero field is left out.
 type ListClosesParams struct {
 	Limit int

@@ -935,8 +935,11 @@ type ChannelStatement struct {
 // Checkout defines model for Checkout.
 type Checkout struct {
 	// Amount Major units, with the currency's own number of decimals.
-	Amount    Amount `json:"amount"`
-	CreatedAt Time   `json:"created_at"`
+	Amount Amount `json:"amount"`
+
+	// Attempts The payments that its buyer has begun, oldest first.
+	Attempts  []OrderID `json:"attempts"`
+	CreatedAt Time      `json:"created_at"`
 
 	// Currency Example: USD
 	Currency    Currency    `json:"currency"`

@@ -216,6 +216,7 @@ func (d *decision) applyPaymentTaken(out Outcome, by source) {
 func (d *decision) bookPayment(out Outcome, by source) {
 	d.Route.Phase = PhaseSucceeded
 	d.booked(out.Amount)
+	d.endIfLost()
 	if d.Status == Paying {
 		d.followCapture(out.Amount)
 	}

@@ -16,7 +16,7 @@ func Decide(order State, input Input, now time.Time) (State, []Effect, error) {
 		return order, nil, ErrQuarantined
 	}
 	d := decision{State: order.clone(), now: now}
-	if err := errors.Join(input.applyTo(&d), d.illegalMove); err != nil {
+	if err := errors.Join(d.contend(input), d.illegalMove); err != nil {
 		return order, nil, err
 	}
 	return d.State, slices.Concat(d.effects, d.followUps), nil

@@ -41,6 +41,9 @@ func (d *decision) failAsPayeeChanged() error {
 }
 
 func (d *decision) cancel(on grounds) error {
+	if d.lostCheckout() {
+		return d.giveUp(on, Cancel, d.causeOfLoss())
+	}
 	if d.CancelRequested {
 		return d.giveUp(on, Cancel, "canceled on request")
 	}

@@ -121,6 +121,7 @@ type Conditions struct {
 	Restoring      bool // a restore of the database is in progress
 	PossibleRepeat bool // it was asked for during a restore, and nobody has released it
 	Remittance     Remittance
+	Checkout       Standing
 	NotBefore      time.Time // its channel wants time between two refunds of one payment
 }
 
@@ -166,7 +167,7 @@ func (s State) expiredAt(moment time.Time) bool {
 
 // closingAt reports whether, at that moment, the order is to be called off rather than carried on.
 func (s State) closingAt(moment time.Time) bool {
-	if s.Payment != nil && s.Payment.DuplicateOf != "" {
+	if s.Payment != nil && (s.Payment.DuplicateOf != "" || s.FailureCode == Duplicate) {
 		return s.BookedAt == nil
 	}
 	return s.keepsAuthorization() ||

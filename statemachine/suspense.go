@@ -39,6 +39,8 @@ func (in AcceptanceApproved) applyTo(d *decision) error {
 		return err
 	}
 	switch {
+	case d.lostCheckout():
+		return invalid("its checkout is paid by another payment or has expired, so it cannot be accepted: refund it")
 	case d.FailureCode != AmountMismatch:
 		return invalid("the payment had ended before it was taken, so it cannot be accepted: refund it")
 	case d.Moved.Currency != d.Amount.Currency:

@@ -59,6 +59,7 @@ type Worker struct {
 	TopUps        *topups.Service
 
 	MailInvitations func(context.Context) error
+	ExpireCheckouts func(context.Context) error
 
 	tasks atomic.Pointer[poller] // nil unless it runs
 
@@ -106,6 +107,7 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	chores.Go(func() { w.every(ctx, tick, "sweep payout runs", w.Starter.SweepPayoutRuns) })
 	chores.Go(func() { w.every(ctx, tick, "poll checkouts", w.Starter.PollCheckouts) })
 	chores.Go(func() { w.every(ctx, tick, "sweep payment methods", w.Starter.Methods.Sweep) })
+	chores.Go(func() { w.every(ctx, tick, "expire checkouts", w.ExpireCheckouts) })
 	chores.Go(func() { w.every(ctx, tick, "expire holds", w.expireHolds) })
 	chores.Go(func() { w.every(ctx, tick, "expire credit", w.expireCredit) })
 	chores.Go(func() { w.every(ctx, tick, "top up accounts", w.topUp) })

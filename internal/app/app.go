@@ -228,6 +228,9 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	if p.worker.DailyCloses, err = p.dailyCloses(ctx, options.Config.DayClose); err != nil {
 		return err
 	}
+	if err := p.wireCheckouts(ctx, options); err != nil {
+		return err
+	}
 	if err := p.wireOperations(options); err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ type File struct {
 
 	Notifications Notifications `yaml:"notifications"`
 	Console       Console       `yaml:"console"`
+	Checkout      Checkout      `yaml:"checkout"`
 }
 
 // Unit is something other than money that accounts can count.

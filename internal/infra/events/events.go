@@ -23,7 +23,7 @@ type Type string
 // Subject is an object that events tell of, in the form that replies give it.
 type Subject interface {
 	wire.Account | wire.Approval | wire.Payee | wire.DayClose | wire.Hold | wire.Order |
-		wire.FeePlan | wire.SettlementPlan | wire.PaymentMethod |
+		wire.FeePlan | wire.SettlementPlan | wire.Checkout | wire.PaymentMethod |
 		wire.Dispute | wire.Break | wire.Reconciliation | wire.Remittance | wire.PayoutRun
 }
 

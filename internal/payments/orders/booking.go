@@ -44,13 +44,13 @@ func (o *Order) system() access.Actor {
 
 // change wraps postings as one of the order's transactions. The ledger takes each type once an order.
 func (o *Order) change(as wire.TransactionType, postings []ledger.Posting) ledger.Change {
-	actor := o.system()
+	actor, reference := o.system(), o.Reference
 	if as == wire.TransactionType(o.Kind) { // The rest are nobody's wish.
-		actor = actor.For(o.Actor)
+		actor, reference = actor.For(o.Actor), cmp.Or(reference, o.prize)
 	}
 	return ledger.Change{Actor: actor, Post: &ledger.Draft{
 		ID: id.New[id.Transaction](), Type: as, Order: o.ID, Postings: postings,
-		Notes: validate.Notes{Reference: o.Reference, Description: o.Description},
+		Notes: validate.Notes{Reference: reference, Description: o.Description},
 	}}
 }
 

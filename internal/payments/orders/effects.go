@@ -83,6 +83,8 @@ func (u *unitOfWork) perform(ctx context.Context, o *Order, effect sm.Effect) er
 		return u.applyClaims(ctx, o, e)
 	case sm.TrackDuplicate:
 		return u.trackDuplicate(ctx, o, e)
+	case sm.WinCheckout:
+		u.winCheckout(o)
 	case sm.DecideNext:
 		return u.decide(ctx, o, e.Input)
 	default:

@@ -133,7 +133,7 @@ type intake struct {
 	methods  methods.Set
 }
 
-// reference is what only one order that has not failed may have.
+// reference is what only one order that has not failed may have. An open checkout keeps one for its payment.
 type reference struct {
 	Tenant id.Tenant
 	Kind   sm.Kind
@@ -215,7 +215,11 @@ func (in *intake) queueReferences(batch *pgx.Batch, wanted []reference) {
 	query := batch.Queue(`
 		SELECT wanted.* FROM unnest($1::text[], $2::text[], $3::text[]) AS wanted (tenant, kind, value), LATERAL (
 			SELECT FROM orders WHERE tenant = wanted.tenant AND reference = wanted.value
-				AND (kind = wanted.kind AND status NOT IN ('failed', 'canceled')) IS TRUE LIMIT 1) taken`,
+				AND (kind = wanted.kind AND status NOT IN ('failed', 'canceled')) IS TRUE
+			UNION ALL
+			SELECT FROM checkouts WHERE wanted.kind = 'payment' AND tenant = wanted.tenant AND reference = wanted.value
+				AND (status = 'open') IS TRUE
+			LIMIT 1) taken`,
 		postgres.Arrays(wanted, func(r reference) []any { return []any{&r.Tenant, &r.Kind, &r.Value} })...)
 	postgres.Each(query, pgx.RowToStructByPos[reference], func(taken reference) { in.inUse[taken] = true })
 }

@@ -67,7 +67,9 @@ type Order struct {
 	driver  driver
 	calling bool   // the step has begun a call to its channel
 	payment *Order // a refund's
-	unread  []message
+	// prize is the reference that an attempt gets if it wins its checkout.
+	prize  string
+	unread []message
 }
 
 var prefixes = map[sm.Kind]string{sm.Payment: "pay", sm.Refund: "ref", sm.Transfer: "trf", sm.Payout: "out"}

@@ -123,6 +123,9 @@ func (s *Service) stepIn(
 	}
 	u := s.newUnitOfWork(tx)
 	u.locked = locked
+	if err := u.lockCheckouts(ctx, locked...); err != nil {
+		return nil, err
+	}
 	if err := u.giveTurns(ctx, locked, do); err != nil {
 		return nil, err
 	}

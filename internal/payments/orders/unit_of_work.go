@@ -36,6 +36,7 @@ type unitOfWork struct {
 	screenings   map[id.Tenant]Screening
 	claimsLifted map[*Order]bool // payments whose payees have money again
 	disputes     map[id.Dispute]*Dispute
+	contests     map[id.Checkout]*contest
 	calls        []channelCall
 	remitted     []id.Order
 	refundOpened *Order // from suspense
@@ -79,6 +80,9 @@ func (s *Service) newUnitOfWork(tx pgx.Tx) *unitOfWork {
 
 // decide is the one way to change a stored order.
 func (u *unitOfWork) decide(ctx context.Context, o *Order, input sm.Input) error {
+	if err := u.readStanding(ctx, o); err != nil {
+		return err
+	}
 	before := o.State
 	effects, err := u.advance(o, input)
 	if err != nil {
