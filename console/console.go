@@ -27,6 +27,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/events"
 	"github.com/payloom/payloom/internal/infra/limits"
 	"github.com/payloom/payloom/internal/notify"
+	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/payoutruns"
@@ -98,6 +99,7 @@ type Console struct {
 	Remittances *remittance.Service
 	PayoutRuns  *payoutruns.Service
 	Payees      *payees.Service
+	Methods     *methods.Service
 	Plans       *plans.Service
 	Channels    func(id.Tenant) []string
 	IsBank      func(tenant id.Tenant, channel string) bool

@@ -19,7 +19,7 @@ var places = map[string]string{
 	"run": "/payout-runs/",
 	"dlv": "/deliveries/", "evt": "/events/", "whe": "/webhooks?destination=", "req": "/search?q=",
 	"fpl": "/fee-plans/", "spl": "/settlement-plans/",
-	"pye": "/payees/",
+	"pye": "/payees/", "pmt": "/payment-methods/",
 }
 
 var adminPlaces = map[string]string{

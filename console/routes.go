@@ -47,6 +47,10 @@ func (c *Console) routes() []route {
 			"cancel": {operator, c.cancel},
 			"refund": {operator, c.proposeRefund}, "fail": {operator, c.proposeFailure},
 		}},
+		{"/payment-methods", "/payment-methods", viewer, c.paymentMethods, nil},
+		{"/payment-methods/{id}", "/payment-methods", viewer, c.paymentMethod, actions{
+			"remove": {operator, c.removePaymentMethod},
+		}},
 		{"/disputes", "/disputes", viewer, c.disputes, nil},
 		{"/disputes/{id}", "/disputes", viewer, c.dispute, nil},
 		{"/accounts", "/accounts", viewer, c.accounts, nil},

@@ -72,6 +72,7 @@ func (s *system) oneOfEach() exhibits {
 		require.NotEmpty(s.t, all, collection)
 		shown.ids[collection] = all[0]
 	}
+	shown.ids["payment-methods"] = s.saveMethod().ID.String()
 	shown.ids["payees"] = s.addPayee(transfer.To).ID.String()
 	remittance, _ := s.oneRemittance()
 	shown.ids["remittances"] = remittance.ID.String()

@@ -28,7 +28,7 @@ var consolePages = []string{
 	"/disputes/dsp",
 	"/payout-items/out", "/seller-statements/acc",
 	"/accounts", "/accounts/acc", "/holds", "/holds/hld", "/transactions/txn", "/reviews", "/decisions/dec", "/stuck",
-	"/approvals", "/approvals/apr", "/payees", "/payees/pye",
+	"/approvals", "/approvals/apr", "/payees", "/payees/pye", "/payment-methods",
 	"/reconciliation", "/runs", "/runs/rec", "/statements", "/statements/stm", "/breaks", "/breaks/brk", "/order-check",
 	"/in-transit", "/remittances", "/remittances/rmt", "/trial-balance", "/days", "/days/date", "/closes/cls",
 	"/payout-runs", "/payout-runs/run", "/payout-preview/spl",

@@ -138,6 +138,7 @@ func (w *loneWalk) soundRequests() map[string][]attempt {
 		},
 	}
 	sound["POST /v1/fee-plans"] = bodies(wire.NewFeePlan{Name: "Mine", Currency: "USD", To: w.revenueAccount()})
+	sound["POST /v1/payment-methods"] = bodies(w.newMethod("succeed"))
 	sound["POST /v1/settlement-plans"] = bodies(`{"name": "Mine"}`)
 	sound["POST /v1/plan-backtests"] = bodies(`{"fee": {"percent": "1"}, "currency": "USD"}`)
 	sound["PATCH /v1/accounts/{id}"] = append(sound["PATCH /v1/accounts/{id}"],

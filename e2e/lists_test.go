@@ -59,6 +59,8 @@ func (s *system) filterable() (objects map[string]fmt.Stringer, filters map[stri
 	)
 	objects = map[string]fmt.Stringer{
 		"/v1/accounts": ada, "/v1/payments": payment.ID, "/v1/refunds": refund.ID, "/v1/transfers": transfer.ID,
+		"/v1/payment-methods": s.saveMethod().ID,
+
 		"/v1/payees": s.addPayee(ada).ID,
 		"/v1/holds":  held.ID, "/v1/orders": refund.ID,
 		"/v1/closes":  s.closeThrough(s.day.AddDays(-1)).ID,
@@ -99,6 +101,9 @@ func (s *system) filterable() (objects map[string]fmt.Stringer, filters map[stri
 			account, owner, currency, channel,
 			{"status", "lost", "open"},
 			{"payment", dispute.Payment.String(), payment.ID.String()},
+		},
+		"/v1/payment-methods": {
+			owner, channel, metadata, {"status", "active", "removed"},
 		},
 		"/v1/payees":       {account, channel, metadata, {"status", "active", "blocked"}},
 		"/v1/closes":       {metadata, {"status", "completed", "failed"}},

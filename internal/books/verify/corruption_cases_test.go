@@ -10,7 +10,20 @@ const debtorsPayee = `
 	INSERT INTO payees (id, tenant, account_id, status, channel, masked, changed_at, created_at, updated_at)
 	VALUES ('pye_1', 'default', '{debtor}', 'removed', 'market', jsonb_build_object(), now(), now(), now());`
 
+// adasMethod has a payment name a saved method of its owner, at another channel.
+const adasMethod = `
+	INSERT INTO payment_methods (id, tenant, owner, channel, status, created_at, updated_at)
+	VALUES ('pmt_1', 'default', 'ada', 'elsewhere', 'removed', now(), now());
+	UPDATE orders SET payment_method_id = 'pmt_1', owner = 'ada' WHERE id = '{paying payment}';`
+
 var corruptions = []corruption{
+	{"payment_method", "{paying payment}", "saved at elsewhere", adasMethod},
+	{"payment_method", "{paying payment}", "does not exist", adasMethod + `DELETE FROM payment_methods`},
+	{"payment_method", "{paying payment}", "another owner", adasMethod + `UPDATE payment_methods SET owner = 'bob'`},
+	{
+		"payment_method", "{paying payment}", "not saved by it",
+		adasMethod + `UPDATE orders SET save_method = true WHERE id = '{paying payment}'`,
+	},
 	{"payout_payee", "{payout}", "does not exist", `UPDATE orders SET payee_id = 'pye_1' WHERE id = '{payout}'`},
 	{
 		"payout_payee", "{payout}", "belongs to {lender}",

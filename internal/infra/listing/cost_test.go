@@ -21,6 +21,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/events"
 	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/notify"
+	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
 	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/risk"
@@ -85,6 +86,7 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 		"breaks": of(breaks.NewService(b.DB).List), "events": of(events.NewFeed(b.DB, ledger.AsPosted).List),
 		"audit": of(audit.NewLog(b.DB).List), "risk events": of(risks.ListEvents), "decisions": of(risks.ListDecisions),
 		"payees":       of(payees.NewService(b.DB, ordertest.Routes{}, b.Keyring, 0, b.Now).List),
+		"methods":      of(methods.NewService(b.DB, nil, b.Keyring, b.Now).List),
 		"list entries": of(risks.ListEntries),
 		"deliveries":   ofNotify(notifications.ListDeliveries, notify.Filter{}),
 		"attempts":     ofNotify(notifications.ListAttempts, notify.Filter{}),
@@ -122,6 +124,8 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 	few("payees", filters{
 		"account": byParty["account"], "status": {Status: "blocked"}, "channel": byRoute["channel"],
 	})
+	one("methods", filters{"metadata": byNotes["metadata"], "owner": byParty["owner"]})
+	few("methods", filters{"status": {Status: "pending"}, "channel": byRoute["channel"]})
 	one("breaks", byOrder)
 	few("breaks", filters{"status": {Status: "resolved"}, "kind": {Kind: "duplicate"}, "channel": {Channel: "bank"}})
 	few("events", filters{"type": {Type: "payment.failed"}})

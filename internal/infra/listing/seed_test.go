@@ -81,6 +81,10 @@ var seeds = map[string]columns{
 		"id": idOf("pye"), "account_id": account, "status": rare("blocked", "active"), "channel": channel,
 		"destination": "suffix", "metadata": metadata,
 	},
+	"payment_methods": {
+		"id": idOf("pmt"), "owner": "'owner' || n", "status": rare("pending", "removed"), "channel": channel,
+		"metadata": metadata,
+	},
 	"approvals": {"id": idOf("apr"), "kind": "'transfer'", "status": "'expired'"},
 	"deliveries": {
 		"id": idOf("dlv"), "type": rare("payment.failed", "transaction.posted"), "status": rare("pending", "dead"),

@@ -23,6 +23,8 @@ type facts struct {
 	Currency     money.Currency `json:"currency"`
 	Channel      string         `json:"channel,omitempty"`
 	Method       string         `json:"method,omitempty"`
+	Owner        string         `json:"owner,omitempty"`
+	SavedMethod  string         `json:"payment_method,omitempty"`
 	BusinessLine string         `json:"business_line,omitempty"`
 	Reference    string         `json:"reference,omitempty"`
 	Description  string         `json:"description,omitempty"`
@@ -132,6 +134,9 @@ func declareVariables() map[string]variable {
 			maps.Copy(context, f.Context)
 			return context
 		}},
+
+		"owner":          {cel.StringType, func(f *facts) any { return f.Owner }},
+		"payment_method": {cel.StringType, func(f *facts) any { return f.SavedMethod }},
 
 		"payee.id":           {cel.StringType, func(f *facts) any { return f.Payee.ID.String() }},
 		"payee.age":          {cel.DurationType, func(f *facts) any { return f.Now.Sub(f.Payee.CreatedAt) }},

@@ -176,7 +176,7 @@ func factsOf(o *orders.Order, accounts ledger.Profiles, now time.Time) *facts {
 	}
 	return &facts{
 		Kind: string(o.Kind), AmountMinor: o.Amount.Minor, Currency: o.Amount.Currency, Channel: o.Channel(),
-		Method:       o.Method,
+		Method: o.Method, Owner: o.Owner, SavedMethod: o.ChargedMethod().String(),
 		BusinessLine: o.BusinessLine, Reference: o.Reference, Description: o.Description, Metadata: o.Metadata,
 		Context: o.Context,
 		Account: partyOf(accounts[account]), Counterparty: partyOf(accounts[counterparty]), Now: now,

@@ -3,6 +3,7 @@ package risk
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/payloom/payloom/internal/base/wire"
@@ -36,7 +37,7 @@ func (p *policy) lookUp(e *expression, seen *facts) {
 	}
 }
 
-// checkBlockList looks for the context, and for every account that is named and its owner.
+// checkBlockList looks for the context, for a payment's buyer, and for every account that is named and its owner.
 func (d *decision) checkBlockList(p *policy, accounts ...*ledger.Profile) {
 	if !p.blocks {
 		return
@@ -54,6 +55,9 @@ func (d *decision) checkBlockList(p *policy, accounts ...*ledger.Profile) {
 	for _, account := range accounts {
 		check(wire.RiskDimensionAccount, account.ID.String())
 		check(wire.RiskDimensionOwner, account.Owner)
+	}
+	if !slices.ContainsFunc(accounts, func(account *ledger.Profile) bool { return account.Owner == d.seen.Owner }) {
+		check(wire.RiskDimensionOwner, d.seen.Owner)
 	}
 	for _, by := range contextDimensions {
 		check(by, d.seen.valueOf(by))

@@ -44,7 +44,7 @@ var homes = map[string]home{
 	"brk": {table: "breaks"}, "rec": {table: "reconciliations"}, "stm": {table: "statements"}, "cls": {table: "closes"},
 	"apr": {table: "approvals"}, "dec": {table: "risk_decisions"}, "evt": {table: "events"},
 	"rmt": {table: "remittances"}, "run": {table: "payout_runs"}, "pye": {table: "payees"},
-	"fpl": {table: "fee_plans"}, "spl": {table: "settlement_plans"},
+	"fpl": {table: "fee_plans"}, "spl": {table: "settlement_plans"}, "pmt": {table: "payment_methods"},
 	"dlv": {table: "deliveries"}, "whe": {table: "destinations"},
 	"att": {table: "delivery_attempts", shown: "delivery"},
 	"rul": {table: "risk_rules", scope: wire.ScopeAdmin}, "aud": {table: "audit_log", scope: wire.ScopeAdmin},
