@@ -34,7 +34,7 @@ func (s State) maySend(now time.Time) obstacle {
 		return paymentDisputed
 	case s.Outgoing() && s.Conditions.Frozen:
 		return accountFrozen
-	case s.Outgoing() && (s.Conditions.Restoring || s.Conditions.PossibleRepeat):
+	case s.Unattended() && (s.Conditions.Restoring || s.Conditions.PossibleRepeat):
 		return heldByRestore
 	case s.Conditions.PayeeChanged:
 		return payeeChanged

@@ -24,6 +24,10 @@ type (
 	}
 )
 
+// Unattended reports whether a send moves the order's money with no act of the other party. Nobody would then notice
+// that it repeats one which a restore has forgotten.
+func (s State) Unattended() bool { return s.Outgoing() || s.ChargesSavedMethod }
+
 // keepMethod follows an outcome, whose effects begin at that position. It goes before them, so that the event of the
 // payment's success shows the method.
 func (d *decision) keepMethod(out Outcome, by source, position int) {

@@ -36,6 +36,8 @@ type State struct {
 
 	// AwaitsToken marks a payment that is to save its method, until its channel has given the token.
 	AwaitsToken bool
+	// ChargesSavedMethod marks a payment that is taken with no buyer present.
+	ChargesSavedMethod bool
 
 	// Moved is what really changed hands, whatever the status says.
 	Moved      money.Money

@@ -109,6 +109,9 @@ func obstructed(w *world, in Input) []event {
 	if w.order.Outgoing() {
 		all = append(all, Conditions{Frozen: true}, Conditions{PossibleRepeat: true})
 	}
+	if w.order.ChargesSavedMethod {
+		all = append(all, Conditions{MethodRemoved: true}, Conditions{PossibleRepeat: true})
+	}
 	if w.order.Kind == Payout {
 		all = append(all, Conditions{PayeeChanged: true})
 	}

@@ -181,7 +181,7 @@ func (w *world) checkLeaving() {
 	o := w.order
 	switch c := o.Conditions; {
 	case c.Paused, c.Disputed, c.PayeeChanged, o.Outgoing() && (c.Frozen || c.Restoring || c.PossibleRepeat),
-		w.now.Before(c.NotBefore):
+		c.MethodRemoved, o.ChargesSavedMethod && (c.Restoring || c.PossibleRepeat), w.now.Before(c.NotBefore):
 		w.fail("it left in spite of %+v", c)
 	case o.Status != Paying || o.CancelRequested || o.expiredAt(w.now):
 		w.fail("it left although it is %s, canceled or expired", o.Status)

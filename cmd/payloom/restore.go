@@ -22,7 +22,7 @@ import (
 
 type restoreCommand struct {
 	Check   restoreCheck   `cmd:"" help:"Ask the channels what the backup has missed, and list what is in the way. Exits 0 once it is safe to resume."`
-	Release restoreRelease `cmd:"" help:"Let refunds and payouts that a restore holds go out, once you know that they have not been paid."`
+	Release restoreRelease `cmd:"" help:"Let orders that a restore holds go out, once you know that they have not been paid."`
 	Resume  restoreResume  `cmd:"" help:"Let money go out again, if that is safe."`
 	Begin   restoreBegin   `cmd:"" help:"Treat the database as restored although Payloom has not noticed it, or date its backup earlier."`
 }
@@ -117,7 +117,7 @@ func heldOrders(ctx context.Context, service *restore.Service) ([]string, error)
 type restoreRelease struct {
 	restoreFlags
 	Reason string     `required:"" env:"-" help:"How you know that they have not been paid. It goes into the audit log."`
-	Orders []id.Order `arg:"" name:"order" help:"The IDs of up to 10,000 refunds and payouts."`
+	Orders []id.Order `arg:"" name:"order" help:"The IDs of up to 10,000 refunds, payouts and charges of saved methods."`
 }
 
 const mostReleased = 10_000

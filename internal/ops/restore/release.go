@@ -14,7 +14,8 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
-// HeldOrder is a refund or payout that may have been paid already, and that no channel can be asked about.
+// HeldOrder is a refund, a payout or the charge of a saved method that may have been paid already, and that no channel
+// can be asked about.
 type HeldOrder struct {
 	ID        id.Order       `json:"id"`
 	Tenant    id.Tenant      `json:"-"`

@@ -96,6 +96,7 @@ func scanOrder(scanned pgx.CollectableRow) (*Order, error) {
 	switch o.Kind {
 	case sm.Payment:
 		o.Payment, o.AwaitsToken = &r.paymentDetails, o.SaveMethod && o.PaymentMethod == ""
+		o.ChargesSavedMethod = o.ChargedMethod() != ""
 		o.Payment.ExpiresAt, o.Payment.Escrowed = wire.OrZero(r.expiresAt), escrowedPayees(o.Shares)
 	case sm.Refund:
 		o.Refund = &r.refundDetails

@@ -29,7 +29,7 @@ func readBuyer(in *validate.Checker, o *Order, request wire.NewPayment) {
 	o.Owner = in.Text("owner", request.Owner, validate.MaxName)
 	o.ReturnURL = in.ReturnURL("return_url", request.ReturnURL)
 	o.SaveMethod, o.AwaitsToken, o.PaymentMethod = request.SaveMethod, request.SaveMethod, request.PaymentMethod
-	if o.PaymentMethod != "" {
+	if o.ChargesSavedMethod = o.PaymentMethod != ""; o.ChargesSavedMethod {
 		in.ID("payment_method", o.PaymentMethod)
 	}
 	switch {

@@ -63,7 +63,7 @@ func queueInserts(batch *pgx.Batch, opened []opening) {
 		for _, account := range o.Parties() {
 			parties, named = append(parties, account.String()), append(named, o.ID.String())
 		}
-		if o.Outgoing() && o.Route != nil {
+		if o.Unattended() && o.Route != nil {
 			leaving = append(leaving, o.ID.String())
 		}
 	}
