@@ -96,7 +96,7 @@ func (a *Orders) atChannel(
 
 func (a *Orders) call(operation provider.Operation) provider.Call {
 	return func(ctx context.Context, order provider.Instruction) (provider.Outcome, error) {
-		if operation == provider.Send && (order.Kind != sm.Payment || order.TopUp) {
+		if operation == provider.Send && (order.Kind != sm.Payment || order.Saved != nil) {
 			if err := a.BeforeOutflow(ctx); err != nil {
 				return provider.Outcome{}, fmt.Errorf("%w: %w", provider.ErrNotSent, err)
 			}

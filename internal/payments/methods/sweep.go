@@ -110,7 +110,7 @@ func (s *Service) ask(ctx context.Context, call channelCall, m *Method) (provide
 	defer cancel()
 	out, err := call(ctx, asked)
 	if err == nil {
-		out, err = checked(out)
+		out, err = provider.CheckMethod(out)
 	}
 	if err != nil {
 		return unknown, err
@@ -123,20 +123,4 @@ func (m *Method) asSetup() provider.MethodSetup {
 		Channel: m.Channel, ID: m.ID, Method: m.setup.method, Currency: m.setup.currency, Options: m.setup.options,
 		ReturnURL: m.setup.returnURL, CreatedAt: m.createdAt, ChannelRef: m.setup.ref,
 	}
-}
-
-// checked returns the outcome fit to store, or an error if it cannot be acted on.
-func checked(out provider.MethodOutcome) (provider.MethodOutcome, error) {
-	state := out.State
-	if state == provider.Succeeded {
-		if wire.OrZero(out.Saved).Token == "" {
-			return out, errors.New("the channel has saved a method, and gives no token")
-		}
-		state = provider.Pending // An order's success would need an amount.
-	}
-	fit, err := provider.Check(provider.Outcome{
-		State: state, ChannelRef: out.ChannelRef, NextAction: out.NextAction, Reason: out.Reason,
-	})
-	out.ChannelRef, out.Reason = fit.ChannelRef, fit.Reason
-	return out, err
 }
