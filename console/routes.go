@@ -57,7 +57,7 @@ func (c *Console) routes() []route {
 		{"/accounts/{id}", "/accounts", viewer, c.account, actions{
 			"freeze": {operator, c.freeze}, "unfreeze": {operator, c.unfreeze},
 			"adjust": {operator, c.proposeAdjustment}, "overdraft": {operator, c.proposeOverdraft},
-			"plans": {operator, proposeAccountPlans},
+			"plans": {operator, proposeAccountPlans}, "stop-top-ups": {operator, c.stopTopUps},
 		}},
 		{"/fee-plans", "/fee-plans", viewer, c.feePlans, actions{"add": {operator, proposeFeePlan}}},
 		{"/fee-plans/{id}", "/fee-plans", viewer, c.feePlan, actions{"change": {operator, proposeFeePlan}}},

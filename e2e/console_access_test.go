@@ -139,7 +139,7 @@ func TestTheConsoleEnforcesRolesAndTenants(t *testing.T) {
 		{"operator", orderPage(payment), "retry cancel refund fail"},
 		{"operator", orderPage(c.reviewed), "approve reject"},
 		{"operator", "/console/reviews", "approve reject"},
-		{"operator", page("accounts", payment.To), "freeze unfreeze adjust overdraft plans"},
+		{"operator", page("accounts", payment.To), "freeze unfreeze adjust overdraft plans stop-top-ups"},
 		{"operator", page("approvals", c.proposal.ID), "withdraw"},
 		{"approver", page("approvals", c.proposal.ID), "approve reject"},
 		{"operator", "/console/reconciliation", "upload download"},
