@@ -102,6 +102,11 @@ type Subject struct {
 	Impostor channels.Channel
 	// NoPayouts marks settings with which the provider makes none. A clause is skipped from its first payout on.
 	NoPayouts bool
+	// NoLookup marks a provider that cannot look for our number. A payment whose answer was lost is absent, as it
+	// can move no money until it has a reference, and a refund or a payout is asked about by sending it again.
+	NoLookup bool
+	// NoCancel marks a provider at which a payment is closed by never capturing it, so its buyer can still approve it.
+	NoCancel bool
 }
 
 // Open returns a new subject, whose provider sends its callbacks to the URL.

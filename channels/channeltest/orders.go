@@ -10,6 +10,7 @@ import (
 
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/internal/payments/provider"
+	sm "github.com/payloom/payloom/statemachine"
 )
 
 var refusals = []provider.State{provider.Failed, provider.Closed}
@@ -75,8 +76,12 @@ func closeBeforePaying(f *fixture) {
 		require.NoError(f.t, err)
 		assert.Equal(f.t, provider.Closed, closed.State)
 	}
-	assert.False(f.t, f.Provider.Pay(payment))
-	assert.Equal(f.t, provider.Closed, f.verdict(payment).State)
+	if paid := f.Provider.Pay(payment); f.NoCancel {
+		assert.Equal(f.t, provider.Closed, f.close(payment).State)
+	} else {
+		assert.False(f.t, paid)
+		assert.Equal(f.t, provider.Closed, f.verdict(payment).State)
+	}
 	f.assertMovements()
 }
 
@@ -128,6 +133,16 @@ func timeoutIsUnknown(f *fixture) {
 		require.Error(f.t, err)
 		f.Provider.Intercept(nil)
 
+		outgoing := order.Kind != sm.Payment
+		order.Unanswered, order.MayRepeat = outgoing, outgoing
+		if f.NoLookup {
+			asked, err := f.Channel.Query(f.t.Context(), order)
+			require.NoError(f.t, err)
+			require.Equal(f.t, outgoing, asked.State != provider.Absent, "it is %s", asked.State)
+			if order.ChannelRef = asked.ChannelRef; !outgoing {
+				f.send(&order)
+			}
+		}
 		found := f.verdict(order)
 		f.requireMoved(found, order.Amount.Minor)
 		order.ChannelRef = found.ChannelRef
@@ -167,6 +182,9 @@ func nonsense() map[string]Interceptor {
 
 func nonsenseIsUnknown(f *fixture) {
 	payment := f.newPayment(Wait)
+	if f.NoLookup {
+		f.send(&payment)
+	}
 	for name, answer := range nonsense() {
 		f.Provider.Intercept(answer)
 		for operation, call := range map[provider.Operation]provider.Call{

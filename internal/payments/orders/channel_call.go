@@ -134,6 +134,9 @@ func (u *unitOfWork) recordCall(o *Order, call sm.CallChannel) {
 		CallChannel: call, order: o.ID, driver: o.driver, instruction: asSent.instruction(), destination: o.Destination,
 		method: o.ChargedMethod(),
 	}
+	if call.Operation == sm.Query {
+		begun.instruction.Unanswered, begun.instruction.MayRepeat = o.SendUnanswered(), o.MayRepeatSend(call.StartedAt)
+	}
 	o.calling, u.calls, u.begun = true, append(u.calls, begun), append(u.begun, begun)
 }
 

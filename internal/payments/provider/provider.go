@@ -13,7 +13,7 @@ import (
 )
 
 // Instruction is an order as its channel sees it.
-// Only ChannelRef, Acknowledged, Authorized, Capture and Booked change from one send to the next.
+// From one call to the next, only its reference and what has come of earlier calls change.
 type Instruction struct {
 	Channel     string
 	Kind        sm.Kind
@@ -43,6 +43,11 @@ type Instruction struct {
 	ChannelRef string
 	// Acknowledged means that the order has been answered as pending, so its buyer may have a way to pay.
 	Acknowledged bool
+	// Unanswered means that a send of a refund or a payout may have reached the channel, which has given no reference.
+	// A channel that cannot look for our number must then never say that the order is absent.
+	Unanswered bool
+	// MayRepeat lets the query of such an order ask by sending it again, under the same key: nothing holds it back.
+	MayRepeat bool
 	// Booked means that the channel has reported the order's success before, and that it is on our books.
 	Booked  bool
 	Payment *Instruction // that a refund gives back, with the amount that was taken
