@@ -3855,7 +3855,7 @@ components:
         data: {type: array, maxItems: 5000, items: {$ref: "#/components/schemas/TimelineItem"}}
         has_more: {type: boolean, description: Whether the oldest items were left out to keep to the limit.}
 
-    StatementFormat: {type: string, enum: [csv, xlsx, camt052, camt053, camt054, mt940, bai2, ofx, pain002, nacha, stripe, alipay, wechatpay]}
+    StatementFormat: {type: string, enum: [csv, xlsx, camt052, camt053, camt054, mt940, bai2, ofx, pain002, nacha, stripe, paypal, alipay, wechatpay]}
     StatementSource: {type: string, enum: [upload, download]}
     StatementFile:
       type: object

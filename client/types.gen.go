@@ -419,6 +419,7 @@ const (
 	StatementFormatNacha     StatementFormat = "nacha"
 	StatementFormatOfx       StatementFormat = "ofx"
 	StatementFormatPain002   StatementFormat = "pain002"
+	StatementFormatPaypal    StatementFormat = "paypal"
 	StatementFormatStripe    StatementFormat = "stripe"
 	StatementFormatWechatpay StatementFormat = "wechatpay"
 	StatementFormatXlsx      StatementFormat = "xlsx"

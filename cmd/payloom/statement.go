@@ -25,7 +25,7 @@ type statementCommand struct {
 
 type statementRead struct {
 	File    string           `arg:"" type:"existingfile" help:"The statement file."`
-	Format  statement.Format `placeholder:"F" help:"One of csv, xlsx, camt052, camt053, camt054, mt940, bai2, ofx, pain002, nacha, stripe, alipay and wechatpay. By default the channel's, or else told from the file."`
+	Format  statement.Format `placeholder:"F" help:"One of csv, xlsx, camt052, camt053, camt054, mt940, bai2, ofx, pain002, nacha, stripe, paypal, alipay and wechatpay. By default the channel's, or else told from the file."`
 	JSON    bool             `name:"json" help:"Print JSON in place of a table."`
 	Config  string           `placeholder:"FILE" help:"The YAML configuration that has the channel."`
 	Channel string           `placeholder:"NAME" help:"Read with this channel's column mapping and time zone."`

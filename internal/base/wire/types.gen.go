@@ -1070,6 +1070,7 @@ const (
 	StatementFormatNacha     StatementFormat = "nacha"
 	StatementFormatOfx       StatementFormat = "ofx"
 	StatementFormatPain002   StatementFormat = "pain002"
+	StatementFormatPaypal    StatementFormat = "paypal"
 	StatementFormatStripe    StatementFormat = "stripe"
 	StatementFormatWechatpay StatementFormat = "wechatpay"
 	StatementFormatXlsx      StatementFormat = "xlsx"
@@ -1097,6 +1098,8 @@ func (e StatementFormat) Valid() bool {
 	case StatementFormatOfx:
 		return true
 	case StatementFormatPain002:
+		return true
+	case StatementFormatPaypal:
 		return true
 	case StatementFormatStripe:
 		return true

@@ -69,6 +69,8 @@ func detectText(head string) Format {
 		return Alipay
 	case has(stripeID, stripeCategory), has(stripeID, stripeGross):
 		return Stripe
+	case has(paypalDate, paypalZone, paypalGross, paypalFee, paypalID), paypalSearchStart.Match(text):
+		return PayPal
 	case bai2Start.Match(text):
 		return BAI2
 	case ofxStart.Match(text):

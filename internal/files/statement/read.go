@@ -57,7 +57,7 @@ var (
 	readers = map[Format]func(*reading, *io.SectionReader) error{
 		CSV: readMapped, XLSX: readMapped, Camt052: readCamt, Camt053: readCamt, Camt054: readCamt,
 		MT940: readMT940, BAI2: readBAI2, OFX: readOFX, Pain002: readReportAsLines, NACHA: readReportAsLines,
-		Stripe: readStripe, Alipay: readAlipay, WeChatPay: readWeChatPay,
+		Stripe: readStripe, PayPal: readPayPal, Alipay: readAlipay, WeChatPay: readWeChatPay,
 	}
 )
 

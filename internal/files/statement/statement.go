@@ -43,6 +43,8 @@ const (
 	MT940 Format = "mt940"
 	// Stripe is an itemised report of balance transactions.
 	Stripe Format = "stripe"
+	// PayPal is the activity download or the monthly statement, in English, or an answer of the transaction search.
+	PayPal Format = "paypal"
 	// Alipay is a trade bill (业务明细) or an account bill (账务明细): the ZIP file as downloaded, or the detail CSV in it.
 	Alipay Format = "alipay"
 	// WeChatPay is a trade bill (ALL, SUCCESS or REFUND, in today's columns or the older ones) or a fund-flow bill.
@@ -51,7 +53,7 @@ const (
 
 // Formats lists every format.
 var Formats = []Format{
-	CSV, XLSX, Camt052, Camt053, Camt054, MT940, BAI2, OFX, Pain002, NACHA, Stripe, Alipay, WeChatPay,
+	CSV, XLSX, Camt052, Camt053, Camt054, MT940, BAI2, OFX, Pain002, NACHA, Stripe, PayPal, Alipay, WeChatPay,
 }
 
 // Type is what a line is for.
