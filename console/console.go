@@ -27,6 +27,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/events"
 	"github.com/payloom/payloom/internal/infra/limits"
 	"github.com/payloom/payloom/internal/notify"
+	"github.com/payloom/payloom/internal/payments/cashier"
 	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
@@ -98,6 +99,7 @@ type Console struct {
 	Oversight   *views.Reader
 	Remittances *remittance.Service
 	PayoutRuns  *payoutruns.Service
+	Cashier     *cashier.Service
 	Payees      *payees.Service
 	Methods     *methods.Service
 	Plans       *plans.Service

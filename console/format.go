@@ -104,7 +104,7 @@ func inputOf(p *problem.Problem) string { return p.Field[strings.LastIndex(p.Fie
 
 var tones = map[string]string{
 	"good": "paid settled won executed approved completed delivered resolved captured normal enabled healthy " +
-		"live allow active done",
+		"live allow active done complete",
 	"bad":  "failed lost rejected dead down deny returned blocked",
 	"wait": "paying pending proposed open held frozen paused degraded review challenge unknown handed_over",
 	"info": "created running refunded partly_won shadow ready",

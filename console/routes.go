@@ -51,6 +51,8 @@ func (c *Console) routes() []route {
 		{"/payment-methods/{id}", "/payment-methods", viewer, c.paymentMethod, actions{
 			"remove": {operator, c.removePaymentMethod},
 		}},
+		{"/checkouts", "/checkouts", viewer, c.checkouts, nil},
+		{"/checkouts/{id}", "/checkouts", viewer, c.checkout, actions{"expire": {operator, c.expireCheckout}}},
 		{"/disputes", "/disputes", viewer, c.disputes, nil},
 		{"/disputes/{id}", "/disputes", viewer, c.dispute, nil},
 		{"/accounts", "/accounts", viewer, c.accounts, nil},

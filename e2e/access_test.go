@@ -74,6 +74,7 @@ func (s *system) oneOfEach() exhibits {
 	}
 	shown.ids["payment-methods"] = s.saveMethod().ID.String()
 	shown.ids["payees"] = s.addPayee(transfer.To).ID.String()
+	shown.ids["checkouts"] = s.checkOut(s.newCheckout(transfer.To)).ID.String()
 	remittance, _ := s.oneRemittance()
 	shown.ids["remittances"] = remittance.ID.String()
 	fee, settlement := s.onePlanOfEach(nil)

@@ -111,9 +111,11 @@ func TestTheExampleShopShipsWhatIsPaid(t *testing.T) {
 			"application/x-www-form-urlencoded").body)
 	}
 	buy()
-	payment := s.awaitBuyer(listed[wire.Order](s.get("/v1/payments"))[0])
-	assert.Contains(t, buy(), payment.OrderNo, "the buyer lands on the pay page")
-	require.Len(t, listed[wire.Order](s.get("/v1/payments")), 1, "after two clicks")
+	assert.Contains(t, buy(), "Choose how to pay", "the buyer lands on the checkout")
+	checkouts := listed[wire.Checkout](s.get("/v1/checkouts"))
+	require.Len(t, checkouts, 1, "after two clicks")
+	pick(t, checkouts[0], "card")
+	payment := s.attempt(checkouts[0], 1)
 
 	unsigned := exchange(t, http.MethodPost, address+"/webhook", `{"type": "payment.paid"}`)
 	assert.Equal(t, http.StatusBadRequest, unsigned.status)
@@ -121,7 +123,7 @@ func TestTheExampleShopShipsWhatIsPaid(t *testing.T) {
 
 	s.sandbox.decide(payment, "pay")
 	shop.stdout.awaitLine(t, "Shipping cart "+cart)
-	assert.Contains(t, front(), cart+": paid")
+	assert.Contains(t, front(), cart+": complete")
 	s.expectBalance(payment.To, "24.00")
 	assert.Zero(t, shop.stop(syscall.SIGTERM))
 	assert.Empty(t, listed[wire.WebhookEndpoint](s.get(endpointsPath+"?status=enabled")))

@@ -102,6 +102,7 @@ func (w *loneWalk) soundRequests() map[string][]attempt {
 		"POST /v1/payments":              bodies(move, usd("1.00", w.poor, "succeed")),
 		"POST /v1/payments/{id}/capture": {{path: pathOf(w.authorized) + "/capture"}},
 		"POST /v1/payments/{id}/release": {{path: pathOf(w.escrowed) + "/release"}},
+		"POST /v1/checkouts":             bodies(w.newCheckout(w.poor)),
 		"POST /v1/refunds":               bodies(wire.NewRefund{Payment: w.escrowed.ID}),
 		"POST /v1/transfers":             bodies(move),
 		"POST /v1/payouts":               bodies(w.withdrawal("1.00", w.rich, "succeed")),

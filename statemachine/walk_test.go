@@ -132,7 +132,7 @@ func obstructed(w *world, in Input) []event {
 }
 
 func (w *world) events() []event {
-	events := slices.Clone(anyTime)
+	events := slices.Concat(anyTime, w.checkoutEvents())
 	if w.order.InEscrow() {
 		events = append(events, obstructed(w, ReleaseRequested{})...)
 	}

@@ -19,6 +19,7 @@ type world struct {
 	// shortfall is how much less than the order its channel takes.
 	shortfall int64
 	capturer  capturer
+	standing  Standing // among the attempts of its checkout
 
 	truth     [2]Phase // at each channel
 	calls     []flight
@@ -59,6 +60,7 @@ func (w *world) mayStillArrive(f flight) bool { return f.answer == "" && w.now.B
 
 // decide applies an input and carries out its effects, as the orders package does.
 func (w *world) decide(input Input) {
+	w.order.Conditions.Checkout = w.standing
 	before := w.order
 	after, effects, err := Decide(before, input, w.now)
 	if _, refused := errors.AsType[InvalidState](err); refused {
@@ -98,6 +100,7 @@ func (w *world) checkGivingUp(before State) {
 }
 
 func (w *world) perform(effect Effect) {
+	w.checkContest(effect)
 	if w.capturer.on {
 		w.watchCapturer(effect)
 	}
@@ -285,6 +288,7 @@ func (w world) finish() error {
 			w.fail("the %s channel can still be paid, and nothing closes it", channelNames[channel])
 		}
 	}
+	w.checkLoserGivesBack()
 	if IsOpen(w.order.Status) {
 		w.fail("it stays %s", w.order.Status)
 	}
@@ -319,7 +323,7 @@ func (w *world) drive() {
 // key tells worlds apart by all that a decision can depend on. Of a time, that is whether it has passed.
 func (w *world) key() string {
 	o := w.order
-	key := make([]byte, 0, 128)
+	key := append(make([]byte, 0, 128), byte(w.standing))
 	text := func(texts ...string) {
 		for _, each := range texts {
 			key = append(append(key, each...), '/')

@@ -55,6 +55,9 @@ func (c *channel) checkPayment(order channels.Order) error {
 	if err := (channels.Fields{Optional: way.options}).CheckOptions(order); err != nil {
 		return err
 	}
+	if len(order.ReturnURL) > maxURLLength {
+		return problem.Invalid("return_url", "Alipay takes one of at most %d bytes", maxURLLength)
+	}
 	for _, option := range slices.Sorted(maps.Keys(order.Options)) {
 		if given := order.Options[option]; !channels.IsWebURL(given) || len(given) > maxURLLength {
 			return problem.Invalid("channel_options."+option, "must be an http or https URL of at most %d bytes",

@@ -82,18 +82,19 @@ func (c *channel) sendPayment(ctx context.Context, order channels.Order) (channe
 	trade := sdk.Trade{
 		OutTradeNo: string(order.OrderNo), TotalAmount: order.Amount.Decimal(), Subject: titleOf(order),
 		TimeExpire: expiryOf(order).In(shanghai).Format(time.DateTime), NotifyURL: c.callbackURL,
-		ReturnURL: order.Options[returnURLOption],
 	}
 	// Only a QR code needs a call to Alipay. The other methods sign a request, which the buyer's device submits.
 	switch methodOf(order) {
 	case byPage:
 		trade.ProductCode = "FAST_INSTANT_TRADE_PAY"
+		trade.ReturnURL = cmp.Or(order.ReturnURL, order.Options[returnURLOption])
 		return redirect(c.signer.TradePagePay(sdk.TradePagePay{Trade: trade}))
 	case byWAP:
 		trade.ProductCode = "QUICK_WAP_WAY"
+		trade.ReturnURL = cmp.Or(order.ReturnURL, order.Options[returnURLOption])
 		// The SDK's own TimeExpire here hides the trade's.
 		return redirect(c.signer.TradeWapPay(sdk.TradeWapPay{
-			Trade: trade, TimeExpire: trade.TimeExpire, QuitURL: order.Options[quitURLOption],
+			Trade: trade, TimeExpire: trade.TimeExpire, QuitURL: cmp.Or(order.Options[quitURLOption], order.ReturnURL),
 		}))
 	case byApp:
 		trade.ProductCode = "QUICK_MSECURITY_PAY"

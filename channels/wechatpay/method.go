@@ -51,7 +51,7 @@ func (c *channel) nextAction(ctx context.Context, order channels.Order, created 
 		return &wire.NextAction{Type: sm.ActionQRCode, URL: created.CodeURL}, nil
 	case how == h5 && created.H5URL != "":
 		address := created.H5URL // It has a query, which must stay as it is.
-		if back := order.Options[returnURLKey]; back != "" {
+		if back := cmp.Or(order.ReturnURL, order.Options[returnURLKey]); back != "" {
 			address += "&redirect_url=" + url.QueryEscape(back)
 		}
 		return &wire.NextAction{Type: sm.ActionRedirect, URL: address}, nil

@@ -55,7 +55,7 @@ func run(ctx context.Context, address string) (err error) {
 		err = errors.Join(err, deleteErr)
 	}()
 
-	books := &shop{payloom: payloom, till: till.ID, secret: endpoint.Secret}
+	books := &shop{payloom: payloom, till: till.ID, url: url, secret: endpoint.Secret}
 	server := &http.Server{Handler: books.routes(), ReadTimeout: 30 * time.Second}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	fmt.Println("The shop is open at", url)

@@ -2,10 +2,8 @@ package main
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"html/template"
-	"log"
 	"net/http"
 	"sync"
 
@@ -27,10 +25,10 @@ var page = template.Must(template.New("").Parse(`<!doctype html>
 `))
 
 type shop struct {
-	payloom *client.Client
-	till    client.AccountID
-	secret  string
-	shipped sync.Map // of payments' IDs; a real shop has a column for it
+	payloom     *client.Client
+	till        client.AccountID
+	url, secret string
+	shipped     sync.Map // of payments' IDs; a real shop has a column for it
 }
 
 func (s *shop) routes() http.Handler {
@@ -42,35 +40,28 @@ func (s *shop) routes() http.Handler {
 }
 
 func (s *shop) show(w http.ResponseWriter, r *http.Request) {
-	orders, err := s.payloom.ListPaymentsPage(r.Context(),
-		client.ListPaymentsParams{Account: s.till, Limit: ordersShown})
+	orders, err := s.payloom.ListCheckoutsPage(r.Context(), client.ListCheckoutsParams{Limit: ordersShown})
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
 	}
 	_ = page.Execute(w, struct { // It fails only if the visitor has gone.
 		Cart   string
-		Orders []client.Order
+		Orders []client.Checkout
 	}{rand.Text(), orders.Data})
 }
 
-// buy names the request after the cart, so that a double click or a reload makes one payment.
+// buy names the request after the cart, so that a double click or a reload makes one checkout.
 func (s *shop) buy(w http.ResponseWriter, r *http.Request) {
 	cart := r.PostFormValue("cart")
-	payment, err := s.payloom.CreatePayment(r.Context(), client.IdempotencyKey("cart-"+cart),
-		client.NewPayment{Amount: price, Currency: "USD", To: s.till, Reference: cart, Description: title})
-	refusal, refused := errors.AsType[*client.Problem](err)
-	switch {
-	case refused:
-		http.Error(w, "Nothing was charged: "+refusal.Detail, http.StatusUnprocessableEntity)
-	case err != nil:
-		log.Print(err)
-		http.Error(w, "We could not hear back. Reload this page: you will not be charged twice.", http.StatusBadGateway)
-	case payment.NextAction != nil:
-		http.Redirect(w, r, payment.NextAction.URL, http.StatusSeeOther)
-	default:
-		http.Redirect(w, r, "/", http.StatusSeeOther)
+	checkout, err := s.payloom.CreateCheckout(r.Context(), client.IdempotencyKey("cart-"+cart), client.NewCheckout{
+		Amount: price, Currency: "USD", To: s.till, Reference: cart, Description: title, ReturnURL: s.url,
+	})
+	if err != nil {
+		http.Error(w, "Nothing was charged: "+err.Error(), http.StatusBadGateway)
+		return
 	}
+	http.Redirect(w, r, checkout.URL, http.StatusSeeOther)
 }
 
 // ship trusts the signed webhook, and not the buyer's browser, to say that a payment is paid.

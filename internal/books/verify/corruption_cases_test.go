@@ -175,6 +175,17 @@ var corruptions = []corruption{
 		"order_history", "{transfer}", "from settled to returned",
 		`INSERT INTO order_history VALUES ('{transfer}', 9, 'settled', 'returned', '', NULL, now())`,
 	},
+	{
+		"checkout_paid_once", "{settled payment}", "does not exist",
+		`UPDATE orders SET checkout_id = 'chk_1' WHERE id = '{settled payment}'`,
+	},
+	{
+		"checkout_paid_once", "{settled payment}", "not the payment that completed",
+		`INSERT INTO checkouts (id, tenant, status, url, secret_hash, amount, currency, terms, return_url, actor, scopes,
+			business_line, payment_id, expires_at, version, created_at, updated_at)
+		VALUES ('chk_1', 'default', 'complete', '', '', 1, 'USD', '{}', '', '', '{}', '', 'pay_1', now(), 2, now(), now());
+		UPDATE orders SET checkout_id = 'chk_1' WHERE id = '{settled payment}'`,
+	},
 	{"payout_run", "{payout}", "does not list it", `UPDATE orders SET payout_run_id = 'run_1' WHERE id = '{payout}'`},
 	{
 		"payment_capture", "{paying payment}", "taken off its amount",

@@ -94,6 +94,7 @@ var transactionRules = []rule{
 				SELECT tenant, id FROM reconciliations UNION ALL
 				SELECT tenant, id FROM any_statements UNION ALL
 				SELECT tenant, id FROM any_remittances UNION ALL
+				SELECT tenant, id FROM checkouts UNION ALL
 				SELECT tenant, id FROM payees UNION ALL
 				SELECT tenant, id FROM payment_methods UNION ALL
 				SELECT tenant, id FROM fee_plans UNION ALL

@@ -21,6 +21,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/events"
 	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/notify"
+	"github.com/payloom/payloom/internal/payments/cashier"
 	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
 	"github.com/payloom/payloom/internal/payments/payees"
@@ -87,6 +88,7 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 		"audit": of(audit.NewLog(b.DB).List), "risk events": of(risks.ListEvents), "decisions": of(risks.ListDecisions),
 		"payees":       of(payees.NewService(b.DB, ordertest.Routes{}, b.Keyring, 0, b.Now).List),
 		"methods":      of(methods.NewService(b.DB, nil, b.Keyring, b.Now).List),
+		"checkouts":    of((&cashier.Service{DB: b.DB}).List),
 		"list entries": of(risks.ListEntries),
 		"deliveries":   ofNotify(notifications.ListDeliveries, notify.Filter{}),
 		"attempts":     ofNotify(notifications.ListAttempts, notify.Filter{}),
@@ -126,6 +128,8 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 	})
 	one("methods", filters{"metadata": byNotes["metadata"], "owner": byParty["owner"]})
 	few("methods", filters{"status": {Status: "pending"}, "channel": byRoute["channel"]})
+	one("checkouts", byNotes)
+	few("checkouts", filters{"status": {Status: "expired"}})
 	one("breaks", byOrder)
 	few("breaks", filters{"status": {Status: "resolved"}, "kind": {Kind: "duplicate"}, "channel": {Channel: "bank"}})
 	few("events", filters{"type": {Type: "payment.failed"}})

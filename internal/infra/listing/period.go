@@ -17,7 +17,7 @@ var growing = map[string]string{
 	"pay": "orders", "ref": "orders", "trf": "orders", "out": "orders", "dsp": "disputes", "brk": "breaks",
 	"apr": "approvals", "dlv": "deliveries", "att": "delivery_attempts",
 	"dec": "risk_decisions", "rev": "risk_events", "rle": "risk_list_entries", "pye": "payees",
-	"pmt": "payment_methods",
+	"pmt": "payment_methods", "chk": "checkouts",
 }
 
 // IDRange is the IDs from Low up to, but without, High.

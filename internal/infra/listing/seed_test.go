@@ -77,6 +77,10 @@ var seeds = map[string]columns{
 		"id": idOf("aud"), "action": rare("key.created", "account.frozen"), "actor": rare("ann", "bob"),
 		"object_id": idOf("acc"),
 	},
+	"checkouts": {
+		"id": idOf("chk"), "status": rare("expired", "open"), "secret_hash": "suffix::bytea", "reference": "suffix",
+		"metadata": metadata, "currency": "'USD'", "due_at": fmt.Sprintf("CASE WHEN n > %d THEN at END", rareRows),
+	},
 	"payees": {
 		"id": idOf("pye"), "account_id": account, "status": rare("blocked", "active"), "channel": channel,
 		"destination": "suffix", "metadata": metadata,

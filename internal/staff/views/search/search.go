@@ -44,7 +44,7 @@ var homes = map[string]home{
 	"brk": {table: "breaks"}, "rec": {table: "reconciliations"}, "stm": {table: "statements"}, "cls": {table: "closes"},
 	"apr": {table: "approvals"}, "dec": {table: "risk_decisions"}, "evt": {table: "events"},
 	"rmt": {table: "remittances"}, "run": {table: "payout_runs"}, "pye": {table: "payees"},
-	"fpl": {table: "fee_plans"}, "spl": {table: "settlement_plans"}, "pmt": {table: "payment_methods"},
+	"chk": {table: "checkouts"}, "fpl": {table: "fee_plans"}, "spl": {table: "settlement_plans"}, "pmt": {table: "payment_methods"},
 	"dlv": {table: "deliveries"}, "whe": {table: "destinations"},
 	"att": {table: "delivery_attempts", shown: "delivery"},
 	"rul": {table: "risk_rules", scope: wire.ScopeAdmin}, "aud": {table: "audit_log", scope: wire.ScopeAdmin},
@@ -61,6 +61,7 @@ const selectHits = `
 		SELECT DISTINCT ON (id) id, matched, rank FROM (
 			SELECT unnest($7::text[]) COLLATE "C", 'ID', 0
 			UNION ALL (SELECT id, 'reference', 1 FROM orders WHERE tenant = $1 AND reference = $2 LIMIT $3)
+			UNION ALL (SELECT id, 'reference', 1 FROM checkouts WHERE tenant = $1 AND reference = $2 LIMIT $3)
 			UNION ALL (SELECT id, 'reference', 1 FROM accounts WHERE tenant = $1 AND reference = $2)
 			UNION ALL (SELECT id, 'reference', 1 FROM transactions WHERE tenant = $1 AND reference = $2
 				AND order_id IS NULL LIMIT $3)
