@@ -3,6 +3,7 @@ package channeltest
 import (
 	"bytes"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -52,11 +53,21 @@ func staleCallbackIsRefused(f *fixture) {
 
 func duplicateKeepsItsID(f *fixture) {
 	f.rejectNext.Store(true)
-	repeated := f.awaitCallbacks(f.paidPayment(), 2)
-	assert.NotEmpty(f.t, repeated[0].EventID)
-	assert.Equal(f.t, repeated[0].Callback, repeated[1].Callback)
+	payment := f.paidPayment()
+	// A provider may send several events about one payment. The first to arrive is the one that comes again.
+	all := f.awaitCallbacks(payment, 2)
+	first := all[0]
+	for !slices.ContainsFunc(all[1:], func(later heard) bool { return later.EventID == first.EventID }) {
+		all = f.awaitCallbacks(payment, len(all)+1)
+	}
+	assert.NotEmpty(f.t, first.EventID)
+	for _, later := range all[1:] {
+		if later.EventID == first.EventID {
+			assert.Equal(f.t, first.Callback, later.Callback)
+		}
+	}
 
-	assert.NotEqual(f.t, repeated[0].EventID, f.awaitCallbacks(f.paidPayment(), 1)[0].EventID)
+	assert.NotEqual(f.t, first.EventID, f.awaitCallbacks(f.paidPayment(), 1)[0].EventID)
 }
 
 func misaddressedCallbackIsRefused(f *fixture) {

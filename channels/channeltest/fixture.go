@@ -212,7 +212,8 @@ func (f *fixture) lines(date calendar.Date) []statement.Line {
 	f.t.Helper()
 	lines, err := f.download(date)
 	require.NoError(f.t, err)
-	return lines
+	// A line that is nothing but a fee moves no order's money.
+	return slices.DeleteFunc(lines, func(l statement.Line) bool { return l.Type == statement.Fee && l.Amount.Minor == 0 })
 }
 
 // assertMovements checks all the money that the provider has moved, signed from our side.

@@ -18,6 +18,7 @@ import (
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/channels/alipay"
 	"github.com/payloom/payloom/channels/bank"
+	"github.com/payloom/payloom/channels/paypal"
 	"github.com/payloom/payloom/channels/sandbox"
 	"github.com/payloom/payloom/channels/stripe"
 	"github.com/payloom/payloom/channels/wechatpay"
@@ -57,13 +58,14 @@ import (
 var adapters = map[string]channels.Adapter{
 	"alipay":    alipay.New,
 	"bank":      bank.New,
+	"paypal":    paypal.New,
 	"sandbox":   sandbox.New,
 	"stripe":    stripe.New,
 	"wechatpay": wechatpay.New,
 }
 
 // days has the types of channel whose providers do not keep the default day.
-var days = map[string]channels.Day{"alipay": alipay.Day, "wechatpay": wechatpay.Day}
+var days = map[string]channels.Day{"alipay": alipay.Day, "paypal": paypal.Day, "wechatpay": wechatpay.Day}
 
 // WithDefaults returns a channel with its type's values for those that it leaves out.
 func WithDefaults(channel config.Channel) config.Channel { return days[channel.Type].Complete(channel) }
