@@ -1,6 +1,7 @@
 package stripe
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,12 @@ func (b backend) Call(method, path, key string, params sdk.ParamsContainer, into
 
 func (b backend) CallRaw(method, path, key string, body []byte, params *sdk.Params, into sdk.LastResponseSetter) error {
 	return explain(params.Context, b.Backend.CallRaw(method, path, key, body, params, into))
+}
+
+func (b backend) CallMultipart(
+	method, path, key, boundary string, body *bytes.Buffer, params *sdk.Params, into sdk.LastResponseSetter,
+) error {
+	return explain(params.Context, b.Backend.CallMultipart(method, path, key, boundary, body, params, into))
 }
 
 // explain returns an error that is safe to store and show.

@@ -22,7 +22,7 @@ import (
 var stableFields = []string{
 	"id", "status", "metadata", "currency", "amount", "amount_received", "amount_total", "amount_reversed",
 	"payment_status", "payment_intent", "failure_reason", "pending_reason", "reason", "balance_transactions",
-	"balance_transaction",
+	"balance_transaction", "amount_capturable", "evidence_details",
 }
 
 type event struct {
@@ -73,22 +73,35 @@ func (c *channel) verify(signatures string, body []byte) (err error) {
 
 func (c *channel) readEvent(ctx context.Context, e event) (channels.Callback, error) {
 	switch subject := e.Type[:max(0, strings.LastIndex(e.Type, "."))]; subject {
+	case "setup_intent":
+		return readSetupHint(e)
+	case "payment_method":
+		return readCardHint(e)
 	case "checkout.session":
+		if hint, err := readSetupHint(e); !errors.Is(err, channels.ErrIrrelevant) {
+			return hint, err
+		}
 		return readObject(e, sm.Payment, func(session *sdk.CheckoutSession) (channels.Outcome, error) {
+			if needsLookUp(session.Metadata) {
+				return c.lookUp(ctx, session.ID)
+			}
 			if e.Type == "checkout.session.async_payment_failed" {
 				return channels.Outcome{
-					State: provider.Failed, ChannelRef: session.ID, Reason: delayedPaymentFailed,
+					State: provider.Failed, ChannelRef: session.ID, Reason: delayedPaymentFailed, Advice: sm.AskBuyer,
 				}, nil
 			}
 			return sessionOutcome(session)
 		})
 	case "payment_intent":
 		return readObject(e, sm.Payment, func(intent *sdk.PaymentIntent) (channels.Outcome, error) {
+			if needsLookUp(intent.Metadata) {
+				return c.lookUp(ctx, intent.ID)
+			}
 			// Short of success, it is the session that says whether the buyer can still pay.
 			if intent.Metadata[methodKey] == methodCheckout && intent.Status != sdk.PaymentIntentStatusSucceeded {
 				return channels.Outcome{}, channels.ErrIrrelevant
 			}
-			return c.intentOutcome(intent)
+			return c.intentOutcome(intent, "")
 		})
 	case "refund", "charge.refund":
 		return c.readRefund(ctx, e)
@@ -98,6 +111,21 @@ func (c *channel) readEvent(ctx context.Context, e event) (channels.Callback, er
 		return c.readDispute(ctx, e)
 	}
 	return channels.Callback{}, channels.ErrIrrelevant
+}
+
+// needsLookUp reports whether a payment's events say too little: they name its charge and its card only by ID, and
+// those have an authorization's deadline, the cause of a decline, and what is saved.
+func needsLookUp(metadata map[string]string) bool {
+	return metadata[manualKey] != "" || metadata[saveKey] != "" || metadata[methodKey] == methodSaved
+}
+
+// lookUp tells where such a payment stands now, unless it is only waiting for its buyer.
+func (c *channel) lookUp(ctx context.Context, ref string) (channels.Outcome, error) {
+	outcome, err := c.read(ctx, channels.Order{Kind: sm.Payment}, ref)
+	if err == nil && outcome.State == provider.Pending {
+		return channels.Outcome{}, channels.ErrIrrelevant
+	}
+	return outcome, err
 }
 
 // readObject reads an event whose object has its order's number, if it is ours at all.

@@ -4,17 +4,23 @@ import (
 	"cmp"
 	"net/mail"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/payloom/payloom/channels"
+	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
+	"github.com/payloom/payloom/internal/base/wire"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
 const (
 	methodCheckout = "checkout"
 	methodIntent   = "payment_intent"
+	methodSetup    = "setup_intent"
 	methodTransfer = "transfer"
+	// No request names this one: it is how a saved method is charged.
+	methodSaved = "saved"
 
 	successOption = "success_url"
 	cancelOption  = "cancel_url"
@@ -31,7 +37,12 @@ const (
 
 var connectedAccount = regexp.MustCompile(`^acct_[0-9A-Za-z]{1,250}$`)
 
-func methodOf(payment channels.Order) string { return cmp.Or(payment.Method, methodCheckout) }
+func methodOf(payment channels.Order) string {
+	if payment.Saved != nil {
+		return methodSaved
+	}
+	return cmp.Or(payment.Method, methodCheckout)
+}
 
 // DefaultMethod implements [channels.MethodDefaulter].
 func (*channel) DefaultMethod() string { return methodCheckout }
@@ -40,13 +51,12 @@ func (c *channel) Check(order channels.Order) error {
 	if _, err := extraDecimals(order.Amount.Currency); err != nil {
 		return problem.Invalid("currency", "%v", err)
 	}
-	units, err := theirAmount(order.Amount)
-	if err != nil {
+	if _, err := theirAmount(order.Amount); err != nil {
 		return problem.Invalid("amount", "%v", err)
 	}
 	switch order.Kind {
 	case sm.Payment:
-		return c.checkPayment(order, units)
+		return c.checkPayment(order)
 	case sm.Refund:
 		return channels.Fields{}.CheckOptions(order)
 	case sm.Payout:
@@ -56,40 +66,56 @@ func (c *channel) Check(order channels.Order) error {
 	}
 }
 
-func (c *channel) checkPayment(order channels.Order, units int64) error {
+func (c *channel) checkPayment(order channels.Order) error {
+	if err := checkCharge(order.Amount); err != nil {
+		return err
+	}
+	if order.Capture.Minor > 0 {
+		return checkCharge(order.Capture) // The rest was checked before it was authorized.
+	}
 	switch {
+	case order.Saved != nil && slices.Contains([]string{"", methodCheckout, methodIntent, methodSetup}, order.Method):
+		return channels.Fields{}.CheckOptions(order) // However a card was saved, it is charged in one way.
+	case order.Method == methodIntent:
+		return channels.Fields{}.CheckOptions(order)
+	case methodOf(order) != methodCheckout:
+		return problem.Invalid("method", "must be %s or %s", methodCheckout, methodIntent)
+	case order.ExpiresAt != nil && time.Until(*order.ExpiresAt) > sessionLife:
+		return problem.Invalid("expires_in", "must be at most 24 hours, which is as long as a Checkout page lasts")
+	}
+	return c.checkPage(order.Options, order.ReturnURL)
+}
+
+func checkCharge(amount money.Money) error {
+	switch units, err := theirAmount(amount); {
+	case err != nil:
+		return problem.Invalid("amount", "%v", err)
 	case units > maxCharge:
 		return problem.Invalid("amount",
 			"is more than Stripe takes in one payment, which is twelve digits in its units")
-	case order.Amount.Currency == "USD" && units < minUSDCharge:
-		return problem.Invalid("amount", "is less than Stripe takes, which is %s",
-			order.Amount.Currency.Of(minUSDCharge))
-	case methodOf(order) == methodCheckout:
-		return c.checkCheckout(order)
-	case methodOf(order) == methodIntent:
-		return channels.Fields{}.CheckOptions(order)
+	case amount.Currency == "USD" && units < minUSDCharge:
+		return problem.Invalid("amount", "is less than Stripe takes, which is %s", amount.Currency.Of(minUSDCharge))
 	}
-	return problem.Invalid("method", "must be %s or %s", methodCheckout, methodIntent)
+	return nil
 }
 
-func (c *channel) checkCheckout(order channels.Order) error {
-	if err := (channels.Fields{Optional: []string{successOption, cancelOption, emailOption}}).CheckOptions(
-		order,
-	); err != nil {
+// checkPage checks the options of a Checkout page, whether it takes a payment or only saves a card.
+func (c *channel) checkPage(options wire.Pairs, returnURL string) error {
+	fields := channels.Fields{Optional: []string{successOption, cancelOption, emailOption}}
+	if err := fields.CheckOptions(channels.Order{Options: options}); err != nil {
 		return err
 	}
 	for _, option := range []string{successOption, cancelOption} {
-		if address := order.Options[option]; address != "" && !channels.IsWebURL(address) {
+		if address := options[option]; address != "" && !channels.IsWebURL(address) {
 			return problem.Invalid("channel_options."+option, "is not an http or https URL")
 		}
 	}
-	switch email := order.Options[emailOption]; {
+	switch email := options[emailOption]; {
 	case email != "" && !isEmail(email):
 		return problem.Invalid("channel_options."+emailOption, "is not a plain email address")
-	case order.Options[successOption] == "" && c.SuccessURL == "":
-		return problem.Invalid("channel_options."+successOption, "is required, as the channel's settings have none")
-	case order.ExpiresAt != nil && time.Until(*order.ExpiresAt) > sessionLife:
-		return problem.Invalid("expires_in", "must be at most 24 hours, which is as long as a Checkout page lasts")
+	case cmp.Or(options[successOption], returnURL, c.SuccessURL) == "":
+		return problem.Invalid("channel_options."+successOption,
+			"is required, as there is no return_url and the channel's settings have none")
 	}
 	return nil
 }

@@ -37,6 +37,7 @@ func reportsOf(dispute *sdk.Dispute, paidIn sdk.Currency) ([]provider.DisputeRep
 		return nil, nil
 	}
 	report := provider.DisputeReport{ChannelRef: dispute.ID, Status: sm.DisputeOpen, Reason: string(dispute.Reason)}
+	report.EvidenceDueBy, report.EvidenceSubmitted = evidenceDueBy(dispute), hasEvidence(dispute)
 	switch {
 	case reinstated >= withdrawn:
 		report.Status = sm.DisputeWon

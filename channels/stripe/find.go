@@ -20,6 +20,11 @@ const (
 	orderKey  = "payloom_order_no"
 	kindKey   = "payloom_kind"
 	methodKey = "payloom_method"
+	// These two are "true" on a payment that is captured on request, and on one that saves its card.
+	manualKey = "payloom_manual_capture"
+	saveKey   = "payloom_save_method"
+	// The saved method that a setup is for.
+	setupKey = "payloom_payment_method"
 
 	maxLookupPages = 50
 	// How soon after its order a payment is usually made at Stripe.
@@ -32,6 +37,12 @@ func metadataOf(order channels.Order) map[string]string {
 	metadata := map[string]string{orderKey: string(order.OrderNo), kindKey: string(order.Kind)}
 	if order.Kind == sm.Payment {
 		metadata[methodKey] = methodOf(order)
+	}
+	if order.ManualCapture {
+		metadata[manualKey] = "true"
+	}
+	if order.SaveMethod {
+		metadata[saveKey] = "true"
 	}
 	return metadata
 }
@@ -48,21 +59,22 @@ func orderIn(metadata map[string]string, kind sm.Kind) id.OrderNo {
 // find returns the ID of Stripe's object for an order, or none once every list that could have it has been
 // read to its end. Stripe's search is of no use here, as it lags by up to an hour.
 func (c *channel) find(ctx context.Context, order channels.Order) (string, error) {
+	wanted := label{orderKey, string(order.OrderNo)}
 	switch {
 	case order.ChannelRef != "":
 		return order.ChannelRef, nil
 	case order.Kind == sm.Payout:
-		return c.findIn(ctx, order, transfersPath, url.Values{"transfer_group": {string(order.OrderNo)}})
+		return c.findIn(ctx, wanted, transfersPath, url.Values{"transfer_group": {string(order.OrderNo)}})
 	case order.Kind == sm.Refund:
 		intent, err := c.paidIntent(ctx, *order.Payment)
 		if err != nil {
 			return "", err
 		}
-		return c.findIn(ctx, order, refundsPath, url.Values{"payment_intent": {intent}})
-	case methodOf(order) == methodIntent:
-		return c.findIn(ctx, order, intentsPath, periodsSince(order.CreatedAt)...)
+		return c.findIn(ctx, wanted, refundsPath, url.Values{"payment_intent": {intent}})
+	case methodOf(order) != methodCheckout:
+		return c.findIn(ctx, wanted, intentsPath, periodsSince(order.CreatedAt)...)
 	}
-	return c.findIn(ctx, order, sessionsPath, periodsSince(order.CreatedAt)...)
+	return c.findIn(ctx, wanted, sessionsPath, periodsSince(order.CreatedAt)...)
 }
 
 // periodsSince puts the order's own minutes first. Lists begin with the newest, so
@@ -72,9 +84,10 @@ func periodsSince(created time.Time) []url.Values {
 	return []url.Values{{"created[gte]": from, "created[lt]": until}, {"created[gte]": until}}
 }
 
-func (c *channel) findIn(
-	ctx context.Context, order channels.Order, path string, filters ...url.Values,
-) (string, error) {
+// label is an entry in an object's metadata.
+type label struct{ key, value string }
+
+func (c *channel) findIn(ctx context.Context, wanted label, path string, filters ...url.Values) (string, error) {
 	type labelled struct {
 		ID       string
 		Metadata map[string]string
@@ -84,7 +97,7 @@ func (c *channel) findIn(
 			if err != nil {
 				return "", err
 			}
-			if object.Metadata[orderKey] == string(order.OrderNo) {
+			if object.Metadata[wanted.key] == wanted.value {
 				return object.ID, nil
 			}
 		}

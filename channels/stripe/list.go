@@ -18,6 +18,7 @@ import (
 const (
 	sessionsPath     = "/v1/checkout/sessions"
 	intentsPath      = "/v1/payment_intents"
+	setupsPath       = "/v1/setup_intents"
 	refundsPath      = "/v1/refunds"
 	transfersPath    = "/v1/transfers"
 	disputesPath     = "/v1/disputes"

@@ -30,6 +30,7 @@ func unknownStatus[S ~string](object string, status S) (channels.Outcome, error)
 	return channels.Outcome{}, fmt.Errorf("the %s has the unknown status %.40q", object, status)
 }
 
+// sessionOutcome is for a session whose PaymentIntent has not been authorized. Its total is not what a capture took.
 func sessionOutcome(session *sdk.CheckoutSession) (channels.Outcome, error) {
 	intent := cmp.Or(session.PaymentIntent, &sdk.PaymentIntent{})
 	outcome := channels.Outcome{State: provider.Pending, ChannelRef: session.ID}
@@ -44,45 +45,61 @@ func sessionOutcome(session *sdk.CheckoutSession) (channels.Outcome, error) {
 		if session.URL != "" {
 			outcome.NextAction = &wire.NextAction{Type: sm.ActionRedirect, URL: session.URL}
 		}
+		outcome.Advice = declineOf(intent).advice()
 	case session.Status != sdk.CheckoutSessionStatusComplete:
 		return unknownStatus("session", session.Status)
 	case intent.Status == sdk.PaymentIntentStatusRequiresPaymentMethod ||
 		intent.Status == sdk.PaymentIntentStatusCanceled:
 		// A bank debit or a voucher has failed, and a complete session offers no second attempt.
 		outcome.State, outcome.Reason = provider.Failed, delayedPaymentFailed
+		outcome.Advice = sm.AskBuyer
 	}
 	return outcome, nil
 }
 
-// intentOutcome never says failed: after a decline the buyer can try again, until the intent is canceled.
-func (c *channel) intentOutcome(intent *sdk.PaymentIntent) (channels.Outcome, error) {
+// intentOutcome says failed only of a canceled intent: until then, the buyer can try again after a decline.
+func (c *channel) intentOutcome(intent *sdk.PaymentIntent, returnURL string) (channels.Outcome, error) {
 	outcome := channels.Outcome{State: provider.Pending, ChannelRef: intent.ID}
 	switch intent.Status {
 	case sdk.PaymentIntentStatusSucceeded:
-		return moved(provider.Succeeded, intent.ID, intent.AmountReceived, intent.Currency)
-	case sdk.PaymentIntentStatusCanceled:
-		outcome.State = provider.Closed
+		outcome, err := moved(provider.Succeeded, intent.ID, intent.AmountReceived, intent.Currency)
+		outcome.Saved = savedBy(intent)
+		return outcome, err
 	case sdk.PaymentIntentStatusRequiresCapture:
-		outcome.NeedsPerson, outcome.Reason = true, "the payment is only authorised: capture or cancel it at Stripe"
+		outcome, err := moved(provider.Authorized, intent.ID, intent.AmountCapturable, intent.Currency)
+		outcome.Saved, outcome.CaptureBefore = savedBy(intent), captureBefore(intent)
+		return outcome, err
+	case sdk.PaymentIntentStatusCanceled:
+		outcome.State, outcome.Lapsed = provider.Closed, hasLapsed(intent)
+		if declined := declineOf(intent); wasEndedAsDeclined(intent) {
+			outcome.State, outcome.Reason = provider.Failed, declined.String()
+			outcome.Advice = cmp.Or(declined.advice(), sm.AskBuyer)
+		}
 	case sdk.PaymentIntentStatusProcessing:
 	case sdk.PaymentIntentStatusRequiresPaymentMethod, sdk.PaymentIntentStatusRequiresConfirmation,
 		sdk.PaymentIntentStatusRequiresAction,
 		"requires_source", "requires_source_action": // as events of old API versions have them
-		outcome.NextAction = c.confirmation(intent.ClientSecret)
+		outcome.NextAction = cmp.Or(bankPage(intent), c.confirmation(intent.ClientSecret, returnURL))
+		if intent.Status == sdk.PaymentIntentStatusRequiresPaymentMethod && !isSavedCharge(intent) {
+			outcome.Advice = declineOf(intent).advice()
+		}
 	default:
 		return unknownStatus("PaymentIntent", intent.Status)
 	}
 	return outcome, nil
 }
 
-// confirmation is what Stripe.js and the mobile SDKs need to take the payment.
-func (c *channel) confirmation(clientSecret string) *wire.NextAction {
+// confirmation is what Stripe.js and the mobile SDKs need to take a payment, or to save a card.
+func (c *channel) confirmation(clientSecret, returnURL string) *wire.NextAction {
 	if clientSecret == "" {
 		return nil
 	}
 	params := map[string]string{"client_secret": clientSecret}
 	if c.PublishableKey != "" {
 		params["publishable_key"] = c.PublishableKey
+	}
+	if returnURL != "" {
+		params["return_url"] = returnURL
 	}
 	return &wire.NextAction{Type: sm.ActionSDK, Params: params}
 }

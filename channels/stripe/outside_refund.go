@@ -42,6 +42,9 @@ func (c *channel) readOutsideRefund(ctx context.Context, refund *sdk.Refund) (ca
 	if callback.OrderNo = orderIn(intent.Metadata, sm.Payment); callback.OrderNo == "" {
 		return callback, channels.ErrIrrelevant
 	}
+	if intent.Status == sdk.PaymentIntentStatusCanceled { // Older API versions record a void as a refund.
+		return callback, channels.ErrIrrelevant
+	}
 	report, err := refundReport(refund)
 	if err != nil {
 		return callback, err

@@ -95,7 +95,9 @@ func TestDeclinedAttemptDoesNotEndAPayment(t *testing.T) {
 		s := openShop(t)
 		payment := s.sent(provider.Pending, newPayment(method, usd.Of(10_00)))
 		s.stripe.Decline(payment)
-		assert.NotNil(t, s.expect(provider.Pending, s.Query, payment).NextAction)
+		declined := s.expect(provider.Pending, s.Query, payment)
+		assert.NotNil(t, declined.NextAction)
+		assert.Equal(t, sm.TryLater, declined.Advice)
 
 		require.True(t, s.stripe.Pay(payment))
 		assert.Equal(t, provider.Succeeded, s.heard("payment_intent.succeeded").State)
@@ -155,12 +157,13 @@ func TestBuyerWhoBeatsTheCloseHasPaid(t *testing.T) {
 	})
 }
 
-func TestAuthorisedPaymentNeedsAPerson(t *testing.T) {
+func TestAuthorizationThatWeDidNotAskForIsReported(t *testing.T) {
 	t.Parallel()
 	s := openShop(t)
 	payment := s.sent(provider.Pending, newPayment(intent, usd.Of(10_00)))
-	s.answer("GET", http.StatusOK, `{"id": %q, "status": "requires_capture"}`, payment.ChannelRef)
-	assert.True(t, s.expect(provider.Pending, s.Query, payment).NeedsPerson)
+	s.answer("GET", http.StatusOK,
+		`{"id": %q, "status": "requires_capture", "amount_capturable": 1000, "currency": "usd"}`, payment.ChannelRef)
+	assert.Equal(t, payment.Amount, s.expect(provider.Authorized, s.Query, payment).Amount)
 }
 
 func TestUnclearObjectIsUnknown(t *testing.T) {

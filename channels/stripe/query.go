@@ -23,29 +23,47 @@ func (c *channel) Query(ctx context.Context, order channels.Order) (channels.Out
 	return c.read(ctx, order, ref)
 }
 
-// Close lets the SDK make up a key each time. A fixed one would replay "too late" after the buyer's attempt had failed.
+// Close also voids an authorization, and one that the buyer gave just before the page could be ended.
 func (c *channel) Close(ctx context.Context, order channels.Order) (channels.Outcome, error) {
 	outcome, err := c.Query(ctx, order)
 	if err != nil {
 		return outcome, err
 	}
-	if order.Kind != sm.Payment || outcome.State != provider.Pending {
+	if order.Kind != sm.Payment {
 		return outcome, nil
 	}
-	ref := outcome.ChannelRef
-	if isSession(ref) {
-		_, err = c.api.V1CheckoutSessions.Expire(ctx, ref, nil)
-	} else {
-		_, err = c.api.V1PaymentIntents.Cancel(ctx, ref, nil)
+	for _, open := range []provider.State{provider.Pending, provider.Authorized} {
+		if outcome.State != open {
+			continue
+		}
+		if err := c.end(ctx, outcome.ChannelRef); err != nil {
+			return channels.Outcome{}, err
+		}
+		if outcome, err = c.read(ctx, order, outcome.ChannelRef); err != nil {
+			return channels.Outcome{}, err
+		}
 	}
-	// A 400 says that the payment has moved on, or is being processed.
-	if err != nil && !refusedWith(err, http.StatusBadRequest) {
-		return channels.Outcome{}, err
-	}
-	return c.read(ctx, order, ref)
+	return outcome, nil
 }
 
-// A Checkout payment goes by its session's ID until it succeeds, and by its PaymentIntent's from then on.
+// end asks Stripe to end a session or an intent, which the caller must then read to learn whether it has.
+// The SDK makes up a key each time. A fixed one would replay "too late" after the buyer's attempt had failed.
+func (c *channel) end(ctx context.Context, ref string) (err error) {
+	switch {
+	case isSession(ref):
+		_, err = c.api.V1CheckoutSessions.Expire(ctx, ref, nil)
+	case strings.HasPrefix(ref, "seti_"):
+		_, err = c.api.V1SetupIntents.Cancel(ctx, ref, nil)
+	default:
+		_, err = c.api.V1PaymentIntents.Cancel(ctx, ref, nil)
+	}
+	if refusedWith(err, http.StatusBadRequest) { // It has moved on, or is being processed.
+		return nil
+	}
+	return err
+}
+
+// A Checkout payment goes by its session's ID until it is authorized, and by its PaymentIntent's from then on.
 func isSession(ref string) bool { return strings.HasPrefix(ref, "cs_") }
 
 func (c *channel) read(ctx context.Context, order channels.Order, ref string) (channels.Outcome, error) {
@@ -65,22 +83,34 @@ func (c *channel) read(ctx context.Context, order channels.Order, ref string) (c
 	case isSession(ref):
 		return c.readSession(ctx, order, ref)
 	}
-	intent, err := c.api.V1PaymentIntents.Retrieve(ctx, ref,
-		&sdk.PaymentIntentRetrieveParams{Expand: []*string{new("latest_charge")}})
+	intent, err := c.retrieveIntent(ctx, ref)
 	if err != nil {
 		return channels.Outcome{}, err
+	}
+	if isDeclinedForGood(intent) {
+		return c.endDeclined(ctx, order, ref)
 	}
 	return c.outcomeSincePaying(ctx, order, intent)
 }
 
+func (c *channel) retrieveIntent(ctx context.Context, ref string) (*sdk.PaymentIntent, error) {
+	return c.api.V1PaymentIntents.Retrieve(ctx, ref,
+		&sdk.PaymentIntentRetrieveParams{Expand: []*string{new("latest_charge"), new("payment_method")}})
+}
+
 func (c *channel) readSession(ctx context.Context, order channels.Order, ref string) (channels.Outcome, error) {
-	session, err := c.api.V1CheckoutSessions.Retrieve(ctx, ref,
-		&sdk.CheckoutSessionRetrieveParams{Expand: []*string{new("payment_intent.latest_charge")}})
+	session, err := c.api.V1CheckoutSessions.Retrieve(ctx, ref, &sdk.CheckoutSessionRetrieveParams{
+		Expand: []*string{new("payment_intent.latest_charge"), new("payment_intent.payment_method")},
+	})
 	if err != nil {
 		return channels.Outcome{}, err
 	}
-	if intent := session.PaymentIntent; intent != nil && intent.Status == sdk.PaymentIntentStatusSucceeded {
+	if intent := session.PaymentIntent; intent != nil && wasAuthorized(intent) {
 		return c.outcomeSincePaying(ctx, order, intent)
+	}
+	if session.Metadata[manualKey] != "" {
+		// Only its intent says what a capture has taken.
+		session.PaymentStatus = sdk.CheckoutSessionPaymentStatusUnpaid
 	}
 	return sessionOutcome(session)
 }
@@ -89,7 +119,7 @@ func (c *channel) readSession(ctx context.Context, order channels.Order, ref str
 func (c *channel) outcomeSincePaying(
 	ctx context.Context, order channels.Order, intent *sdk.PaymentIntent,
 ) (channels.Outcome, error) {
-	outcome, err := c.intentOutcome(intent)
+	outcome, err := c.intentOutcome(intent, order.ReturnURL)
 	if err != nil {
 		return channels.Outcome{}, err
 	}

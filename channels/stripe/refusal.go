@@ -21,11 +21,11 @@ var definiteCodes = []sdk.ErrorCode{
 	"parameter_missing", "payment_intent_invalid_parameter", "payment_method_unactivated", "country_unsupported",
 	"charge_already_refunded", "charge_disputed", "charge_not_refundable", "refund_disputed_payment",
 	"balance_insufficient", "insufficient_funds", "insufficient_capabilities_for_transfer", "transfers_not_allowed",
-	"account_closed", "card_declined", "expired_card",
+	"account_closed", "card_declined", "expired_card", "payment_method_unexpected_state",
 }
 
-// Stripe's messages quote accounts, keys and client secrets.
-var confidential = regexp.MustCompile(`\b(acct|[srp]k|whsec)_[\w*]+|\w+_secret_\w+`)
+// Stripe's messages quote accounts, saved methods, keys and client secrets.
+var confidential = regexp.MustCompile(`\b(acct|cus|pm|[srp]k|whsec)_[\w*]+|\w+_secret_\w+`)
 
 // refusal is an error in Stripe's own format.
 type refusal struct {
@@ -34,12 +34,14 @@ type refusal struct {
 	code      sdk.ErrorCode
 	param     string
 	message   string
+	intent    string // that the request made or was about
 	replayed  bool
 	retryable bool
 }
 
 func refusalOf(answer *sdk.Error) *refusal {
 	return &refusal{
+		intent: cmp.Or(answer.PaymentIntent, &sdk.PaymentIntent{}).ID,
 		status: answer.HTTPStatusCode, kind: answer.Type, code: answer.Code, param: answer.Param,
 		message:   confidential.ReplaceAllString(answer.Msg, "***"),
 		replayed:  replayed(answer.LastResponse),
@@ -69,8 +71,8 @@ func (r *refusal) definite() bool {
 	case r.retryable || (r.kind != sdk.ErrorTypeInvalidRequest && r.kind != sdk.ErrorTypeCard):
 		return false
 	case r.code == sdk.ErrorCodeResourceMissing:
-		// Anything else that is missing was there once, so the key is another account's.
-		return r.param == "destination"
+		// Stripe deletes nothing else, so the key is another account's.
+		return r.param == "destination" || r.param == "customer"
 	}
 	return (r.status == http.StatusBadRequest || r.status == http.StatusPaymentRequired) &&
 		slices.Contains(definiteCodes, r.code)

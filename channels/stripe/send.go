@@ -31,21 +31,38 @@ func (c *channel) Send(ctx context.Context, order channels.Order) (channels.Outc
 		}
 	}
 	outcome, response, err := c.create(ctx, order)
-	if refused, ok := errors.AsType[*refusal](err); ok && refused.definite() {
-		// What stands in the way may be this very order, as with a charge that is already refunded.
-		found, err := c.Query(ctx, order)
-		if err != nil {
-			return found, err
-		}
-		if found.State != provider.Absent {
-			return found, nil
-		}
-		return channels.Outcome{State: provider.Failed, Reason: refused.Error()}, nil
+	if refused, ok := errors.AsType[*refusal](err); ok && order.Saved != nil && refused.intent != "" {
+		return c.afterDecline(ctx, order, refused.intent)
+	} else if ok && refused.definite() {
+		return c.afterRefusal(ctx, order, refused)
 	}
 	if err == nil && replayed(response) {
 		return c.read(ctx, order, outcome.ChannelRef) // A replay shows the object as it first was.
 	}
 	return outcome, err
+}
+
+// afterRefusal looks first, as what stands in the way may be this very order, as with a charge that is already refunded.
+func (c *channel) afterRefusal(ctx context.Context, order channels.Order, refused *refusal) (channels.Outcome, error) {
+	found, err := c.Query(ctx, order)
+	if err != nil {
+		return found, err
+	}
+	if found.State != provider.Absent {
+		return found, nil
+	}
+	failed := channels.Outcome{State: provider.Failed, Reason: refused.Error()}
+	if order.Saved == nil {
+		return failed, nil
+	}
+	card, err := c.readCard(ctx, order.Saved.Token)
+	if err != nil {
+		return channels.Outcome{}, err
+	}
+	if card.State != provider.Succeeded {
+		failed.Reason, failed.Advice = card.Reason, sm.DoNotRetry
+	}
+	return failed, nil
 }
 
 // create makes Stripe's object for an order. No parameter may depend on the time of the call,
@@ -61,6 +78,8 @@ func (c *channel) create(ctx context.Context, order channels.Order) (channels.Ou
 		return c.createRefund(ctx, key, order, units)
 	case order.Kind == sm.Payout:
 		return c.createTransfer(ctx, key, order, units)
+	case order.Saved != nil:
+		return c.chargeSaved(ctx, key, order, units)
 	case methodOf(order) == methodIntent:
 		return c.createIntent(ctx, key, order, units)
 	}
@@ -71,16 +90,16 @@ func (c *channel) create(ctx context.Context, order channels.Order) (channels.Ou
 func (c *channel) createSession(
 	ctx context.Context, key sdk.Params, order channels.Order, units int64,
 ) (channels.Outcome, *sdk.APIResponse, error) {
-	session, err := c.api.V1CheckoutSessions.Create(ctx, &sdk.CheckoutSessionCreateParams{
+	params := &sdk.CheckoutSessionCreateParams{
 		Params: key, Mode: new("payment"), ClientReferenceID: new(string(order.OrderNo)), Metadata: metadataOf(order),
-		SuccessURL:    optional(cmp.Or(order.Options[successOption], c.SuccessURL)),
-		CancelURL:     optional(cmp.Or(order.Options[cancelOption], c.CancelURL)),
+		SuccessURL:    optional(cmp.Or(order.Options[successOption], order.ReturnURL, c.SuccessURL)),
+		CancelURL:     optional(cmp.Or(order.Options[cancelOption], order.ReturnURL, c.CancelURL)),
 		CustomerEmail: optional(order.Options[emailOption]),
 		// The buyer pays the order's amount in the order's currency, and to us, whatever the dashboard says.
 		ManagedPayments: &sdk.CheckoutSessionCreateManagedPaymentsParams{Enabled: new(false)},
 		AdaptivePricing: &sdk.CheckoutSessionCreateAdaptivePricingParams{Enabled: new(false)},
 		PaymentIntentData: &sdk.CheckoutSessionCreatePaymentIntentDataParams{
-			Description: title(order), Metadata: metadataOf(order),
+			Description: title(order), Metadata: metadataOf(order), CaptureMethod: captureMethod(order),
 		},
 		LineItems: []*sdk.CheckoutSessionCreateLineItemParams{{
 			Quantity: new(int64(1)),
@@ -89,7 +108,16 @@ func (c *channel) createSession(
 				ProductData: &sdk.CheckoutSessionCreateLineItemPriceDataProductDataParams{Name: title(order)},
 			},
 		}},
-	})
+	}
+	if order.SaveMethod {
+		customer, err := c.createCustomer(ctx, label{orderKey, string(order.OrderNo)}, order.Options[emailOption])
+		if err != nil {
+			return channels.Outcome{}, nil, err
+		}
+		params.Customer, params.CustomerEmail, params.PaymentMethodTypes = &customer, nil, cardsOnly()
+		params.PaymentIntentData.SetupFutureUsage = new(offSession)
+	}
+	session, err := c.api.V1CheckoutSessions.Create(ctx, params)
 	if err != nil {
 		return channels.Outcome{}, nil, err
 	}
@@ -100,16 +128,29 @@ func (c *channel) createSession(
 func (c *channel) createIntent(
 	ctx context.Context, key sdk.Params, order channels.Order, units int64,
 ) (channels.Outcome, *sdk.APIResponse, error) {
-	intent, err := c.api.V1PaymentIntents.Create(ctx, &sdk.PaymentIntentCreateParams{
-		Params: key, Amount: &units, Currency: theirCurrency(order.Amount), Description: title(order),
-		Metadata:                metadataOf(order),
-		AutomaticPaymentMethods: &sdk.PaymentIntentCreateAutomaticPaymentMethodsParams{Enabled: new(true)},
-	})
+	params := intentParams(key, order, units)
+	if order.SaveMethod {
+		customer, err := c.createCustomer(ctx, label{orderKey, string(order.OrderNo)}, "")
+		if err != nil {
+			return channels.Outcome{}, nil, err
+		}
+		params.Customer, params.SetupFutureUsage, params.PaymentMethodTypes = &customer, new(offSession), cardsOnly()
+	} else {
+		params.AutomaticPaymentMethods = &sdk.PaymentIntentCreateAutomaticPaymentMethodsParams{Enabled: new(true)}
+	}
+	intent, err := c.api.V1PaymentIntents.Create(ctx, params)
 	if err != nil {
 		return channels.Outcome{}, nil, err
 	}
-	outcome, err := c.intentOutcome(intent)
+	outcome, err := c.intentOutcome(intent, order.ReturnURL)
 	return outcome, intent.LastResponse, err
+}
+
+func intentParams(key sdk.Params, order channels.Order, units int64) *sdk.PaymentIntentCreateParams {
+	return &sdk.PaymentIntentCreateParams{
+		Params: key, Amount: &units, Currency: theirCurrency(order.Amount), Description: title(order),
+		Metadata: metadataOf(order), CaptureMethod: captureMethod(order),
+	}
 }
 
 func (c *channel) createRefund(

@@ -129,7 +129,9 @@ func (c *channel) originOf(ctx context.Context, transaction *sdk.BalanceTransact
 	case source.Type == "":
 		return origin{}, errors.New("its source is not expanded")
 	case source.Charge != nil: // It has a copy of its PaymentIntent's metadata.
-		return origin{orderIn(source.Charge.Metadata, sm.Payment), source.Charge.Amount, source.Charge.Currency}, nil
+		// Its amount stays what was authorized. Only a debit that has not cleared may have nothing captured.
+		taken := cmp.Or(source.Charge.AmountCaptured, source.Charge.Amount)
+		return origin{orderIn(source.Charge.Metadata, sm.Payment), taken, source.Charge.Currency}, nil
 	case source.Refund != nil:
 		return c.originInRefund(ctx, source.Refund)
 	case source.Transfer != nil:

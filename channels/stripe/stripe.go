@@ -1,4 +1,5 @@
-// Package stripe is the adapter for Stripe: Checkout and PaymentIntents, refunds, and transfers to connected accounts.
+// Package stripe is the adapter for Stripe: Checkout and PaymentIntents, saved cards, refunds, disputes,
+// and transfers to connected accounts.
 package stripe
 
 import (
@@ -16,6 +17,7 @@ import (
 
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/internal/infra/config"
+	"github.com/payloom/payloom/internal/payments/provider"
 )
 
 var (
@@ -25,6 +27,7 @@ var (
 
 type settings struct {
 	URL            string          `yaml:"url"`
+	FilesURL       string          `yaml:"files_url"`
 	SecretKey      config.Secret   `yaml:"secret_key"`
 	PublishableKey string          `yaml:"publishable_key"`
 	WebhookSecrets []config.Secret `yaml:"webhook_secrets"`
@@ -59,6 +62,13 @@ type channel struct {
 	api     *sdk.Client
 }
 
+var _ interface {
+	channels.Capturer
+	channels.MethodSaver
+	channels.DisputeResponder
+	channels.Offerer
+} = (*channel)(nil)
+
 // New implements [channels.Adapter]. Stripe learns the callback URL in its dashboard, and not from requests.
 func New(given config.Settings, _ string) (channels.Channel, error) {
 	s, err := config.DecodeSettings[settings](given)
@@ -68,19 +78,36 @@ func New(given config.Settings, _ string) (channels.Channel, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	if s.URL, err = channels.BaseURL("url", cmp.Or(s.URL, sdk.APIURL)); err != nil {
+	if s.URL, err = bareURL("url", cmp.Or(s.URL, sdk.APIURL)); err != nil {
 		return nil, err
 	}
-	// The SDK sends a request to an address with a path, and then refuses to read the answer.
-	address, err := url.Parse(s.URL)
+	// Whatever stands in for the API gets the files too, so that its key is never sent to Stripe.
+	files := s.URL
+	if s.URL == sdk.APIURL {
+		files = sdk.UploadsURL
+	}
+	if s.FilesURL, err = bareURL("files_url", cmp.Or(s.FilesURL, files)); err != nil {
+		return nil, err
+	}
+	backends := &sdk.Backends{API: newBackend(s.URL), Uploads: newBackend(s.FilesURL)}
+	return &channel{s, backends.API, sdk.NewClient(s.SecretKey.Reveal(), sdk.WithBackends(backends))}, nil
+}
+
+// bareURL refuses an address with a path. The SDK would send a request there, and then refuse to read the answer.
+func bareURL(setting, address string) (string, error) {
+	address, err := channels.BaseURL(setting, address)
 	if err != nil {
-		return nil, errors.New("settings.url must have no path or query")
+		return "", err
 	}
-	if address.RequestURI() != "/" {
-		return nil, errors.New("settings.url must have no path or query")
+	if parsed, err := url.Parse(address); err != nil || parsed.RequestURI() != "/" {
+		return "", fmt.Errorf("settings.%s must have no path or query", setting)
 	}
-	backend := newBackend(s.URL)
-	return &channel{s, backend, sdk.NewClient(s.SecretKey.Reveal(), sdk.WithBackends(&sdk.Backends{API: backend}))}, nil
+	return address, nil
+}
+
+// Offers implements [channels.Offerer].
+func (*channel) Offers() []provider.Offer {
+	return []provider.Offer{{Method: methodCheckout, Brand: provider.Card}}
 }
 
 // Probe reads from each list that payments and statements need, since a restricted key may be denied any of them.

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/channels"
+	"github.com/payloom/payloom/channels/channeltest"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/payments/provider"
 )
@@ -66,6 +67,7 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 		s.stripe.Adjust("fee", -1, "usd")
 	}
 	assert.Len(t, s.lines(), 104)
+	useEveryAbility(s)
 
 	assert.ElementsMatch(t, []string{
 		"POST /v1/checkout/sessions", "GET /v1/checkout/sessions", "GET /v1/checkout/sessions/ID",
@@ -75,6 +77,10 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 		"POST /v1/refunds", "GET /v1/refunds", "GET /v1/refunds/ID", "POST /v1/transfers", "GET /v1/transfers",
 		"GET /v1/transfers/ID",
 		"GET /v1/disputes", "GET /v1/balance_transactions", "a later page",
+		"POST /v1/payment_intents/ID/capture", "POST /v1/payment_intents/ID/confirm", "POST /v1/customers",
+		"POST /v1/setup_intents", "GET /v1/setup_intents", "GET /v1/setup_intents/ID",
+		"POST /v1/setup_intents/ID/cancel", "GET /v1/payment_methods/ID", "POST /v1/payment_methods/ID/detach",
+		"GET /v1/disputes/ID", "POST /v1/disputes/ID", "POST /v1/disputes/ID/close", "POST /v1/files",
 	}, slices.Collect(maps.Keys(seen)))
 
 	t.Run("it refuses a wrong request", func(t *testing.T) {
@@ -98,6 +104,40 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 			assert.Equal(t, order.Amount, direct.expect(provider.Succeeded, direct.Send, order).Amount)
 		}
 	})
+}
+
+// useEveryAbility captures, saves cards and charges them, and responds to disputes.
+func useEveryAbility(s *shop) {
+	for _, method := range []string{checkout, intent} {
+		payment := newPayment(method, usd.Of(10_00))
+		payment.ManualCapture, payment.SaveMethod, payment.ReturnURL = true, true, "https://shop.example/back"
+		if method == checkout {
+			payment.Options = wire.Pairs{"customer_email": "buyer@shop.example"}
+		}
+		require.True(s.t, s.stripe.Pay(s.sent(provider.Pending, payment)))
+		assert.NotNil(s.t, s.expect(provider.Succeeded, s.capturing(usd.Of(4_00)), payment).Saved)
+	}
+	for _, method := range []string{checkout, setupIntent} {
+		abandoned, setup := newSetup(method), s.saved(method)
+		s.begin(abandoned)
+		s.expectMethod(provider.Succeeded, setup)
+		s.sent(provider.Succeeded, s.newCharge(setup, channeltest.Succeed))
+		s.sent(provider.Failed, s.newCharge(setup, channeltest.Refuse))
+		s.sent(provider.Pending, s.newCharge(setup, channeltest.Authenticate))
+		require.NoError(s.t, s.saver().RemoveMethod(s.t.Context(), abandoned))
+		require.NoError(s.t, s.saver().RemoveMethod(s.t.Context(), setup))
+	}
+	var everything []provider.Evidence
+	for _, kind := range s.Channel.(channels.DisputeResponder).EvidenceRules().Kinds {
+		evidence := provider.Evidence{Text: strings.Repeat("a", kind.MaxText)}
+		if kind.IsFile {
+			evidence = receipt(pdf)
+		}
+		evidence.Kind = kind.Name
+		everything = append(everything, evidence)
+	}
+	require.NoError(s.t, s.respond(s.newResponse(everything...)))
+	require.NoError(s.t, s.respond(s.newResponse()))
 }
 
 type stripeMock struct {

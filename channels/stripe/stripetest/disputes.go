@@ -1,6 +1,8 @@
 package stripetest
 
 import (
+	"time"
+
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/internal/base/wire"
 	sm "github.com/payloom/payloom/statemachine"
@@ -20,6 +22,7 @@ func (s *Simulator) openDispute(payment *object, status string) *object {
 	opened := s.add(&object{
 		Object: dispute, Status: status, Reason: "fraudulent", Amount: payment.AmountReceived,
 		Currency: payment.Currency, PaymentIntent: payment.ID,
+		EvidenceDetails: &evidenceDetails{DueBy: time.Now().Add(responseTime).Unix()},
 	})
 	s.emit("charge.dispute.created", opened, "")
 	return opened

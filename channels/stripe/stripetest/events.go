@@ -40,7 +40,7 @@ func (s *Simulator) emit(name string, about *object, previousStatus string) {
 	e := event{
 		ID: "evt_" + rand.Text(), Object: "event", Type: name, APIVersion: endpointVersion, Created: time.Now().Unix(),
 	}
-	e.Data.Object = s.render(about, "")
+	e.Data.Object = s.render(about)
 	if previousStatus != "" {
 		e.Data.Previous = map[string]string{"status": previousStatus}
 	}

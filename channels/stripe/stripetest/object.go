@@ -24,18 +24,22 @@ const (
 	transfer           kind = "transfer"
 	dispute            kind = "dispute"
 	balanceTransaction kind = "balance_transaction"
+	customer           kind = "customer"
+	setupIntent        kind = "setup_intent"
+	paymentMethod      kind = "payment_method"
+	file               kind = "file"
 )
 
 var prefixes = map[kind]string{
 	session: "cs_test_", intent: "pi_", charge: "ch_", refund: "re_", transfer: "tr_", dispute: "du_",
-	balanceTransaction: "txn_",
+	balanceTransaction: "txn_", customer: "cus_", setupIntent: "seti_", paymentMethod: "pm_", file: "file_",
 }
 
 // object has the fields of every kind of object. Each kind sets its own, and other objects are named by ID.
 type object struct {
-	ID       string            `json:"id"`
-	Object   kind              `json:"object"`
-	Created  int64             `json:"created"`
+	ID       string            `json:"id,omitempty"`
+	Object   kind              `json:"object,omitempty"`
+	Created  int64             `json:"created,omitempty"`
 	Status   string            `json:"status,omitempty"`
 	Currency string            `json:"currency,omitempty"`
 	Amount   int64             `json:"amount,omitempty"`
@@ -51,6 +55,24 @@ type object struct {
 	LatestCharge     string `json:"latest_charge,omitempty"`
 	LastPaymentError *fault `json:"last_payment_error,omitempty"`
 
+	CaptureMethod      string      `json:"capture_method,omitempty"`
+	AmountCapturable   int64       `json:"amount_capturable,omitempty"`
+	CancellationReason string      `json:"cancellation_reason,omitempty"`
+	NextAction         *nextAction `json:"next_action,omitempty"`
+
+	Mode             string `json:"mode,omitempty"`
+	SetupIntent      string `json:"setup_intent,omitempty"`
+	Customer         string `json:"customer,omitempty"`
+	PaymentMethod    string `json:"payment_method,omitempty"`
+	SetupFutureUsage string `json:"setup_future_usage,omitempty"`
+	Type             string `json:"type,omitempty"`
+	Card             *card  `json:"card,omitempty"`
+
+	AmountCaptured int64          `json:"amount_captured,omitempty"`
+	Details        *object        `json:"payment_method_details,omitempty"`
+	FailureCode    string         `json:"failure_code,omitempty"`
+	Outcome        *chargeOutcome `json:"outcome,omitempty"`
+
 	AmountRefunded int64  `json:"amount_refunded,omitempty"`
 	Disputed       bool   `json:"disputed,omitempty"`
 	FailureReason  string `json:"failure_reason,omitempty"`
@@ -62,8 +84,9 @@ type object struct {
 	AmountReversed int64  `json:"amount_reversed,omitempty"`
 	Reversed       bool   `json:"reversed,omitempty"`
 
-	Reason              string    `json:"reason,omitempty"`
-	BalanceTransactions []*object `json:"balance_transactions,omitempty"`
+	Reason              string           `json:"reason,omitempty"`
+	BalanceTransactions []*object        `json:"balance_transactions,omitempty"`
+	EvidenceDetails     *evidenceDetails `json:"evidence_details,omitempty"`
 
 	Fee               int64       `json:"fee,omitempty"`
 	Net               int64       `json:"net,omitempty"`
@@ -71,8 +94,10 @@ type object struct {
 	ReportingCategory string      `json:"reporting_category,omitempty"`
 	Source            string      `json:"source,omitempty"`
 
-	intentMetadata map[string]string // that a session gives its PaymentIntent
-	session        *object           // that made a PaymentIntent
+	terms     terms    // that a session gives its intent
+	session   *object  // that made an intent
+	content   string   // of a file
+	submitted []string // a dispute's evidence
 }
 
 func (s *Simulator) add(o *object) *object {
@@ -104,17 +129,23 @@ func (s *Simulator) steer(order channels.Order, do func(*object), kinds ...kind)
 	require.NotNil(s.t, found, "Stripe has no %v for order %s", kinds, order.OrderNo)
 }
 
-// render writes an object, with those that it names along a dotted path in place of their IDs.
-func (s *Simulator) render(o *object, expand string) json.RawMessage {
+// render writes an object, with those that it names along each dotted path in place of their IDs.
+func (s *Simulator) render(o *object, expand ...string) json.RawMessage {
 	text := encode(s, o)
-	if expand == "" {
+	if len(expand) == 0 {
 		return text
 	}
 	var fields map[string]json.RawMessage
 	assert.NoError(s.t, json.Unmarshal(text, &fields))
-	field, deeper, _ := strings.Cut(expand, ".")
-	if named := s.byID[strings.Trim(string(fields[field]), `"`)]; named != nil {
-		fields[field] = s.render(named, deeper)
+	deeper := map[string][]string{}
+	for _, path := range expand {
+		field, rest, _ := strings.Cut(path, ".")
+		deeper[field] = append(deeper[field], rest)
+	}
+	for field, paths := range deeper {
+		if named := s.byID[strings.Trim(string(fields[field]), `"`)]; named != nil {
+			fields[field] = s.render(named, paths...)
+		}
 	}
 	return encode(s, fields)
 }

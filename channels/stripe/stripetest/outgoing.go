@@ -21,7 +21,7 @@ func (s *Simulator) createRefund(r request) (json.RawMessage, *fault) {
 		return nil, invalid("", "payment_intent", "The PaymentIntent has no charge to refund.")
 	}
 	taken, plan := s.byID[payment.LatestCharge], s.planFor(sm.Refund, r.hash("metadata"))
-	left := taken.Amount - taken.AmountRefunded
+	left := taken.AmountCaptured - taken.AmountRefunded
 	amount := cmp.Or(r.number("amount"), left)
 	switch disputed := s.disputeOf(payment); {
 	case left == 0:
@@ -47,7 +47,7 @@ func (s *Simulator) createRefund(r request) (json.RawMessage, *fault) {
 	made.BalanceTransaction = s.book("refund", made, -amount).ID
 	s.emit("refund.created", made, "")
 	s.emit("charge.refunded", taken, "")
-	return s.render(made, ""), nil
+	return s.render(made), nil
 }
 
 // RefundInDashboard refunds that many of Stripe's units of a payment, with no metadata, and returns the refund's ID.
@@ -94,7 +94,7 @@ func (s *Simulator) createTransfer(r request) (json.RawMessage, *fault) {
 	})
 	s.book("transfer", made, -made.Amount)
 	s.emit("transfer.created", made, "")
-	return s.render(made, ""), nil
+	return s.render(made), nil
 }
 
 // Return implements [channeltest.Returner]. It reverses all that is left of the transfer.

@@ -32,6 +32,9 @@ func checkCharge(amount int64, currency string, plan channeltest.Plan) *fault {
 func (s *Simulator) ManagePayments() { s.change(func() { s.managed = true }) }
 
 func (s *Simulator) createSession(r request) (json.RawMessage, *fault) {
+	if r.Get("mode") == "setup" {
+		return s.createSetupSession(r)
+	}
 	const price = "line_items[0][price_data]"
 	amount, currency := r.number(price+"[unit_amount]")*r.number("line_items[0][quantity]"), r.Get(price+"[currency]")
 	switch name := r.Get(price + "[product_data][name]"); {
@@ -43,28 +46,46 @@ func (s *Simulator) createSession(r request) (json.RawMessage, *fault) {
 		return nil, invalid("", price+"[product_data][name]", "A name is text of at most %d characters.", maxNameLength)
 	}
 	plan := s.planFor(sm.Payment, r.hash("metadata"))
-	if refused := checkCharge(amount, currency, plan); refused != nil {
+	if refused := cmp.Or(s.checkCustomer(r), checkCharge(amount, currency, plan)); refused != nil {
 		return nil, refused
 	}
 	created := s.add(&object{
 		Object: session, Status: "open", PaymentStatus: "unpaid", AmountTotal: amount, Currency: currency,
-		Metadata: r.hash("metadata"), intentMetadata: r.hash("payment_intent_data[metadata]"),
+		Metadata: r.hash("metadata"), Mode: "payment", terms: terms{
+			metadata: r.hash("payment_intent_data[metadata]"), customer: r.Get("customer"),
+			captureMethod: r.Get("payment_intent_data[capture_method]"),
+			futureUsage:   r.Get("payment_intent_data[setup_future_usage]"),
+		},
 	})
 	created.URL = "https://checkout.stripe.example/c/pay/" + created.ID
 	return s.follow(created, plan), nil
 }
 
 func (s *Simulator) createIntent(r request) (json.RawMessage, *fault) {
-	plan := s.planFor(sm.Payment, r.hash("metadata"))
+	wanted := terms{r.hash("metadata"), r.Get("customer"), r.Get("capture_method"), r.Get("setup_future_usage")}
+	if refused := s.checkCustomer(r); refused != nil {
+		return nil, refused
+	}
+	if r.Get("confirm") == "true" {
+		return s.chargeOffSession(r, wanted)
+	}
+	plan := s.planFor(sm.Payment, wanted.metadata)
 	if refused := checkCharge(r.number("amount"), r.Get("currency"), plan); refused != nil {
 		return nil, refused
 	}
-	return s.follow(s.newIntent(r.number("amount"), r.Get("currency"), r.hash("metadata")), plan), nil
+	return s.follow(s.newIntent(r.number("amount"), r.Get("currency"), wanted), plan), nil
 }
 
-func (s *Simulator) newIntent(amount int64, currency string, metadata map[string]string) *object {
+// terms are what an intent is made with, beside its amount.
+type terms struct {
+	metadata                             map[string]string
+	customer, captureMethod, futureUsage string
+}
+
+func (s *Simulator) newIntent(amount int64, currency string, on terms) *object {
 	created := s.add(&object{
-		Object: intent, Status: "requires_payment_method", Amount: amount, Currency: currency, Metadata: metadata,
+		Object: intent, Status: "requires_payment_method", Amount: amount, Currency: currency, Metadata: on.metadata,
+		Customer: on.customer, CaptureMethod: on.captureMethod, SetupFutureUsage: on.futureUsage,
 	})
 	created.ClientSecret = created.ID + "_secret_" + rand.Text()
 	return created
@@ -72,7 +93,7 @@ func (s *Simulator) newIntent(amount int64, currency string, metadata map[string
 
 // follow returns a new payment as it is before its buyer acts, which a plan may have them do at once.
 func (s *Simulator) follow(payment *object, plan channeltest.Plan) json.RawMessage {
-	unpaid := s.render(payment, "")
+	unpaid := s.render(payment)
 	if plan == channeltest.TakeHalf {
 		payment.Amount, payment.AmountTotal = payment.Amount/2, payment.AmountTotal/2
 	}
@@ -87,12 +108,12 @@ func (s *Simulator) follow(payment *object, plan channeltest.Plan) json.RawMessa
 func (s *Simulator) attempt(payment *object) *object {
 	if payment.Object == session {
 		if payment.PaymentIntent == "" && payment.Status == "open" {
-			made := s.newIntent(payment.AmountTotal, payment.Currency, payment.intentMetadata)
+			made := s.newIntent(payment.AmountTotal, payment.Currency, payment.terms)
 			made.session, payment.PaymentIntent = payment, made.ID
 		}
 		payment = s.byID[payment.PaymentIntent]
 	}
-	if payment != nil && (payment.Status == "processing" ||
+	if payment != nil && (payment.Status == "processing" || payment.Status == "requires_action" ||
 		(payment.Status == "requires_payment_method" && (payment.session == nil || payment.session.Status == "open"))) {
 		return payment
 	}
@@ -118,9 +139,17 @@ func (s *Simulator) pay(payment *object) bool {
 	if paid == nil {
 		return false
 	}
+	if paid.PaymentMethod == "" {
+		paid.PaymentMethod = s.newCard(paid.Customer, paid.SetupFutureUsage != "").ID
+	}
+	paid.LastPaymentError, paid.NextAction = nil, nil
+	if paid.CaptureMethod == "manual" {
+		s.authorize(paid)
+		return true
+	}
 	made := s.charge(paid)
-	made.Status = "succeeded"
-	paid.Status, paid.AmountReceived, paid.LastPaymentError = "succeeded", paid.Amount, nil
+	made.Status, made.AmountCaptured = "succeeded", made.Amount
+	paid.Status, paid.AmountReceived = "succeeded", paid.Amount
 	s.emit("payment_intent.succeeded", paid, "")
 	if page := paid.session; page != nil {
 		name := map[string]string{"open": "completed", "complete": "async_payment_succeeded"}[page.Status]
@@ -164,8 +193,12 @@ func (s *Simulator) Decline(order channels.Order) {
 			debit.Status = "failed"
 			s.book("charge_failure", debit, -debit.Amount)
 		}
+		tried.NextAction = nil
 		tried.Status, tried.LastPaymentError = "requires_payment_method", &fault{
 			Type: "card_error", Code: "card_declined", Message: "The bank said no.",
+		}
+		if tried.PaymentMethod != "" { // It was waiting for its buyer to authenticate.
+			tried.PaymentMethod, tried.LastPaymentError.Code = "", "payment_intent_authentication_failure"
 		}
 		s.emit("payment_intent.payment_failed", tried, "")
 		if page := tried.session; page != nil && page.Status == "complete" {
@@ -183,25 +216,27 @@ func (s *Simulator) expireSession(r request) (json.RawMessage, *fault) {
 	}
 	page.Status, page.URL = "expired", ""
 	if tried := s.byID[page.PaymentIntent]; tried != nil {
-		s.cancel(tried)
+		s.cancel(tried, "expired")
 	}
 	s.emit("checkout.session.expired", page, "")
-	return s.render(page, ""), nil
+	return s.render(page), nil
 }
 
 func (s *Simulator) cancelIntent(r request) (json.RawMessage, *fault) {
 	found, missing := s.named(intent, r.id, "id")
 	if missing != nil {
 		return nil, missing
-	} else if found.session != nil || !strings.HasPrefix(found.Status, "requires_") {
+	} else if (found.session != nil && found.Status != "requires_capture") ||
+		!strings.HasPrefix(found.Status, "requires_") {
 		return nil, invalid("payment_intent_unexpected_state", "",
 			"The PaymentIntent is %s or a session's, and cannot be canceled.", found.Status)
 	}
-	s.cancel(found)
-	return s.render(found, ""), nil
+	s.cancel(found, r.Get("cancellation_reason"))
+	return s.render(found), nil
 }
 
-func (s *Simulator) cancel(unpaid *object) {
-	unpaid.Status = "canceled"
+func (s *Simulator) cancel(unpaid *object, reason string) {
+	unpaid.Status, unpaid.CancellationReason, unpaid.AmountCapturable = "canceled", reason, 0
+	unpaid.LastPaymentError, unpaid.NextAction = nil, nil
 	s.emit("payment_intent.canceled", unpaid, "")
 }

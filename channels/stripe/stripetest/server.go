@@ -26,10 +26,17 @@ type fault struct {
 	Code    string `json:"code,omitempty"`
 	Param   string `json:"param,omitempty"`
 	Message string `json:"message"`
+
+	DeclineCode   string          `json:"decline_code,omitempty"`
+	Charge        string          `json:"charge,omitempty"`
+	PaymentIntent json.RawMessage `json:"payment_intent,omitempty"`
 }
 
 func invalid(code, param, format string, args ...any) *fault {
-	return &fault{http.StatusBadRequest, "invalid_request_error", code, param, fmt.Sprintf(format, args...)}
+	return &fault{
+		status: http.StatusBadRequest, Type: "invalid_request_error", Code: code, Param: param,
+		Message: fmt.Sprintf(format, args...),
+	}
 }
 
 // answer is a reply, as it is also kept under its request's idempotency key.
@@ -48,28 +55,44 @@ type request struct {
 type handler func(request) (json.RawMessage, *fault)
 
 func (s *Simulator) routes() http.Handler {
-	const metadata, paging = `metadata\[\w{1,40}\]`, `limit|starting_after|created\[(gte|lt)\]|expand\[\d*\]`
+	const metadata, paging = `metadata\[\w{1,40}\]`, `limit|starting_after|created\[(gte|lt)\]`
+	const expand, saving = `expand\[\d*\]`, `customer|payment_method_types\[0\]`
 	mux := http.NewServeMux()
 	route := func(pattern string, handle handler, params ...string) {
 		mux.Handle(pattern, s.serve(handle, regexp.MustCompile(`^(`+strings.Join(params, "|")+`)$`)))
 	}
-	route("POST /v1/checkout/sessions", s.createSession, metadata,
+	route("POST /v1/checkout/sessions", s.createSession, metadata, saving,
 		`mode|success_url|cancel_url|customer_email|client_reference_id`,
-		`(adaptive_pricing|managed_payments)\[enabled\]`, `payment_intent_data\[(description|metadata\]\[\w{1,40})\]`,
+		`(adaptive_pricing|managed_payments)\[enabled\]`,
+		`(payment|setup)_intent_data\[(description|metadata\]\[\w{1,40})\]`,
+		`payment_intent_data\[(capture_method|setup_future_usage)\]`,
 		`line_items\[0\]\[(quantity|price_data\]\[(currency|unit_amount|product_data\]\[name))\]`)
 	route("POST /v1/checkout/sessions/{id}/expire", s.expireSession)
-	route("POST /v1/payment_intents", s.createIntent, metadata,
+	route("POST /v1/payment_intents", s.createIntent, metadata, saving, expand,
+		`capture_method|setup_future_usage|payment_method|confirm|off_session`,
 		`amount|currency|description|automatic_payment_methods\[enabled\]`)
-	route("POST /v1/payment_intents/{id}/cancel", s.cancelIntent)
+	route("POST /v1/payment_intents/{id}/cancel", s.cancelIntent, `cancellation_reason`)
+	route("POST /v1/payment_intents/{id}/capture", s.captureIntent, expand, `amount_to_capture`)
+	route("POST /v1/payment_intents/{id}/confirm", s.confirmIntent, `payment_method|return_url`,
+		`payment_method_options\[card\]\[request_three_d_secure\]`)
+	route("POST /v1/customers", s.createCustomer, metadata, `email`)
+	route("POST /v1/setup_intents", s.createSetupIntent, metadata, saving, `usage`)
+	route("POST /v1/setup_intents/{id}/cancel", s.cancelSetupIntent)
+	route("GET /v1/payment_methods/{id}", s.retrieve(paymentMethod))
+	route("POST /v1/payment_methods/{id}/detach", s.detachMethod)
+	route("POST /v1/files", s.createFile, `purpose|file`)
+	route("POST /v1/disputes/{id}", s.updateDispute, metadata, `submit|evidence\[\w+\]`)
+	route("POST /v1/disputes/{id}/close", s.closeDispute)
 	route("POST /v1/refunds", s.createRefund, metadata, `amount|payment_intent`)
 	route("POST /v1/transfers", s.createTransfer, metadata, `amount|currency|description|destination|transfer_group`)
 	for path, of := range map[string]kind{
 		"checkout/sessions": session, "payment_intents": intent, "refunds": refund,
 		"transfers": transfer, "disputes": dispute, "balance_transactions": balanceTransaction,
+		"setup_intents": setupIntent,
 	} {
 		filter := map[kind]string{refund: "payment_intent", dispute: "payment_intent", transfer: "transfer_group"}[of]
-		route("GET /v1/"+path, s.list(of), paging, filter)
-		route("GET /v1/"+path+"/{id}", s.retrieve(of), `expand\[\d*\]`)
+		route("GET /v1/"+path, s.list(of), paging, expand, filter)
+		route("GET /v1/"+path+"/{id}", s.retrieve(of), expand)
 	}
 	return mux
 }
@@ -96,7 +119,7 @@ func (s *Simulator) admit(r *http.Request, known *regexp.Regexp) *fault {
 			status: http.StatusUnauthorized, Type: "invalid_request_error", Message: "This key is not known: " + key,
 		}
 	}
-	if err := r.ParseForm(); err != nil {
+	if err := readForm(r); err != nil {
 		return invalid("", "", "The form cannot be read.")
 	}
 	for name, values := range r.Form {
@@ -173,7 +196,7 @@ func (s *Simulator) retrieve(of kind) handler {
 		if missing != nil {
 			return nil, missing
 		}
-		return s.render(found, r.expansion()), nil
+		return s.render(found, r.expansions()...), nil
 	}
 }
 
@@ -196,7 +219,7 @@ func (s *Simulator) list(of kind) handler {
 				if page.HasMore = int64(len(page.Data)) == limit; page.HasMore {
 					break
 				}
-				page.Data = append(page.Data, s.render(each, strings.TrimPrefix(r.expansion(), "data.")))
+				page.Data = append(page.Data, s.render(each, r.expansions()...))
 			}
 		}
 		return encode(s, page), nil
@@ -212,7 +235,13 @@ func (r request) filter() func(*object) bool {
 	}
 }
 
-func (r request) expansion() string { return cmp.Or(r.Get("expand[]"), r.Get("expand[0]")) }
+// expansions are from an object, also if it is in a list.
+func (r request) expansions() (paths []string) {
+	for _, path := range r.hash("expand") {
+		paths = append(paths, strings.TrimPrefix(path, "data."))
+	}
+	return paths
+}
 
 // number returns zero for a parameter that is left out or is no integer.
 func (r request) number(name string) int64 {

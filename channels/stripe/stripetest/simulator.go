@@ -24,8 +24,7 @@ import (
 // ConnectedAccount is the one account that can be paid out to.
 const ConnectedAccount = "acct_1Seller"
 
-// Simulator is one Stripe account in test mode. It is a [channeltest.Simulator], and also a
-// [channeltest.Returner], a [channeltest.Disputer] and a [channeltest.Backdater].
+// Simulator is one Stripe account in test mode. It is a [channeltest.Simulator] with every ability.
 type Simulator struct {
 	channeltest.Front
 
@@ -46,12 +45,16 @@ type Simulator struct {
 	conversion *conversion
 	crash      *crash
 	managed    bool
+	decline    *chargeOutcome // of the next charge of a saved card
 }
 
 var _ interface {
 	channeltest.Simulator
 	channeltest.Returner
-	channeltest.Disputer
+	channeltest.Arbiter
+	channeltest.Lapser
+	channeltest.Vault
+	channeltest.Authenticator
 	channeltest.Backdater
 } = (*Simulator)(nil)
 
@@ -105,18 +108,21 @@ func (s *Simulator) Arrange(order channels.Order, plan channeltest.Plan) channel
 	return order
 }
 
-// planFor knows an order by its number, under whichever key of the metadata.
 func (s *Simulator) planFor(kind sm.Kind, metadata map[string]string) channeltest.Plan {
-	var number string
+	if kind == sm.Payment {
+		return s.plans.For(kind, numberIn(metadata), channeltest.Wait)
+	}
+	return s.plans.For(kind, numberIn(metadata), channeltest.Succeed)
+}
+
+// numberIn finds an order's number under whichever key of the metadata.
+func numberIn(metadata map[string]string) string {
 	for _, value := range metadata {
 		if id.OrderNo(value).Order() != "" {
-			number = value
+			return value
 		}
 	}
-	if kind == sm.Payment {
-		return s.plans.For(kind, number, channeltest.Wait)
-	}
-	return s.plans.For(kind, number, channeltest.Succeed)
+	return ""
 }
 
 // Day implements [channeltest.Provider]. It is the day in UTC on which the simulator started.
