@@ -167,8 +167,10 @@ func startStripeMock(t *testing.T) stripeMock {
 		for lines := bufio.NewScanner(output); lines.Scan(); {
 			if bound, found := strings.CutPrefix(lines.Text(), "Listening for HTTP at address: "); found {
 				address <- bound
+				break
 			}
 		}
+		_, _ = io.Copy(io.Discard, output) // It logs each request, and would stall on a full pipe.
 	}()
 	var bound string
 	select {
