@@ -139,6 +139,7 @@ func readObject[T any](
 	if callback.OrderNo = orderIn(labelled.Metadata, kind); callback.OrderNo == "" {
 		return callback, channels.ErrIrrelevant
 	}
+	callback.HasToken = labelled.Metadata[saveKey] != "" || labelled.Metadata[methodKey] == methodSaved
 	object, err := objectOf[T](e)
 	if err == nil {
 		callback.Outcome, err = outcomeOf(object)

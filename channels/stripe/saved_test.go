@@ -132,6 +132,7 @@ func TestDeclinedChargeEndsWithAdvice(t *testing.T) {
 		assert.Equal(t, failed, s.expect(provider.Failed, s.Send, charge))
 		assert.Equal(t, failed, s.expect(provider.Failed, s.Query, charge))
 		assert.Equal(t, failed, s.heard("payment_intent.canceled"))
+		assert.True(t, s.read(s.event("payment_intent.canceled")).HasToken)
 	}
 }
 

@@ -48,7 +48,7 @@ func (s *Service) StoreCallback(
 		return nil, err
 	}
 	named := callback.OrderNo.Order()
-	if KindOf(named) == sm.Payout || outcome.Saved != nil {
+	if KindOf(named) == sm.Payout || outcome.Saved != nil || callback.HasToken {
 		body = nil // It may name the payee, or has a token.
 	}
 	if outcome, err = s.sealToken(named, outcome); err != nil {

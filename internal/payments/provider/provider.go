@@ -77,4 +77,6 @@ type Callback struct {
 	Outcome Outcome
 	// Method is set instead of an order if there is news of a saved method, which is then queried.
 	Method *MethodHint
+	// HasToken means that the message may quote a saved method's token, so that its body is not kept.
+	HasToken bool
 }
