@@ -35,6 +35,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/cashier"
+	"github.com/payloom/payloom/internal/payments/evidence"
 	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
@@ -84,6 +85,7 @@ type Server struct {
 	Payees      *payees.Service
 	Cashier     *cashier.Service
 	Methods     *methods.Service
+	Evidence    *evidence.Service
 
 	// Reserved is a pool that other requests cannot use up, and Callbacks works on it.
 	Reserved  *postgres.DB

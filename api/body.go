@@ -10,6 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/idempotency"
+	"github.com/payloom/payloom/internal/payments/evidence"
 )
 
 const (
@@ -17,11 +18,11 @@ const (
 	maxBatchSize = 4 << 20
 )
 
+// largeBodies has the limits of the classes that take more. Their gates count requests, and do not weigh them.
+var largeBodies = map[class]int64{batchClass: maxBatchSize, evidenceClass: evidence.MaxRequestSize}
+
 func (c *call) readBody() ([]byte, error) {
-	limit := int64(maxBodySize)
-	if c.op.class == batchClass {
-		limit = maxBatchSize
-	}
+	limit := max(maxBodySize, largeBodies[c.op.class])
 	if c.r.ContentLength > limit {
 		return nil, errTooLarge(limit)
 	}
@@ -49,8 +50,8 @@ type weighedBody struct {
 func (b *weighedBody) Read(into []byte) (int, error) {
 	n, err := b.body.Read(into)
 	b.read += int64(n)
-	// An announced length takes room only once the body starts to arrive. Batches are limited by number instead.
-	if b.read >= bytesPerWeight && b.call.op.class != batchClass &&
+	// An announced length takes room only once the body starts to arrive.
+	if b.read >= bytesPerWeight && largeBodies[b.call.op.class] == 0 &&
 		!b.call.pass.Grow(1+max(b.read, b.call.r.ContentLength)/bytesPerWeight) {
 		return n, errShed
 	}

@@ -46,8 +46,6 @@ func (s *Server) endpoints() map[string]endpoint {
 		"capturePayment": askOrder(s.Starter, sm.Payment, s.Orders.Capture),
 		"listOrders":     list(s.Orders.ListAll),
 		"getOrder":       get(s.Orders.GetAny),
-		"listDisputes":   list(s.Orders.ListDisputes),
-		"getDispute":     get(s.Orders.GetDispute),
 
 		"uploadStatement":       s.uploadStatement,
 		"listChannelStatements": list(s.Reconcile.ListStatements),
@@ -81,6 +79,7 @@ func (s *Server) endpoints() map[string]endpoint {
 		"checkHealth":     checkHealth,
 		"checkReadiness":  s.checkReadiness,
 	}
+	maps.Copy(all, s.disputeEndpoints())
 	maps.Copy(all, s.bankEndpoints())
 	maps.Copy(all, s.payeeEndpoints())
 	maps.Copy(all, s.checkoutEndpoints())

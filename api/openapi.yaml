@@ -1032,6 +1032,44 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Dispute"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/disputes/{id}/evidence:
+    post:
+      operationId: submitEvidence
+      tags: [Disputes]
+      summary: Contest a dispute with evidence
+      description: |
+        The evidence is stored, and sent until the channel has it or refuses it. The reply waits up to 3 s for that, and its `response`
+        tells how it stands. A channel takes one submission. The answer is 409 after that, while another response is pending, after
+        `evidence_due_by`, for a dispute that is not open, and for a channel that takes no response. The body may have 9 MiB.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewEvidence"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Dispute"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getEvidence
+      tags: [Disputes]
+      summary: Read what a dispute takes as evidence, and what it was given
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {description: The evidence., content: {application/json: {schema: {$ref: "#/components/schemas/DisputeEvidence"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/disputes/{id}/accept:
+    post:
+      operationId: acceptDispute
+      tags: [Disputes]
+      summary: Give a dispute up
+      description: |
+        It is `lost` once the channel has the acceptance, which is stored, sent and refused as evidence is.
+        An operator proposes a `dispute_acceptance` instead.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
+      requestBody: {$ref: "#/components/requestBodies/Action"}
+      responses:
+        "200": {$ref: "#/components/responses/Dispute"}
+        default: {$ref: "#/components/responses/Problem"}
 
   /v1/in-transit:
     get:
@@ -3818,7 +3856,7 @@ components:
     DisputeStatus: {type: string, enum: [open, won, partly_won, lost]}
     Dispute:
       type: object
-      required: [id, payment, status, amount, currency, payment_amount, payment_currency, splits, amount_in_suspense, amount_won, channel, channel_ref, fee, version, created_at, closed_at]
+      required: [id, payment, status, amount, currency, payment_amount, payment_currency, splits, amount_in_suspense, amount_won, channel, channel_ref, fee, evidence_due_by, evidence_submitted_at, version, created_at, closed_at]
       properties:
         id: {type: string, x-go-type: id.Dispute}
         payment: {$ref: "#/components/schemas/OrderID"}
@@ -3839,6 +3877,69 @@ components:
         version: {type: integer}
         created_at: {$ref: "#/components/schemas/Time"}
         closed_at: {type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false}
+        evidence_due_by: {type: string, format: date-time, nullable: true, description: "The channel's deadline for a response, if it has named one.", x-go-type-skip-optional-pointer: false}
+        evidence_submitted_at: {type: string, format: date-time, nullable: true, description: "Since when the channel is known to have evidence, through Payloom or not.", x-go-type-skip-optional-pointer: false}
+        response: {allOf: [{$ref: "#/components/schemas/DisputeResponse"}], description: The latest that was made through Payloom., x-go-type-skip-optional-pointer: false}
+    DisputeResponseType: {type: string, enum: [evidence, acceptance]}
+    DisputeResponseStatus: {type: string, enum: [pending, submitted, failed]}
+    DisputeResponse:
+      type: object
+      required: [type, status, actor, created_at]
+      properties:
+        type: {$ref: "#/components/schemas/DisputeResponseType"}
+        status: {$ref: "#/components/schemas/DisputeResponseStatus"}
+        failure_detail: {type: string, description: "Why it has failed, or why a pending one is being sent again."}
+        actor: {type: string, description: The API key or the operator that made it.}
+        created_at: {$ref: "#/components/schemas/Time"}
+    DisputeAcceptance:
+      type: object
+      additionalProperties: false
+      required: [dispute]
+      properties:
+        dispute: {type: string, x-go-type: id.Dispute}
+    NewEvidence:
+      type: object
+      additionalProperties: false
+      description: At least one text or file. `GET /v1/disputes/{id}/evidence` lists the channel's kinds and limits.
+      properties:
+        evidence: {type: object, additionalProperties: {type: string}, description: "Texts by their kind, such as `product_description`."}
+        files: {type: array, items: {$ref: "#/components/schemas/NewEvidenceFile"}, description: At most one of each kind.}
+    NewEvidenceFile:
+      type: object
+      additionalProperties: false
+      required: [kind, name, content]
+      properties:
+        kind: {type: string, description: Such as `receipt`.}
+        name: {type: string, description: "The file's name, with no slash or double quote."}
+        content: {type: string, format: byte, description: In base64. Its first bytes tell its type.}
+    EvidenceFile:
+      type: object
+      required: [kind, name, media_type, content]
+      properties:
+        kind: {type: string}
+        name: {type: string}
+        media_type: {type: string}
+        content: {type: string, format: byte}
+    EvidenceKind:
+      type: object
+      required: [name, is_file]
+      properties:
+        name: {type: string}
+        is_file: {type: boolean}
+        max_characters: {type: integer, description: Of a text.}
+    DisputeEvidence:
+      type: object
+      required: [dispute, can_respond, kinds, file_types, max_characters, max_file_bytes, evidence, files, erased]
+      properties:
+        dispute: {type: string, x-go-type: id.Dispute}
+        can_respond: {type: boolean, description: Whether it can be contested or accepted now.}
+        kinds: {type: array, items: {$ref: "#/components/schemas/EvidenceKind"}, description: Empty if the channel takes no response.}
+        file_types: {type: array, items: {type: string}}
+        max_characters: {type: integer, description: Of all texts together.}
+        max_file_bytes: {type: integer, description: Of all files together.}
+        evidence: {type: object, additionalProperties: {type: string}, description: The texts of its latest response.}
+        files: {type: array, items: {$ref: "#/components/schemas/EvidenceFile"}, description: The files of that response.}
+        erased: {type: boolean, description: "Whether those have been pruned, 180 days after the dispute ended."}
     TimelineItem:
       type: object
       required: [type, at, summary]
@@ -4746,12 +4847,12 @@ components:
       description: |
         The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
         an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
-        `payout_run` a NewPayoutRun,
+        `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
         `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
         `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
         `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
         `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
-      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
+      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, dispute_acceptance, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
     ApprovalStatus: {type: string, enum: [pending, approved, executed, failed, rejected, withdrawn, expired]}
     PayeeChange:
       type: object

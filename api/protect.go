@@ -34,6 +34,8 @@ const (
 	switchesAtOnce = 8
 	// An export lasts as long as its reader likes, so exports have room of their own.
 	exportsAtOnce = 16
+	// Evidence is held in memory with its files.
+	evidenceAtOnce, evidenceLine = 4, 64
 	// Anybody can ask for a checkout's page, so those requests have room of their own too.
 	buyersAtOnce = 256
 )
@@ -48,6 +50,7 @@ const (
 	callbackClass
 	exportClass
 	uploadClass
+	evidenceClass
 	switchClass
 	buyerClass
 	probeClass // never shed
@@ -59,6 +62,8 @@ func classOf(op *operation, tag string) class {
 		return batchClass
 	case op.id == "uploadStatement", op.id == "checkOrders", op.id == "exportOrderCheck":
 		return uploadClass
+	case op.id == "submitEvidence", op.id == "getEvidence":
+		return evidenceClass
 	case strings.HasPrefix(op.id, "export"):
 		return exportClass
 	case op.method == http.MethodPost && (tag == "Transactions" || tag == "Holds"):
@@ -98,6 +103,7 @@ func newGates(capacity Capacity) map[class]*limits.Gate {
 		callbackClass: limits.NewFloodGate(capacity.Callbacks, floodLine),
 		exportClass:   limits.NewGate(exportsAtOnce, exportsAtOnce),
 		uploadClass:   limits.NewGate(uploadsAtOnce, exportsAtOnce),
+		evidenceClass: limits.NewGate(evidenceAtOnce, evidenceLine),
 		switchClass:   limits.NewGate(switchesAtOnce, switchesAtOnce),
 		buyerClass:    limits.NewGate(buyersAtOnce, floodLine),
 		otherClass:    limits.NewGate(capacity.Other, capacity.Other),

@@ -889,6 +889,37 @@ func (c *Client) GetDispute(ctx context.Context, id string) (reply Dispute, err 
 	return reply, err
 }
 
+// AcceptDispute calls POST /v1/disputes/{id}/accept. Give a dispute up.
+//
+// It is `lost` once the channel has the acceptance, which is stored, sent and refused as evidence is.
+// An operator proposes a `dispute_acceptance` instead.
+func (c *Client) AcceptDispute(ctx context.Context, id string, body Action, options ...Option) (reply Dispute, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/disputes/{id}/accept", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
+// GetEvidence calls GET /v1/disputes/{id}/evidence. Read what a dispute takes as evidence, and what it was given.
+func (c *Client) GetEvidence(ctx context.Context, id string) (reply DisputeEvidence, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/disputes/{id}/evidence", "id", id), reply: &reply,
+	})
+	return reply, err
+}
+
+// SubmitEvidence calls POST /v1/disputes/{id}/evidence. Contest a dispute with evidence.
+//
+// The evidence is stored, and sent until the channel has it or refuses it. The reply waits up to 3 s for that, and its `response`
+// tells how it stands. A channel takes one submission. The answer is 409 after that, while another response is pending, after
+// `evidence_due_by`, for a dispute that is not open, and for a channel that takes no response. The body may have 9 MiB.
+func (c *Client) SubmitEvidence(ctx context.Context, id string, body NewEvidence, options ...Option) (reply Dispute, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/disputes/{id}/evidence", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
 // ListEventsParams is the query of [Client.ListEvents]. A zero field is left out.
 type ListEventsParams struct {
 	Limit int

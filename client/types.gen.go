@@ -49,6 +49,7 @@ const (
 	ApprovalKindAccountPlans         ApprovalKind = "account_plans"
 	ApprovalKindAdjustment           ApprovalKind = "adjustment"
 	ApprovalKindBreakResolution      ApprovalKind = "break_resolution"
+	ApprovalKindDisputeAcceptance    ApprovalKind = "dispute_acceptance"
 	ApprovalKindFeePlan              ApprovalKind = "fee_plan"
 	ApprovalKindFeePlanChange        ApprovalKind = "fee_plan_change"
 	ApprovalKindKey                  ApprovalKind = "key"
@@ -181,6 +182,19 @@ const (
 const (
 	DirectionCredit Direction = "credit"
 	DirectionDebit  Direction = "debit"
+)
+
+// Defines values for DisputeResponseStatus.
+const (
+	DisputeResponseStatusFailed    DisputeResponseStatus = "failed"
+	DisputeResponseStatusPending   DisputeResponseStatus = "pending"
+	DisputeResponseStatusSubmitted DisputeResponseStatus = "submitted"
+)
+
+// Defines values for DisputeResponseType.
+const (
+	DisputeResponseTypeAcceptance DisputeResponseType = "acceptance"
+	DisputeResponseTypeEvidence   DisputeResponseType = "evidence"
 )
 
 // Defines values for DisputeStatus.
@@ -654,7 +668,7 @@ type Approval struct {
 
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
-	// `payout_run` a NewPayoutRun,
+	// `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
@@ -677,7 +691,7 @@ type Approval struct {
 
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 // an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
-// `payout_run` a NewPayoutRun,
+// `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
 // `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 // `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 // `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
@@ -1236,6 +1250,12 @@ type Dispute struct {
 	// Currency Example: USD
 	Currency Currency `json:"currency"`
 
+	// EvidenceDueBy The channel's deadline for a response, if it has named one.
+	EvidenceDueBy *time.Time `json:"evidence_due_by"`
+
+	// EvidenceSubmittedAt Since when the channel is known to have evidence, through Payloom or not.
+	EvidenceSubmittedAt *time.Time `json:"evidence_submitted_at"`
+
 	// Fee The channel's fees for the dispute, once its statement has told.
 	Fee *string `json:"fee"`
 
@@ -1256,11 +1276,63 @@ type Dispute struct {
 	// Reason In the channel's words.
 	Reason string `json:"reason,omitzero"`
 
+	// Response The latest that was made through Payloom.
+	Response *DisputeResponse `json:"response,omitzero"`
+
 	// Splits What each payee bears, or bore until the dispute was won.
 	Splits  []Split       `json:"splits"`
 	Status  DisputeStatus `json:"status"`
 	Version int           `json:"version"`
 }
+
+// DisputeAcceptance defines model for DisputeAcceptance.
+type DisputeAcceptance struct {
+	Dispute string `json:"dispute"`
+}
+
+// DisputeEvidence defines model for DisputeEvidence.
+type DisputeEvidence struct {
+	// CanRespond Whether it can be contested or accepted now.
+	CanRespond bool   `json:"can_respond"`
+	Dispute    string `json:"dispute"`
+
+	// Erased Whether those have been pruned, 180 days after the dispute ended.
+	Erased bool `json:"erased"`
+
+	// Evidence The texts of its latest response.
+	Evidence  map[string]string `json:"evidence"`
+	FileTypes []string          `json:"file_types"`
+
+	// Files The files of that response.
+	Files []EvidenceFile `json:"files"`
+
+	// Kinds Empty if the channel takes no response.
+	Kinds []EvidenceKind `json:"kinds"`
+
+	// MaxCharacters Of all texts together.
+	MaxCharacters int `json:"max_characters"`
+
+	// MaxFileBytes Of all files together.
+	MaxFileBytes int `json:"max_file_bytes"`
+}
+
+// DisputeResponse defines model for DisputeResponse.
+type DisputeResponse struct {
+	// Actor The API key or the operator that made it.
+	Actor     string `json:"actor"`
+	CreatedAt Time   `json:"created_at"`
+
+	// FailureDetail Why it has failed, or why a pending one is being sent again.
+	FailureDetail string                `json:"failure_detail,omitzero"`
+	Status        DisputeResponseStatus `json:"status"`
+	Type          DisputeResponseType   `json:"type"`
+}
+
+// DisputeResponseStatus defines model for DisputeResponseStatus.
+type DisputeResponseStatus string
+
+// DisputeResponseType defines model for DisputeResponseType.
+type DisputeResponseType string
 
 // DisputeStatus defines model for DisputeStatus.
 type DisputeStatus string
@@ -1344,6 +1416,23 @@ type Event struct {
 
 // EventFilter Types such as `payment.paid`, `payment.*` or `*.failed`. Each must fit a type that exists. None means every event.
 type EventFilter = []string
+
+// EvidenceFile defines model for EvidenceFile.
+type EvidenceFile struct {
+	Content   []byte `json:"content"`
+	Kind      string `json:"kind"`
+	MediaType string `json:"media_type"`
+	Name      string `json:"name"`
+}
+
+// EvidenceKind defines model for EvidenceKind.
+type EvidenceKind struct {
+	IsFile bool `json:"is_file"`
+
+	// MaxCharacters Of a text.
+	MaxCharacters int    `json:"max_characters,omitzero"`
+	Name          string `json:"name"`
+}
 
 // FeeOnRefund Whether a refund gives its part of the fee back. `return` by default.
 type FeeOnRefund string
@@ -1680,7 +1769,7 @@ type NewAccount struct {
 type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
-	// `payout_run` a NewPayoutRun,
+	// `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
@@ -1785,6 +1874,27 @@ type NewDayClose struct {
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata Pairs `json:"metadata,omitzero"`
+}
+
+// NewEvidence At least one text or file. `GET /v1/disputes/{id}/evidence` lists the channel's kinds and limits.
+type NewEvidence struct {
+	// Evidence Texts by their kind, such as `product_description`.
+	Evidence map[string]string `json:"evidence,omitzero"`
+
+	// Files At most one of each kind.
+	Files []NewEvidenceFile `json:"files,omitzero"`
+}
+
+// NewEvidenceFile defines model for NewEvidenceFile.
+type NewEvidenceFile struct {
+	// Content In base64. Its first bytes tell its type.
+	Content []byte `json:"content"`
+
+	// Kind Such as `receipt`.
+	Kind string `json:"kind"`
+
+	// Name The file's name, with no slash or double quote.
+	Name string `json:"name"`
 }
 
 // NewFeePlan defines model for NewFeePlan.

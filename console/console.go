@@ -28,6 +28,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/limits"
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/cashier"
+	"github.com/payloom/payloom/internal/payments/evidence"
 	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
@@ -102,6 +103,7 @@ type Console struct {
 	Cashier     *cashier.Service
 	Payees      *payees.Service
 	Methods     *methods.Service
+	Evidence    *evidence.Service
 	Plans       *plans.Service
 	Channels    func(id.Tenant) []string
 	IsBank      func(tenant id.Tenant, channel string) bool

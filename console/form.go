@@ -59,7 +59,7 @@ func (v *visit) readForm() (err error) {
 }
 
 // readUpToFile leaves the file, which is a form's last field, unread until its sender's token and role have been
-// checked.
+// checked. It does the same with all the inputs of a dispute's evidence.
 func (v *visit) readUpToFile() (url.Values, error) {
 	parts, err := v.r.MultipartReader()
 	if err != nil {
@@ -71,8 +71,8 @@ func (v *visit) readUpToFile() (url.Values, error) {
 		if err != nil {
 			return nil, err
 		}
-		if part.FormName() == "file" {
-			v.file = part
+		if part.FormName() == "file" || strings.HasPrefix(part.FormName(), evidencePrefix) {
+			v.file, v.parts = part, parts
 			return fields, nil
 		}
 		value, err := io.ReadAll(http.MaxBytesReader(v.w, part, maxFormSize/maxFormFields))

@@ -84,7 +84,7 @@ func (c *Console) disputes(v *visit) (page, error) {
 			"disputes",
 			[]string{
 				"id", "created_at", "status", "amount", "currency", "fee", "fee_currency", "payment", "channel",
-				"channel_ref", "reason", "closed_at",
+				"channel_ref", "reason", "closed_at", "evidence_due_by", "evidence_submitted_at",
 			},
 			func(d wire.Dispute) tabular.Row {
 				return tabular.Row{
@@ -92,18 +92,11 @@ func (c *Console) disputes(v *visit) (page, error) {
 					tabular.Text(d.Currency), tabular.Number(wire.OrZero(d.Fee)),
 					tabular.Text(d.FeeCurrency), tabular.Text(d.Payment), tabular.Text(d.Channel),
 					tabular.Text(d.ChannelRef), tabular.Text(d.Reason), v.stamp(d.ClosedAt),
+					v.stamp(d.EvidenceDueBy), v.stamp(d.EvidenceSubmittedAt),
 				}
 			},
 		})
 	}
 	found, err := browse(v, c.Orders.ListDisputes, filters...)
 	return page{template: "disputes", Title: "Disputes", Data: found}, err
-}
-
-func (c *Console) dispute(v *visit) (page, error) {
-	d, err := get(v, c.Orders.GetDispute)
-	return page{
-		template: "dispute", Title: "Dispute of " + amount(d.Amount, d.Currency), Status: string(d.Status),
-		Of: d.ID.String(), Data: d,
-	}, err
 }

@@ -24,9 +24,13 @@ func (c *Console) overview(v *visit) (page, error) {
 	var data struct {
 		Today    *today
 		Channels []views.Health
+		Disputes []wire.Dispute
 	}
 	var err error
 	if data.Channels, err = c.Oversight.Health(v.ctx, v.Actor); err != nil {
+		return page{}, err
+	}
+	if data.Disputes, err = c.Orders.DisputesDue(v.ctx, v.Actor, dueOnOverview); err != nil {
 		return page{}, err
 	}
 	data.Today, err = c.today(v)

@@ -54,7 +54,9 @@ func (c *Console) routes() []route {
 		{"/checkouts", "/checkouts", viewer, c.checkouts, nil},
 		{"/checkouts/{id}", "/checkouts", viewer, c.checkout, actions{"expire": {operator, c.expireCheckout}}},
 		{"/disputes", "/disputes", viewer, c.disputes, nil},
-		{"/disputes/{id}", "/disputes", viewer, c.dispute, nil},
+		{"/disputes/{id}", "/disputes", viewer, c.dispute, actions{
+			"evidence": {operator, c.submitEvidence}, "accept": {operator, proposeAcceptance},
+		}},
 		{"/accounts", "/accounts", viewer, c.accounts, nil},
 		{"/accounts/{id}", "/accounts", viewer, c.account, actions{
 			"freeze": {operator, c.freeze}, "unfreeze": {operator, c.unfreeze},

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"time"
@@ -38,7 +38,8 @@ type visit struct {
 
 	// Of a form that was posted.
 	posted  url.Values
-	file    io.Reader
+	file    *multipart.Part
+	parts   *multipart.Reader // what follows the file
 	once    *idempotency.Request
 	seen    *int // the version of what it edits, as its page showed it
 	refusal error

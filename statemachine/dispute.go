@@ -40,6 +40,8 @@ type Dispute struct {
 	PartWon    int64   // what came back of Amount without ending it as won, and is in neither of the above
 	PartsWon   []int64 // the steps in which that came
 	ClosedAt   *time.Time
+
+	EvidenceDueBy, EvidenceSubmittedAt *time.Time
 }
 
 // Uncovered reports whether some of it waits in suspense for a payee to bear it.
@@ -63,6 +65,7 @@ func (d Dispute) uncoveredBreak() BreakReason {
 func (in DisputeReported) applyTo(d *decision) error {
 	report, dispute := in.Report, in.Dispute
 	otherAmount := BreakReason{"other_amount/" + report.ChannelRef, AmountsDiffer}
+	news := dispute.followEvidence(report, d.now)
 	if dispute.Status == "" {
 		dispute.ChannelRef, dispute.Amount, dispute.Reason = report.ChannelRef, report.Amount, report.Reason
 		if report.Amount.Currency != d.Moved.Currency {
@@ -70,6 +73,8 @@ func (in DisputeReported) applyTo(d *decision) error {
 			d.emit(ResolveBreak{Reason: otherAmount}) // The first release raised it, and did not book the dispute.
 		}
 		dispute = d.openDispute(dispute, in.Unclaimed)
+	} else if news != "" {
+		d.emit(StoreDispute{Event: news, Dispute: dispute})
 	}
 	if report.Amount != dispute.Amount {
 		d.raise(otherAmount, Figure{Amount: dispute.Amount}, Figure{Amount: report.Amount}, fmt.Sprintf(
@@ -89,7 +94,7 @@ func (in DisputeReported) applyTo(d *decision) error {
 	case report.Status == DisputePartlyWon && report.PartWon > dispute.PartWon:
 		d.winPartOfDispute(dispute, report.PartWon-dispute.PartWon)
 	case report.Status == DisputeLost && dispute.Status == DisputeOpen:
-		dispute.Status, dispute.ClosedAt = DisputeLost, new(d.now)
+		dispute.Lose(d.now)
 		d.emit(StoreDispute{Event: "lost", Dispute: dispute})
 	}
 	return nil

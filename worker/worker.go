@@ -22,6 +22,7 @@ import (
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/ops/restore"
 	"github.com/payloom/payloom/internal/ops/retention"
+	"github.com/payloom/payloom/internal/payments/evidence"
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/payments/topups"
 	"github.com/payloom/payloom/starter"
@@ -56,6 +57,7 @@ type Worker struct {
 	Notifications *notify.Dispatcher
 	Pruner        *retention.Pruner
 	Remittances   *remittance.Service
+	Evidence      *evidence.Service
 	TopUps        *topups.Service
 
 	MailInvitations func(context.Context) error
@@ -108,6 +110,8 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	chores.Go(func() { w.every(ctx, tick, "poll checkouts", w.Starter.PollCheckouts) })
 	chores.Go(func() { w.every(ctx, tick, "sweep payment methods", w.Starter.Methods.Sweep) })
 	chores.Go(func() { w.every(ctx, tick, "expire checkouts", w.ExpireCheckouts) })
+	chores.Go(func() { w.everyWithin(ctx, tick, evidence.RoundTimeout, "respond to disputes", w.Evidence.SendDue) })
+	chores.Go(func() { w.every(ctx, tick, "remind of evidence", w.Evidence.Remind) })
 	chores.Go(func() { w.every(ctx, tick, "expire holds", w.expireHolds) })
 	chores.Go(func() { w.every(ctx, tick, "expire credit", w.expireCredit) })
 	chores.Go(func() { w.every(ctx, tick, "top up accounts", w.topUp) })

@@ -36,6 +36,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/ops/restore"
+	"github.com/payloom/payloom/internal/payments/evidence"
 	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payoutruns"
@@ -218,14 +219,16 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	if err := p.wirePayees(options.Config); err != nil {
 		return err
 	}
+	p.api.Evidence = evidence.NewService(p.DB, start.Orders, registry)
 	subjects := proposals.Subjects(p.api.Ledger, start.Orders, start.Reconcile, p.api.Remittances, p.Keys, p.Operators)
 	maps.Copy(subjects, proposals.OfPayees(p.api.Ledger, p.api.Payees))
 	subjects[wire.ApprovalKindPayoutRun] = proposals.PayoutRun(start.PayoutRuns)
+	subjects[wire.ApprovalKindDisputeAcceptance] = proposals.DisputeAcceptance(p.api.Evidence)
 	maps.Copy(subjects, proposals.OfPlans(p.api.Ledger, p.api.Plans))
 	start.Approvals = approvals.NewService(p.DB, subjects, options.links()).WithKeyring(p.keyring)
 	p.worker = &worker.Worker{
 		DB: p.DB, Starter: start, Channels: registry, Restores: restores, Namespace: options.Namespace,
-		Remittances: p.api.Remittances, TopUps: &topups.Service{DB: p.DB, Orders: start.Orders}, Log: options.Log,
+		Remittances: p.api.Remittances, Evidence: p.api.Evidence, TopUps: &topups.Service{DB: p.DB, Orders: start.Orders}, Log: options.Log,
 	}
 	if p.worker.DailyCloses, err = p.dailyCloses(ctx, options.Config.DayClose); err != nil {
 		return err

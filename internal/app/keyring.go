@@ -9,6 +9,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/payments/banklines"
+	"github.com/payloom/payloom/internal/payments/evidence"
 	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/payees"
@@ -21,7 +22,7 @@ import (
 var SealedColumns = []secrets.Column{
 	remittance.SealedFiles, orders.SealedPayees, notify.SealedSecrets, reconcile.SealedKeys, banklines.SealedDetails,
 	payees.SealedDestinations, approvals.SealedPayloads, methods.SealedTokens,
-	dayclose.SealedKey,
+	dayclose.SealedKey, evidence.SealedKeys,
 }
 
 // CheckEncryption refuses channels with no key: their statements could not be stored, so nothing would ever settle.

@@ -272,6 +272,14 @@ var corruptions = []corruption{
 		"outside_refund", "{paid payment}", "has not booked",
 		`INSERT INTO outside_refunds VALUES ('c', 're', '{paid payment}', 1, false, '{failed refund}')`,
 	},
+	{
+		"dispute_response", "{dispute}", "nothing is due",
+		`UPDATE disputes SET response = '{"key": "k", "type": "evidence", "status": "pending"}'`,
+	},
+	{
+		"dispute_response", "{dispute}", "but it is open",
+		`UPDATE disputes SET response = '{"key": "k", "type": "acceptance", "status": "submitted"}'`,
+	},
 	{"amount_disputed", "{escrowed payment}", "come to 3000", `UPDATE orders SET amount_disputed = 0`},
 	{"dispute_postings", "{escrowed payment}", "ledger has 3000", `UPDATE disputes SET status = 'won'`},
 	{"account_owed", "{debtor}", "sum to 1100", `UPDATE accounts SET owed = 0`},

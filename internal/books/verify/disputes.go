@@ -22,6 +22,16 @@ var disputeRules = []rule{
 				coalesce(nullif(o.converted_currency, ''), o.currency))
 			AND payment.kind = 'payment' AND payment.booked_at IS NOT NULL`},
 
+	{name: "dispute_response", query: `
+		SELECT o.id, CASE
+			WHEN o.response ->> 'status' = 'pending' AND (
+				SELECT due_at FROM dispute_responses WHERE id = (o.response ->> 'key') COLLATE "C") IS NULL
+				THEN 'its response is pending, and nothing is due to send it'
+			WHEN o.status = 'open' AND o.response @> '{"type": "acceptance", "status": "submitted"}'
+				THEN 'its channel has its acceptance, but it is open'
+		END
+		FROM disputes o WHERE o.response IS NOT NULL`},
+
 	{name: "amount_disputed", query: `
 		SELECT o.id, format('it shows %s disputed, but its open and lost disputes come to %s', o.amount_disputed,
 			coalesce(standing.amount, 0))

@@ -89,6 +89,7 @@ var transactionRules = []rule{
 				SELECT tenant, id FROM any_orders UNION ALL
 				SELECT tenant, id FROM any_accounts UNION ALL
 				SELECT tenant, id FROM any_breaks UNION ALL
+				SELECT tenant, id FROM any_disputes UNION ALL
 				SELECT tenant, id FROM closes UNION ALL
 				SELECT tenant, id FROM any_holds UNION ALL
 				SELECT tenant, id FROM reconciliations UNION ALL

@@ -131,6 +131,21 @@ var Kinds = []Kind{
 		},
 	},
 	{
+		Name: "dispute_evidence_due", types: []string{"dispute.evidence_due"},
+		fields: append(slices.Clip(disputeFields), "evidence_due_by"),
+		Wording: Wording{
+			"Evidence is due for a dispute over {{amount}} {{currency}}",
+			"The dispute {{id}} of the payment {{payment}} has no evidence, and takes none after {{evidence_due_by}}.",
+		},
+	},
+	{
+		Name: "dispute_response_failed", types: []string{"dispute.response_failed"}, fields: disputeFields,
+		Wording: Wording{
+			"The response to a dispute over {{amount}} {{currency}} has failed",
+			"{{channel}} did not take the response to the dispute {{id}}. Its page in the console says why.",
+		},
+	},
+	{
 		Name: "dispute_updated", types: []string{"dispute.*"}, fields: disputeFields,
 		Wording: Wording{
 			"A dispute over {{amount}} {{currency}} has changed",

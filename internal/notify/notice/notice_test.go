@@ -26,7 +26,8 @@ func TestWhatOperatorsHear(t *testing.T) {
 		"break.opened": "break_opened", "reconciliation.failed": "reconciliation_failed",
 		"approval.requested":     "approval_requested",
 		"payout.needs_attention": "order_stuck", "transfer.review_requested": "review_requested",
-		"close.failed":   "close_failed",
+		"close.failed":         "close_failed",
+		"dispute.evidence_due": "dispute_evidence_due", "dispute.response_failed": "dispute_response_failed",
 		"dispute.opened": "dispute_opened", "dispute.won": "dispute_closed", "dispute.lost": "dispute_closed",
 		"dispute.updated": "dispute_updated",
 	} {

@@ -1,5 +1,6 @@
-// Package retention owns the deletion of rows that are too old to be of use: events, dead letters,
-// and what risk rules no longer count. The books, and an order's history, calls and callbacks, stay for good.
+// Package retention owns the deletion of rows that are too old to be of use: events, dead letters, the evidence
+// of ended disputes, and what risk rules no longer count. The books, and an order's history, calls and callbacks, stay
+// for good.
 package retention
 
 import (
@@ -23,6 +24,8 @@ const (
 	shortestKeep = 30 * day
 	// A day more than the longest window of a risk rule.
 	keepRisk = 367 * day
+	// From the end of its dispute, which leaves time for an appeal.
+	keepEvidence = 180 * day
 
 	rowsAtOnce = 5000
 )
@@ -76,6 +79,13 @@ const (
 				SELECT ctid FROM risk_hits WHERE rule_id = ANY(ARRAY(SELECT DISTINCT id FROM risk_rules
 					WHERE tenant = $1)) AND created_at < $2 LIMIT $3)) RETURNING 1
 		) SELECT count(*), CASE WHEN count(*) = $3 THEN $4::text END FROM gone`
+
+	pruneEvidence = `
+		WITH head AS (SELECT id, dispute_id, due_at FROM dispute_responses WHERE tenant = $1 AND id > $4
+			ORDER BY id LIMIT $3),
+		gone AS (DELETE FROM dispute_responses WHERE id = ANY(ARRAY(SELECT id FROM head WHERE due_at IS NULL
+			AND (SELECT closed_at FROM disputes WHERE id = head.dispute_id) < $2)) RETURNING 1)
+		SELECT (SELECT count(*) FROM gone), CASE WHEN count(*) = $3 THEN max(id) END FROM head`
 )
 
 // Prune deletes what is too old. If ctx runs out first, the next call goes on.
@@ -88,6 +98,7 @@ func (p *Pruner) Prune(ctx context.Context) error {
 	for _, tenant := range tenants {
 		err = errors.Join(err,
 			p.prune(ctx, tenant, "deliveries", pruneDeadLetters, p.keepEvents),
+			p.prune(ctx, tenant, "dispute_responses", pruneEvidence, keepEvidence),
 			p.prune(ctx, tenant, "risk_hits", pruneRiskHits, keepRisk),
 			p.prune(ctx, tenant, "risk_movements", pruneRiskMovements, keepRisk),
 			p.prune(ctx, tenant, "risk_events", pruneRiskEvents, keepRisk))

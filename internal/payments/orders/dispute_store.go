@@ -10,7 +10,6 @@ import (
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
-	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
@@ -31,6 +30,8 @@ type Dispute struct {
 	Version     int
 	Fee         *int64
 	FeeCurrency money.Currency
+	Response    *DisputeResponse
+	RemindedOf  *time.Time // the deadline for evidence that a reminder has been sent for
 
 	// feeMoves has the plans' fees inside each of its transactions, by payee, with the sign of the payee's credit.
 	feeMoves map[id.Transaction]map[id.Account]int64
@@ -38,24 +39,26 @@ type Dispute struct {
 
 const (
 	disputeColumns = `id, tenant, payment_id, channel, channel_ref, amount, currency, reason, created_at,
-		converted, converted_currency,
-		status, version, shares, in_suspense, fee, fee_currency, closed_at, part_won, parts_won, plan_fees, fee_moves`
+		converted, converted_currency, ` + changingDisputeColumns
+	changingDisputeColumns = `status, version, shares, in_suspense, fee, fee_currency, closed_at, part_won, parts_won,
+		plan_fees, fee_moves, evidence_due_by, evidence_submitted_at, reminded_of, response`
 	selectDisputes = `SELECT ` + disputeColumns + ` FROM disputes d`
 )
 
 var upsertDispute = `
 	INSERT INTO disputes (` + disputeColumns + `) VALUES (` + postgres.Placeholders(1, disputeColumns) + `)
 	ON CONFLICT (id) DO UPDATE SET
-		(status, version, shares, in_suspense, fee, fee_currency, closed_at, part_won, parts_won, plan_fees, fee_moves) =
+		(` + changingDisputeColumns + `) =
 		(excluded.status, excluded.version, excluded.shares, excluded.in_suspense, excluded.fee, excluded.fee_currency,
-			excluded.closed_at, excluded.part_won, excluded.parts_won, excluded.plan_fees, excluded.fee_moves)`
+			excluded.closed_at, excluded.part_won, excluded.parts_won, excluded.plan_fees, excluded.fee_moves,
+			excluded.evidence_due_by, excluded.evidence_submitted_at, excluded.reminded_of, excluded.response)`
 
 func (d *Dispute) fields() []any {
 	return []any{
 		&d.ID, &d.Tenant, &d.Payment, &d.Channel, &d.ChannelRef, &d.Amount.Minor, &d.Amount.Currency,
 		&d.Reason, &d.CreatedAt, &d.Converted.Minor, &d.Converted.Currency,
 		&d.Status, &d.Version, &d.Shares, &d.InSuspense, &d.Fee, &d.FeeCurrency, &d.ClosedAt, &d.PartWon, &d.PartsWon,
-		&d.Fees, &d.feeMoves,
+		&d.Fees, &d.feeMoves, &d.EvidenceDueBy, &d.EvidenceSubmittedAt, &d.RemindedOf, &d.Response,
 	}
 }
 
@@ -106,6 +109,10 @@ func (d *Dispute) Wire() wire.Dispute {
 		AmountInSuspense: currency.Of(d.InSuspense).Decimal(), Channel: d.Channel, ChannelRef: d.ChannelRef,
 		Reason: d.Reason, PlanFees: showPlanFees(d.Fees, currency),
 		Version: d.Version, CreatedAt: d.CreatedAt, ClosedAt: d.ClosedAt, AmountWon: d.Won().Decimal(),
+		EvidenceDueBy: d.EvidenceDueBy, EvidenceSubmittedAt: d.EvidenceSubmittedAt,
+	}
+	if d.Response != nil {
+		reply.Response = new(d.Response.DisputeResponse)
 	}
 	if d.Fee != nil {
 		reply.Fee, reply.FeeCurrency = new(d.FeeCurrency.Of(*d.Fee).Decimal()), d.FeeCurrency
@@ -115,8 +122,7 @@ func (d *Dispute) Wire() wire.Dispute {
 
 // GetDispute returns a dispute as it stands.
 func (s *Service) GetDispute(ctx context.Context, actor access.Actor, dispute id.Dispute) (wire.Dispute, error) {
-	found, err := postgres.One(ctx, s.db, scanDispute, problem.Missing("dispute", dispute),
-		selectDisputes+` WHERE id = $1 AND tenant = $2`, dispute, actor.Tenant)
+	found, err := FindDispute(ctx, s.db, actor.Tenant, dispute)
 	if err != nil {
 		return wire.Dispute{}, err
 	}
