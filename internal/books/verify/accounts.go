@@ -99,7 +99,14 @@ var accountRules = []rule{
 						SELECT created_at FROM any_transactions WHERE (tenant, id) = (h.tenant, h.transaction_id))
 				) debit
 				WHERE position % 2 = 0 AND (account_id, credited, amount) = (h.from_account, h.to_account, h.captured)
-			) THEN format('transaction %L does not move the %s that it captured', h.transaction_id, h.captured)
+			-- Between an order's sources and its payees, one hold may go into several postings.
+			) AND NOT (h.order_id IS NOT NULL AND EXISTS (
+				SELECT FROM any_orders WHERE id = h.order_id AND sources IS NOT NULL
+			) AND h.captured = (
+				SELECT coalesce(sum(amount), 0) FROM any_entries
+				WHERE transaction_id = h.transaction_id AND account_id = h.from_account AND created_at = (
+					SELECT created_at FROM any_transactions WHERE (tenant, id) = (h.tenant, h.transaction_id))
+			)) THEN format('transaction %L does not move the %s that it captured', h.transaction_id, h.captured)
 		END
 		FROM holds h WHERE h.status = 'captured' OR h.captured <> 0 OR h.transaction_id IS NOT NULL`},
 

@@ -79,7 +79,7 @@ var bankRules = []rule{
 					listed.total)
 		END
 		FROM remittances r, LATERAL (
-			SELECT count(*) AS payouts, coalesce(sum(o.amount), 0) AS total,
+			SELECT count(*) AS payouts, coalesce(sum(o.amount - ` + ofSources + `), 0) AS total,
 				count(*) FILTER (WHERE o.kind NOT IN ('payout', 'refund')
 					OR (o.tenant, o.channel, o.currency) IS DISTINCT FROM (r.tenant, r.channel, r.currency)) AS strangers,
 				count(*) FILTER (WHERE p.voided <> EXISTS (

@@ -41,10 +41,11 @@ var bookingRules = []rule{
 		throughChannel + ` THEN format('it is %s, but booked', status)
 			WHEN NOT gave_up AND (status = 'returned') <> (returned_at IS NOT NULL)
 				THEN format('it is %s, which its time of return contradicts', status)
-			WHEN (moved, moved_currency) <> (amount, currency) AND NOT (gave_up AND kind = 'payment')
-				THEN format('it is for %s %s, but moved %s %s', amount, currency, moved, moved_currency)
+			WHEN (moved, moved_currency) <> (carried, currency) AND NOT (gave_up AND kind = 'payment')
+				THEN format('it is for %s %s, but moved %s %s', carried, currency, moved, moved_currency)
 		END
-		FROM orders o, LATERAL (SELECT o.status IN ('failed', 'canceled')) AS ended (gave_up)`},
+		FROM orders o, LATERAL (SELECT o.status IN ('failed', 'canceled')) AS ended (gave_up),
+			LATERAL (SELECT amount - CASE WHEN ` + throughChannel + ` THEN ` + ofSources + ` ELSE 0 END) AS part (carried)`},
 
 	{name: "order_transactions", query: `
 		SELECT coalesce(o.id, t.order_id, t.id), CASE
@@ -78,6 +79,7 @@ var bookingRules = []rule{
 			JOIN transactions t ON (t.tenant, t.order_id, t.type) = (o.tenant, o.id, o.step)
 			LEFT JOIN channel ON (channel.tenant, channel.channel, channel.currency) = (o.tenant, o.channel,
 				o.moved_currency)
+			WHERE o.step = 'unexpected' OR ` + ofSources + ` = 0
 		), postings (order_id, transaction_id, suspense, n, debited, credited, minor) AS (
 			SELECT id, transaction_id, suspense, share.n,
 				CASE WHEN step IN ('refund', 'payout') THEN share.account ELSE coalesce(fee_to, other_side) END,

@@ -61,6 +61,7 @@ func soundBooks(t *testing.T) *books {
 	b.writeLedger()
 	b.writeOrders()
 	b.writeMarketplace()
+	b.writeSources()
 	return b
 }
 

@@ -53,11 +53,13 @@ var feeRules = []rule{
 	{name: "fee_refund_limit", query: `
 		SELECT payment_id, format('%s gets back %s of a fee of which %s can go back', payee, given, returnable)
 		FROM (
-			SELECT payment_id, payee, earner, sum(minor) AS given FROM (
-				SELECT o.payment_id, fee.* FROM orders o ` + eachFee + `
+			SELECT payment_id, payee, earner, sum(sign * minor) AS given FROM (
+				SELECT o.payment_id, 1 AS sign, fee.* FROM orders o ` + eachFee + `
 				WHERE o.plan_fees IS NOT NULL AND ` + claimsItsPayment + `
 				UNION ALL
-				SELECT o.payment_id, fee.* FROM disputes o ` + eachFee + ` WHERE o.status <> 'won'
+				SELECT o.payment_id, o.sign, fee.* FROM ` + leftWithSources + eachFee + `
+				UNION ALL
+				SELECT o.payment_id, 1, fee.* FROM disputes o ` + eachFee + ` WHERE o.status <> 'won'
 			) each GROUP BY 1, 2, 3
 		) back, LATERAL (
 			SELECT coalesce(sum(fee.minor), 0) FROM orders o ` + eachFee + `

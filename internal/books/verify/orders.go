@@ -77,6 +77,9 @@ var orderRules = []rule{
 			SELECT o.id AS order_id, account, hold, CASE o.kind WHEN 'payment' THEN held ELSE minor END AS minor
 				FROM orders o ` + eachShare + `
 			WHERE o.kind IN ('refund', 'payout') AND o.status = 'paying' OR held > 0 AND NOT ` + underPlan + `
+			UNION ALL
+			SELECT o.id, account, hold, minor FROM orders o ` + eachSource + `
+			WHERE o.kind = 'payment' AND o.status = 'paying' AND minor > 0
 		), live AS (
 			SELECT * FROM holds WHERE status = 'held' AND order_id IS NOT NULL
 				AND coalesce(purpose, '') NOT IN ('pending', 'reserve')
@@ -106,7 +109,7 @@ var orderRules = []rule{
 				refunds.amount)
 		END
 		FROM (
-			SELECT tenant, payment_id, currency, min(id) AS first, sum(amount) AS amount
+			SELECT tenant, payment_id, currency, min(id) AS first, sum(amount - ` + ofSources + `) AS amount
 			FROM orders o WHERE ` + claimsItsPayment + ` GROUP BY 1, 2, 3
 		) refunds
 		LEFT JOIN orders payment ON payment.id = refunds.payment_id AND payment.tenant = refunds.tenant
@@ -151,8 +154,10 @@ var orderRules = []rule{
 				THEN format('it is %s, with %s of %s refunded', o.status, o.amount_refunded, o.amount)
 		END
 		FROM orders o LEFT JOIN (
-			SELECT payment_id, sum(moved) AS moved FROM orders WHERE kind = 'refund' AND booked_at IS NOT NULL
-				AND returned_at IS NULL GROUP BY 1
+			SELECT payment_id, sum(
+				CASE WHEN returned_at IS NULL THEN moved ELSE 0 END::numeric
+				+ CASE WHEN ` + throughChannel + ` AND status NOT IN ('failed', 'canceled') THEN ` + ofSources + ` ELSE 0 END
+			) AS moved FROM orders o WHERE kind = 'refund' AND booked_at IS NOT NULL GROUP BY 1
 		) refunds ON refunds.payment_id = o.id`},
 }
 
@@ -162,6 +167,8 @@ func claims(refunds string) string {
 	return `
 		SELECT o.payment_id, share.account, share.minor FROM orders o ` + eachShare + `
 		WHERE o.payment_id IS NOT NULL AND NOT o.from_suspense AND ` + refunds + `
+		UNION ALL
+		SELECT o.payment_id, share.account, o.sign * share.minor FROM ` + leftWithSources + eachShare + `
 		UNION ALL
 		SELECT o.payment_id, share.account, share.minor FROM disputes o ` + eachShare + ` WHERE o.status <> 'won'`
 }

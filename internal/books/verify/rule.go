@@ -40,7 +40,8 @@ type sums struct {
 
 var rules = slices.Concat(transactionRules, accountRules, sealRules, dayRules, orderRules, captureRules,
 	creditRules, bookingRules, disputeRules,
-	holdingRules, channelRules, bankRules, feeRules, payeeRules, checkoutRules, methodRules, itemRules)
+	holdingRules, channelRules, bankRules, feeRules, payeeRules, checkoutRules, methodRules, itemRules,
+	sourceRules)
 
 // scope narrows what rules read. The zero scope is everything.
 type scope struct {

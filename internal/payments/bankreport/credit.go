@@ -42,7 +42,9 @@ func OwedAround(ctx context.Context, q postgres.Querier, channel string, day cal
 			SELECT DISTINCT ON (order_id) * FROM bank_notices
 			WHERE channel = $1 AND date >= $2 AND kind IN ('rejection', 'return')
 			ORDER BY order_id, kind DESC, created_at
-		) n CROSS JOIN LATERAL (SELECT amount, currency, booked_at FROM orders WHERE id = order_id OFFSET 0) o
+		) n CROSS JOIN LATERAL (
+			SELECT channel_amount(amount, sources) AS amount, currency, booked_at FROM orders WHERE id = order_id OFFSET 0
+		) o
 		WHERE (booked_at IS NOT NULL OR EXISTS (SELECT FROM statement_lines WHERE order_id = n.order_id))
 			AND NOT EXISTS (SELECT FROM statement_lines WHERE order_id = n.order_id AND type = 'return'
 				AND (transaction_id IS NOT NULL OR amount = o.amount))

@@ -98,7 +98,7 @@ func (a Application) lockTransfers(ctx context.Context, tx pgx.Tx, named []id.Or
 		if err != nil {
 			return nil, err
 		}
-		found[n].amount, found[n].account = order.Amount, payee["iban"]+payee["number"]
+		found[n].amount, found[n].account = order.ChannelAmount(), payee["iban"]+payee["number"]
 		found[n].mayBeReplaced = t.mayBeReplaced && order.Status == sm.Paying
 	}
 	return found, nil

@@ -32,7 +32,7 @@ const selectCash = `
 		SELECT coalesce(sum(CASE role WHEN 'payable' THEN -greatest(balance, 0) ELSE balance END), 0) FROM accounts
 		WHERE tenant = $1 AND channel = $2 AND currency = $3 AND role IN ('balance', 'bank', 'payable')
 	) - (
-		SELECT coalesce(sum(amount), 0) FROM orders
+		SELECT coalesce(sum(channel_amount(amount, sources)), 0) FROM orders
 		WHERE tenant = $1 AND kind IN ('payout', 'refund') AND status IN ('created', 'paying')
 			AND (channel = $2 AND currency = $3) IS TRUE
 	))::bigint`

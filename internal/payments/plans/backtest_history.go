@@ -35,7 +35,7 @@ func grossShares(alias string) string {
 var selectSales = `
 	SELECT * FROM (
 		SELECT a.id, coalesce(o.booked_at, o.settled_at) AS paid_at, o.id AS payment, s.gross, o.settled_at,
-			o.channel, o.method, o.moved, CASE WHEN o.fee_currency = o.currency THEN o.fee ELSE 0 END,
+			o.channel, o.method, o.amount, CASE WHEN o.fee_currency = o.currency THEN o.fee ELSE 0 END,
 			(SELECT priced FROM jsonb_array_elements(nullif(o.plan_fees, 'null')) AS priced
 				WHERE priced->>'payee' = s.account),
 			(SELECT v.terms FROM jsonb_array_elements(o.shares) AS share, settlement_plan_versions v

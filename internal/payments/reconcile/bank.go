@@ -106,7 +106,7 @@ func (c *chunk) checkAtBank(l line, order *orders.Order) (found finding, wrong b
 	if _, _, known := c.moved(l, order); known {
 		return finding{}, false
 	}
-	expected := signed(order.Amount, l.Type)
+	expected := signed(order.ChannelAmount(), l.Type)
 	if order.FailureCode == sm.ChannelDeclined && l.Amount == expected && l.Amount.Minor < 0 {
 		return awaitsCredit(l, order), true
 	}

@@ -182,7 +182,7 @@ func (s *Service) splitReturned(ctx context.Context, tx pgx.Tx, run Run, terms T
 			AND NOT EXISTS (SELECT FROM stand_ins WHERE line_id = l.id AND reversed_by IS NULL)
 			AND (EXISTS (SELECT FROM bank_returns WHERE channel = $1 AND channel_ref = l.channel_ref)
 				OR (amount, currency) NOT IN (
-					SELECT amount, currency FROM orders
+					SELECT channel_amount(amount, sources), currency FROM orders
 					WHERE tenant = $3 AND kind = 'payment' AND status = 'paying' AND channel = $1))
 		ORDER BY id DESC LIMIT $2`, run.Channel, maxCredits, run.Tenant)
 	if err != nil {

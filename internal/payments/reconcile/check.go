@@ -105,8 +105,8 @@ func checkConversion(l line) (found finding, wrong bool) {
 func (c *chunk) counterpart(l line, order *orders.Order) (other line, found bool) {
 	cancels := func(l line) bool {
 		_, unsound := checkConversion(l)
-		return c.accountsFor(l, order) && l.Amount == signed(order.Amount, l.Type) && l.near(c.day(l.date)) &&
-			!unsound && !c.met[l.awaited()]
+		return c.accountsFor(l, order) && l.Amount == signed(order.ChannelAmount(), l.Type) &&
+			l.near(c.day(l.date)) && !unsound && !c.met[l.awaited()]
 	}
 	if order.Kind == sm.Payment || order.BookedAt != nil || sm.IsOpen(order.Status) || !cancels(l) {
 		return line{}, false

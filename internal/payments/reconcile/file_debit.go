@@ -195,7 +195,8 @@ func (fs sentFiles) transfersOf(ctx context.Context, file id.Remittance, format 
 		t.batch = format.BatchOf(destination)
 		return t, nil
 	}, `
-		SELECT o.id, o.amount, o.booked_at IS NULL AND o.status IN ('failed', 'canceled'), (
+		SELECT o.id, channel_amount(o.amount, o.sources),
+			o.booked_at IS NULL AND o.status IN ('failed', 'canceled'), (
 				SELECT true FROM statement_lines l
 				WHERE l.order_id = o.id AND (l.channel = $2 AND l.type = o.kind) IS TRUE LIMIT 1
 			) IS NOT NULL, CASE WHEN $3 THEN o.destination END

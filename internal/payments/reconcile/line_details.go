@@ -139,14 +139,14 @@ func (s *Service) suggest(
 		return nil, err
 	}
 	open, err := postgres.All(ctx, s.db, scanCandidate, `
-		SELECT id, amount, currency, coalesce(reference, ''), left(concat_ws(' ',
+		SELECT id, channel_amount(amount, sources), currency, coalesce(reference, ''), left(concat_ws(' ',
 			(SELECT name FROM accounts WHERE id = o.to_account COLLATE "C"), description,
 			(SELECT string_agg(value, ' ') FROM jsonb_each_text(metadata))), 2000)
 		FROM (
 			SELECT * FROM orders
 			WHERE tenant = $1 AND kind = 'payment' AND status = 'paying' AND channel = $2 AND currency = $3
 				AND expires_at >= $5
-			ORDER BY amount <> $4, id DESC LIMIT $6
+			ORDER BY channel_amount(amount, sources) <> $4, id DESC LIMIT $6
 		) o ORDER BY id`, terms.Tenant, channel, l.Currency, l.Minor, l.Date.Start(terms.Zone), maxCandidates)
 	// A mistyped number may have come in a field of its own.
 	details.Text = string(l.OrderNo) + " " + details.Text

@@ -280,7 +280,7 @@ func (r *resolver) rematch(ctx context.Context, tx pgx.Tx) error {
 	}
 	if !wrong && order.FailureCode == sm.AmountMismatch {
 		r.outcome.summary += fmt.Sprintf(", which asked for %s: it fails, and the money is in suspense until it is "+
-			"accepted or refunded", order.Amount)
+			"accepted or refunded", order.ChannelAmount())
 	}
 	return r.missAbandoned(ctx, tx, []revision{{was: r.line}})
 }

@@ -34,7 +34,7 @@ func (s *Service) confirmByHand(
 		lineType = statement.Return
 	}
 	// A payer may send another amount. That goes to suspense, as it would with the payment's number.
-	fits := l.Amount == signed(order.Amount, lineType) ||
+	fits := l.Amount == signed(order.ChannelAmount(), lineType) ||
 		order.Kind == sm.Payment && order.Status == sm.Paying && l.Amount.Minor > 0 &&
 			l.Amount.Currency == order.Amount.Currency
 	short := lineType == statement.Return && order.BookedAt != nil && order.ReturnedAt == nil &&

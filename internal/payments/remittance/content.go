@@ -29,7 +29,7 @@ type outgoing struct {
 	Destination *secrets.Sealed
 }
 
-const outgoingColumns = `o.id, amount, currency, description, destination`
+const outgoingColumns = `o.id, channel_amount(amount, sources), currency, description, destination`
 
 var scanOutgoing = pgx.RowToStructByPos[outgoing]
 

@@ -43,6 +43,7 @@ func (f Forgotten) WasMadeInAGap(ctx context.Context, q postgres.Querier) (bool,
 // the ones that were made before it and are still in no file.
 func (f Forgotten) Transfers(ctx context.Context, q postgres.Querier) ([]Transfer, error) {
 	return postgres.All(ctx, q, pgx.RowToStructByPos[Transfer],
-		`SELECT o.id, amount`+waiting+` AND `+byAge+` < right($4, 26) ORDER BY `+byAge+` LIMIT $5`,
+		`SELECT o.id, channel_amount(amount, sources)`+waiting+` AND `+byAge+` < right($4, 26)
+		ORDER BY `+byAge+` LIMIT $5`,
 		f.Tenant, f.Channel, f.Currency, f.ID, MaxPayouts)
 }

@@ -84,7 +84,8 @@ func (s *Service) gather(ctx context.Context, tx pgx.Tx, asked gathering) error 
 	var batch pgx.Batch
 	batch.Queue(`
 		INSERT INTO remittances (id, tenant, channel, currency, description, metadata, actor, created_at, payouts, total)
-		SELECT $1, $2, $3, $4, $5, $6, $7, $8, count(*), sum(amount) FROM orders WHERE id = ANY($9)`,
+		SELECT $1, $2, $3, $4, $5, $6, $7, $8, count(*), sum(channel_amount(amount, sources))
+		FROM orders WHERE id = ANY($9)`,
 		file.ID, tenant, asked.channel, asked.currency, asked.description, asked.metadata, asked.actor.Name,
 		file.CreatedAt, inFile)
 	batch.Queue(`INSERT INTO remittance_files (remittance_id, tenant, format, execute_on) VALUES ($1, $2, $3, $4)`,

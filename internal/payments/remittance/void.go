@@ -76,7 +76,8 @@ func (s *Service) checkVoid(ctx context.Context, q postgres.Querier, file stored
 	var toldOf *id.Order
 	var smallest int64
 	err := q.QueryRow(ctx, `
-		SELECT (SELECT unchecked OR in_progress FROM restore_status), min(amount), min(o.id) FILTER (
+		SELECT (SELECT unchecked OR in_progress FROM restore_status), min(channel_amount(amount, sources)),
+		min(o.id) FILTER (
 			WHERE (booked_at IS NOT NULL OR failure_code = 'channel_declined'
 					OR EXISTS (SELECT FROM statement_lines l WHERE l.order_id = o.id AND l.tenant = o.tenant))
 				AND NOT `+paidByVoidedFile+`)

@@ -166,7 +166,8 @@ func (g gathering) checkRestored(ctx context.Context, tx pgx.Tx) error {
 	var smallest *int64
 	var backupAt *time.Time
 	err := tx.QueryRow(ctx, `
-		SELECT count(*), min(amount), min((SELECT min(backup_at) FROM restores WHERE began_at > o.created_at))`+
+		SELECT count(*), min(channel_amount(amount, sources)),
+			min((SELECT min(backup_at) FROM restores WHERE began_at > o.created_at))`+
 		waiting+` AND `+fromABackup, g.actor.Tenant, g.channel, g.currency).Scan(&doubtful, &smallest, &backupAt)
 	switch {
 	case err != nil:

@@ -166,11 +166,21 @@ func (sc *orderScreening) QueueWrites(batch *pgx.Batch) {
 	sc.written, sc.decisions = len(sc.events), nil
 }
 
+// mainSource returns the first that has the buyer's own money, so that a limit on a wallet holds with credit before it.
+func mainSource(sources []sm.Source, accounts ledger.Profiles) id.Account {
+	first := slices.IndexFunc(sources, func(source sm.Source) bool {
+		return accounts[source.Account] != nil && !accounts[source.Account].Credit
+	})
+	return sources[max(first, 0)].Account
+}
+
 // factsOf takes as the account the one that money leaves, or for money from outside the one that it enters.
 func factsOf(o *orders.Order, accounts ledger.Profiles, now time.Time) *facts {
 	account, counterparty := o.From, o.To
 	if o.Kind == sm.Refund {
 		account = slices.MaxFunc(o.Shares, func(a, b sm.Share) int { return cmp.Compare(a.Minor, b.Minor) }).Account
+	} else if len(o.Sources) > 0 {
+		account = mainSource(o.Sources, accounts)
 	} else if account == "" {
 		account, counterparty = o.To, ""
 	}

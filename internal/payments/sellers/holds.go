@@ -117,7 +117,8 @@ func (s seller) histories(ctx context.Context, q postgres.Querier, payments []id
 			CASE WHEN h.order_id <> payment THEN 'refund' WHEN purpose = 'reserve' THEN 'reserve' ELSE 'withheld' END,
 			amount, created_at, coalesce(ended_at, $3)
 		FROM `+paymentsAndRefunds+`, LATERAL (SELECT * FROM holds WHERE order_id = related.order_id OFFSET 0) h
-		WHERE from_account = $1 AND (status = 'held' OR ended_at IS NOT NULL)`, s.account, payments, never)
+		WHERE from_account = $1 AND (status = 'held' OR ended_at IS NOT NULL) AND purpose IS DISTINCT FROM 'source'`,
+		s.account, payments, never)
 	var payment id.Order
 	var reference *string
 	var each hold
