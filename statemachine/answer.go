@@ -300,7 +300,7 @@ func (d *decision) bookOutflow(out Outcome, by source) {
 		d.raiseOtherAmount(sent, out.Amount)
 	}
 	// Once a refund has ended, another may have given its sources their parts.
-	d.emit(Book{Entry: EntryOutflow, Amount: sent, WithoutSources: d.Status != Paying})
+	d.emit(Book{Entry: EntryOutflow, Amount: sent, WithoutSources: len(d.Sources) > 0 && d.Status != Paying})
 	d.booked(sent)
 	if d.Status == Paying {
 		d.move(Confirm, "confirmed by "+by.name)
@@ -319,7 +319,7 @@ func (d *decision) applyReturn(by source) {
 		return
 	}
 	d.Route.Phase, d.ReturnedAt = PhaseReturned, new(d.now)
-	d.emit(Book{Entry: EntryReturn, Amount: d.CameBack(), WithoutSources: true})
+	d.emit(Book{Entry: EntryReturn, Amount: d.CameBack(), WithoutSources: len(d.Sources) > 0})
 	if d.Kind == Refund {
 		d.emit(CountRefund{Minor: -d.Moved.Minor})
 		d.emit(LiftClaims{})

@@ -66,7 +66,7 @@ func TestEverySequenceOfEventsKeepsAnAuthorizationSafe(t *testing.T) {
 }
 
 func (w *world) capturersOutcome(phase Phase) Outcome {
-	out := Outcome{State: phase, Amount: w.order.Amount.Currency.Of(10_00 - w.shortfall)}
+	out := Outcome{State: phase, Amount: w.order.Amount.Currency.Of(10_00 - w.wallet.gives - w.shortfall)}
 	switch phase {
 	case PhasePending:
 		out.NextAction = &NextAction{Type: "redirect"}
@@ -159,7 +159,7 @@ func (w *world) capturersEvents(channel int, truth Phase) (events []event) {
 
 func (w *world) askCapture(minor int64) {
 	before := w.order
-	after, _, err := Decide(before, CaptureRequested{Minor: minor}, w.now)
+	after, effects, err := Decide(before, CaptureRequested{Minor: minor}, w.now)
 	if err != nil {
 		return
 	}
@@ -168,6 +168,9 @@ func (w *world) askCapture(minor int64) {
 		w.fail("a capture of %d was accepted", minor)
 	}
 	w.order, w.capturer.wanted = after, minor
+	for _, effect := range effects {
+		w.perform(effect)
+	}
 }
 
 // watchCapturer checks the effects that matter to an authorization.
@@ -179,13 +182,13 @@ func (w *world) watchCapturer(effect Effect) {
 			return
 		}
 		w.checkLeaving()
-		if w.shortfall > 0 || o.CapturedOnRequest() && o.ChannelCapture().Minor != c.wanted {
+		if w.shortfall > 0 || o.CapturedOnRequest() && o.ChannelCapture().Minor != c.wanted-w.wallet.gives {
 			w.fail("a capture of %s left, which nobody had asked for", o.ChannelCapture())
 		}
 	case RaiseBreak:
 		c.leftToPerson = c.leftToPerson || e.Reason == noVerdict
 	case Book:
-		if e.Amount.Minor != c.taken || e.Entry == EntryPayment && o.Amount != e.Amount {
+		if e.Amount.Minor != c.taken || e.Entry == EntryPayment && o.ChannelAmount() != e.Amount {
 			w.fail("%s was booked for a payment of %s, and %d was captured", e.Amount, o.Amount, c.taken)
 		}
 	case Publish:
@@ -217,7 +220,8 @@ func (w *world) capturerDecides(step Step) {
 // finishAuthorizations checks that none outlives its payment: first one that the payment knew of, and then the others,
 // once their channels have called back.
 func (w *world) finishAuthorizations() {
-	if w.order.WasAuthorized() && w.truth[w.channel()] == PhaseAuthorized && !w.capturer.leftToPerson {
+	handedOn := w.capturer.leftToPerson || w.order.Route == nil && w.duplicate[0]
+	if w.order.WasAuthorized() && w.truth[w.channel()] == PhaseAuthorized && !handedOn {
 		w.fail("it is %s, and its authorization is not voided", w.order.Status)
 	}
 	for channel, truth := range w.truth {

@@ -136,7 +136,7 @@ func (w *world) events() []event {
 	if w.order.InEscrow() {
 		events = append(events, obstructed(w, ReleaseRequested{})...)
 	}
-	if w.order.Route == nil {
+	if w.order.Route == nil && !w.capturer.on {
 		return events
 	}
 	if w.order.Attention != nil {

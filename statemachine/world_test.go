@@ -20,6 +20,7 @@ type world struct {
 	shortfall int64
 	capturer  capturer
 	standing  Standing // among the attempts of its checkout
+	wallet    wallet
 
 	truth     [2]Phase // at each channel
 	calls     []flight
@@ -50,7 +51,12 @@ func (w *world) fail(format string, args ...any) {
 	w.fault = errors.Join(w.fault, fmt.Errorf(format, args...))
 }
 
-func (w *world) channel() int { return slices.Index(channelNames, w.order.Route.Channel) }
+func (w *world) channel() int {
+	if w.order.Route == nil {
+		return 0 // Its sources have taken the place of the first.
+	}
+	return slices.Index(channelNames, w.order.Route.Channel)
+}
 
 func (w *world) deadline(f flight) time.Time {
 	return f.StartedAt.Add(w.order.Timing.CallTimeout + w.order.Timing.SendMargin)
@@ -103,6 +109,9 @@ func (w *world) perform(effect Effect) {
 	w.checkContest(effect)
 	if w.capturer.on {
 		w.watchCapturer(effect)
+	}
+	if w.wallet.gives > 0 {
+		w.watchWallet(effect)
 	}
 	switch e := effect.(type) {
 	case AskRisk:
@@ -202,7 +211,8 @@ func (w *world) check() {
 	if w.credited+w.givenBack > 1 {
 		w.fail("its money went to the payees %d times, and back %d times", w.credited, w.givenBack)
 	}
-	if w.reserved != (o.Outgoing() && o.Status == Paying) {
+	w.checkWallet()
+	if w.reserved != ((o.Outgoing() || w.wallet.gives > 0) && o.Status == Paying) {
 		w.fail("it is %s, and reserved is %t", o.Status, w.reserved)
 	}
 	step, at := Next(o, w.now)
@@ -218,7 +228,7 @@ func (w *world) outcome(phase Phase) Outcome {
 	if w.capturer.on {
 		return w.capturersOutcome(phase)
 	}
-	return Outcome{State: phase, Amount: w.order.Amount.Currency.Of(10_00 - w.shortfall)}
+	return Outcome{State: phase, Amount: w.order.Amount.Currency.Of(10_00 - w.wallet.gives - w.shortfall)}
 }
 
 // arrive has a channel act on a call. What it makes of a first send is up to the walk.
@@ -346,6 +356,7 @@ func (w *world) key() string {
 		text(string(o.Attention.Reason))
 	}
 	if o.Route == nil {
+		flags(o.Authorization().Warned, w.now.Before(o.Authorization().restsUntil()), len(w.calls) > 0)
 		return string(key)
 	}
 	text(o.Route.Channel, string(o.Route.Phase))

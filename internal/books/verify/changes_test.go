@@ -44,6 +44,7 @@ func recentBooks(t *testing.T) *books {
 	b.writeLedger()
 	b.writeOrders()
 	b.writeMarketplace()
+	b.writeSources()
 	return b
 }
 

@@ -196,7 +196,7 @@ func (u *unitOfWork) book(ctx context.Context, o *Order, e sm.Book) error {
 		posting := ledger.Posting{From: accounts.Receivable, To: accounts.Suspense, Amount: e.Amount}
 		change = o.change(wire.TransactionTypeUnexpected, []ledger.Posting{posting})
 	case sm.EntryOutflow:
-		if e.WithoutSources && len(o.Sources) > 0 {
+		if e.WithoutSources {
 			part := o.setChannelPartApart()
 			change, toPayees = o.change(wire.TransactionTypeRefund, outOf(part, accounts.Payable, currency)), debits(part)
 		} else {
