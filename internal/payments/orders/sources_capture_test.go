@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
@@ -82,4 +83,18 @@ func TestSourcesThatCoverAllWaitForTheirCapture(t *testing.T) {
 		"payment.created", "payment.paying", "payment.authorized", "payment.authorization_expiring", "payment.canceled",
 	}, s.Events(lapsed))
 	s.assertAvailable("0.00", "14.00", "6.00")
+}
+
+func TestACaptureFromAFrozenSourceIsRefusedAndCanBeRepeated(t *testing.T) {
+	s := openTill(t)
+	payment := s.authorizedSale("50")
+	_, err := s.Ledger.FreezeAccount(t.Context(), actor, nil, s.purse, wire.Action{})
+	require.NoError(t, err)
+	for _, amount := range []wire.Decimal{"50", "6"} {
+		_, err = s.Orders.Capture(t.Context(), actor, nil, sm.Payment, payment, wire.PaymentCapture{Amount: amount})
+		assertProblem(t, err, problem.AccountFrozen, "")
+		assert.Equal(t, sm.AwaitCapture, s.Refresh(payment).Step)
+	}
+	s.captureSale(payment, "5")
+	s.assertAvailable("0.00", "15.00", "5.00")
 }
