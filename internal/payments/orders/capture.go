@@ -61,7 +61,7 @@ func (s *Service) Capture(
 			if err := u.decide(ctx, o, capture); err != nil {
 				return err
 			}
-			return s.checkPartWithChannel(o)
+			return cmp.Or(u.checkCaptureOfSources(ctx, o), s.checkPartWithChannel(o))
 		})
 		if errors.Is(err, sm.ErrExceedsAuthorization) {
 			return problem.New(problem.CaptureExceedsAuthorization, "%s", err).At("amount")

@@ -102,6 +102,28 @@ func (u *unitOfWork) freeSources(ctx context.Context, payment *Order) error {
 	return err
 }
 
+// checkCaptureOfSources refuses a capture that has just been decided, if the ledger has refused it or would take it
+// from a frozen account. That undoes the step, so the payment stays authorized.
+func (u *unitOfWork) checkCaptureOfSources(ctx context.Context, payment *Order) error {
+	if payment.Status == sm.Failed {
+		return problem.New(problem.Code(payment.FailureCode), "%s", payment.FailureDetail)
+	}
+	held := payment.SourceShares()
+	if payment.Route == nil || len(held) == 0 {
+		return nil
+	}
+	accounts, err := ledger.ReadAccountStates(ctx, u.tx, payment.sourceAccounts())
+	if err != nil {
+		return err
+	}
+	for _, share := range held {
+		if refused := accounts[share.Account].Refuses(ledger.Source); refused != nil {
+			return refused
+		}
+	}
+	return nil
+}
+
 // collect returns the change that credits a payment's or a transfer's shares: from its sources, and the rest from that
 // account.
 func (o *Order) collect(rest id.Account) ledger.Change {
