@@ -14,13 +14,15 @@ import (
 
 func (s *system) newMethod(play string) wire.NewPaymentMethod {
 	return wire.NewPaymentMethod{
-		Owner: "ada", Channel: s.channel, ChannelOptions: scenario(play), Metadata: wire.Pairs{"tag": "x", "other": "y"},
+		Owner: "ada", Channel: s.channel, ChannelOptions: scenario(play),
+		Metadata: wire.Pairs{"tag": "x", "other": "y"},
 	}
 }
 
 // saveMethod returns an active method of ada's.
 func (s *system) saveMethod() wire.PaymentMethod {
-	return s.awaitMethod(created[wire.PaymentMethod](s.post("/v1/payment-methods", s.newMethod("succeed"))).ID, "active")
+	method := created[wire.PaymentMethod](s.post("/v1/payment-methods", s.newMethod("succeed")))
+	return s.awaitMethod(method.ID, "active")
 }
 
 func (c client) awaitMethod(method id.PaymentMethod, status wire.PaymentMethodStatus) (found wire.PaymentMethod) {

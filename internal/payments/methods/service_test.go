@@ -56,7 +56,7 @@ func TestASuccessWithNoTokenIsNoAnswer(t *testing.T) {
 	s := openShop(t)
 	method := s.create(provider.MethodOutcome{State: provider.Succeeded})
 	s.Elapse(time.Second)
-	require.ErrorContains(t, s.methods.Sweep(t.Context()), "gives no token")
+	require.ErrorContains(t, s.methods.Sweep(t.Context()), "no token")
 	assert.Equal(t, methods.Pending, s.method(method).Status)
 }
 

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 
-	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/payments/provider"
 )
@@ -54,12 +53,6 @@ func digestOf(channel, token string) []byte {
 	return digest[:]
 }
 
-// cardOf keeps no more than four digits, whatever an adapter gives.
 func cardOf(saved provider.SavedMethod) card {
-	digits := []rune(validate.Clip(saved.Last4))
-	shown := card{brand: validate.Clip(saved.Brand), last4: string(digits[max(0, len(digits)-4):])}
-	if saved.ExpMonth >= 1 && saved.ExpMonth <= 12 && saved.ExpYear >= 1970 && saved.ExpYear <= 9999 {
-		shown.expMonth, shown.expYear = saved.ExpMonth, saved.ExpYear
-	}
-	return shown
+	return card{brand: saved.Brand, last4: saved.Last4, expMonth: saved.ExpMonth, expYear: saved.ExpYear}
 }
