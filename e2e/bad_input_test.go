@@ -101,6 +101,7 @@ type form struct {
 
 func (s *system) forms() []form {
 	from, to := s.walletWith("100.00"), s.wallet()
+	authorized := s.authorizeFromWallet(to)
 	payment := s.await(s.pay(wire.NewPayment{Amount: "10.00", Currency: "USD", From: from, To: to, Escrow: new(true)}),
 		"settled")
 	s.awaitRest(payment.ID)
@@ -210,7 +211,7 @@ func (s *system) forms() []form {
 			bad("date", absent, `"yesterday"`, `"2026-02-30"`, `"0000-01-01"`, `"9999-12-31"`, `20260101`,
 				quoted(s.day.AddDays(2))),
 		})},
-		{post, pathOf(payment) + "/capture", fields{}, []flaw{bad("amount", `"0"`, `"-1"`, `"1.001"`, `true`)}},
+		{post, pathOf(authorized) + "/capture", fields{}, []flaw{bad("amount", `"0"`, `"-1"`, `"1.001"`, `true`)}},
 		{post, pathOf(payment) + "/release", fields{}, []flaw{bad("to", `"acc_short"`, `7`, quoted(from))}},
 		{
 			post, "/v1/reconciliations",
@@ -264,7 +265,7 @@ func (s *system) census() (rows string) {
 		return fmt.Sprintf(`(SELECT '%[1]s ' || count(*) FROM %[1]s)`, table)
 	})
 	require.NoError(s.t,
-		s.DB.QueryRow(s.t.Context(), `SELECT concat_ws(', ', `+strings.Join(counts, ", ")+`)`).Scan(&rows))
+		s.DB.QueryRow(s.t.Context(), `SELECT ARRAY[`+strings.Join(counts, ", ")+`]::text`).Scan(&rows))
 	return rows
 }
 

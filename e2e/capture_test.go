@@ -17,7 +17,20 @@ func (c client) authorize(to id.Account, play string) wire.Order {
 	c.t.Helper()
 	request := usd("10.00", to, play)
 	request.Capture = wire.CaptureModeManual
-	payment := c.pay(request)
+	return c.awaitAuthorization(c.pay(request))
+}
+
+// authorizeFromWallet returns such a payment that no channel will call back about.
+func (c client) authorizeFromWallet(to id.Account) wire.Order {
+	c.t.Helper()
+	return c.awaitAuthorization(c.pay(wire.NewPayment{
+		Amount: "10.00", Currency: "USD", To: to, Capture: wire.CaptureModeManual,
+		Sources: []wire.NewSource{{From: c.walletWith("10.00")}},
+	}))
+}
+
+func (c client) awaitAuthorization(payment wire.Order) wire.Order {
+	c.t.Helper()
 	eventually(c.t, "an authorization", func() (any, bool) {
 		payment = c.reload(payment)
 		return payment, payment.AuthorizedAt != nil || payment.Status == "canceled"

@@ -9,7 +9,7 @@ var captureRules = []rule{
 			WHEN let_go > 0 AND NOT (manual AND o.status IN ('paid', 'settled', 'refunded'))
 				THEN format('%s is taken off its amount, though no part of it was captured on request', let_go)
 			WHEN capture > 0 AND o.authorized ->> 'at' IS NULL THEN 'it has a capture, but was never authorized'
-			WHEN EXISTS (SELECT FROM breaks WHERE order_id = o.id) THEN NULL
+			WHEN EXISTS (SELECT FROM breaks WHERE order_id = o.id AND kind = 'amount_mismatch') THEN NULL
 			WHEN capture > o.amount + let_go
 				THEN format('it captures %s, though only %s was authorized', capture, o.amount + let_go)
 			WHEN capture NOT IN (0, o.amount) AND o.status IN ('paid', 'settled', 'refunded')

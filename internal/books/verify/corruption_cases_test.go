@@ -201,8 +201,9 @@ var corruptions = []corruption{
 			WHERE id = '{paying payment}'`,
 	},
 	{
-		"payment_capture", "{paid payment}", "was to capture 1,",
-		`UPDATE orders SET authorized = jsonb_build_object('at', created_at, 'capture', 1) WHERE id = '{paid payment}'`,
+		"payment_capture", "{settled payment}", "was to capture 1,",
+		`UPDATE orders SET authorized = jsonb_build_object('at', created_at, 'capture', 1)
+			WHERE id = '{settled payment}'`,
 	},
 	{"order_due", "{paying payment}", "never wake", `UPDATE orders SET due_at = NULL WHERE id = '{paying payment}'`},
 	{
