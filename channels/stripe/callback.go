@@ -95,7 +95,7 @@ func (c *channel) readEvent(ctx context.Context, e event) (channels.Callback, er
 	case "payment_intent":
 		return readObject(e, sm.Payment, func(intent *sdk.PaymentIntent) (channels.Outcome, error) {
 			if needsLookUp(intent.Metadata) {
-				return c.lookUp(ctx, intent.ID)
+				return c.lookUpIntent(ctx, intent)
 			}
 			// Short of success, it is the session that says whether the buyer can still pay.
 			if intent.Metadata[methodKey] == methodCheckout && intent.Status != sdk.PaymentIntentStatusSucceeded {
@@ -126,6 +126,21 @@ func (c *channel) lookUp(ctx context.Context, ref string) (channels.Outcome, err
 		return channels.Outcome{}, channels.ErrIrrelevant
 	}
 	return outcome, err
+}
+
+// lookUpIntent leaves a Checkout payment that was never authorized to its session, on which the buyer may yet pay.
+func (c *channel) lookUpIntent(ctx context.Context, named *sdk.PaymentIntent) (channels.Outcome, error) {
+	if named.Metadata[methodKey] != methodCheckout {
+		return c.lookUp(ctx, named.ID)
+	}
+	intent, err := c.retrieveIntent(ctx, named.ID)
+	if err != nil {
+		return channels.Outcome{}, err
+	}
+	if !wasAuthorized(intent) {
+		return channels.Outcome{}, channels.ErrIrrelevant
+	}
+	return c.intentOutcome(intent, "")
 }
 
 // readObject reads an event whose object has its order's number, if it is ours at all.

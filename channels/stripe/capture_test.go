@@ -114,6 +114,18 @@ func TestCloseVoidsWhatTheBuyerAuthorizesAtTheLastMoment(t *testing.T) {
 	s.expect(provider.Closed, s.Query, payment)
 }
 
+func TestOnlyItsSessionEndsACheckoutThatWasNeverAuthorized(t *testing.T) {
+	t.Parallel()
+	s := openShop(t)
+	payment := newPayment(checkout, usd.Of(10_00))
+	payment.ManualCapture = true
+	payment = s.sent(provider.Pending, payment)
+	s.stripe.Decline(payment)
+	s.expect(provider.Closed, s.Close, payment)
+	assert.Equal(t, irrelevant, s.heard("payment_intent.canceled").State)
+	assert.Equal(t, provider.Closed, s.heard("checkout.session.expired").State)
+}
+
 // before does something just ahead of each request whose path ends so.
 func (s *shop) before(path string, do func()) {
 	s.stripe.Intercept(func(w http.ResponseWriter, r *http.Request, provider http.Handler) {

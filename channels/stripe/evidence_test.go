@@ -16,7 +16,8 @@ const pdf = "%PDF-1.7 a receipt"
 
 func receipt(content string) provider.Evidence {
 	return provider.Evidence{
-		Kind: "receipt", File: &provider.EvidenceFile{Name: "r", MediaType: "application/pdf", Content: []byte(content)},
+		Kind: "receipt",
+		File: &provider.EvidenceFile{Name: "r", MediaType: "application/pdf", Content: []byte(content)},
 	}
 }
 

@@ -42,7 +42,7 @@ func (c *channel) Send(ctx context.Context, order channels.Order) (channels.Outc
 	return outcome, err
 }
 
-// afterRefusal looks first, as what stands in the way may be this very order, as with a charge that is already refunded.
+// afterRefusal looks first: what stands in the way may be this very order, as with a charge that is already refunded.
 func (c *channel) afterRefusal(ctx context.Context, order channels.Order, refused *refusal) (channels.Outcome, error) {
 	found, err := c.Query(ctx, order)
 	if err != nil {
