@@ -23,7 +23,7 @@ func TestCreditExpiresAndAPrepaidWalletIsToppedUp(t *testing.T) {
 	s.awaitFailure(s.payOut(s.withdrawal("1.00", credit, "succeed")), "not_withdrawable")
 
 	method := created[wire.PaymentMethod](s.post("/v1/payment-methods", wire.NewPaymentMethod{
-		Owner: "ann", Channel: "sandbox", ChannelOptions: wire.Pairs{"scenario": "succeed"},
+		Owner: "ann", Channel: s.channel, ChannelOptions: wire.Pairs{"scenario": "succeed"},
 	}))
 	eventually(t, "an active method", func() (any, bool) {
 		method = ok[wire.PaymentMethod](s.get("/v1/payment-methods/" + method.ID.String()))

@@ -95,7 +95,8 @@ func (a *account) queueTopUp(batch *pgx.Batch, was *TopUp) {
 		batch.Queue(`
 			INSERT INTO top_ups (id, tenant, due_at) VALUES ($1, $2, $3)
 			ON CONFLICT (id) DO UPDATE
-			SET revision = top_ups.revision + 1, due_at = $3, failures = 0, not_before = NULL, stopped = '', skipped = ''`,
+			SET revision = top_ups.revision + 1, due_at = $3, failures = 0, not_before = NULL, stopped = '',
+				skipped = ''`,
 			a.ID, a.Tenant, postgres.Now())
 	case was != nil:
 		batch.Queue(`UPDATE top_ups SET due_at = $2 WHERE id = $1`, a.ID, postgres.Now())

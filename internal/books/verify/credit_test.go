@@ -1,16 +1,17 @@
 package verify_test
 
 func init() {
-	const expires = `UPDATE accounts SET credit_expires_at = '2001-01-01', credit_expires_to = '{bank}' `
+	const expires = `UPDATE accounts SET credit_expires_at = '2001-01-01', credit_expires_to = '{bank}'
+		WHERE id = '{alice}'`
 	const asExpiry = `UPDATE transactions SET type = 'expiry' WHERE id = '{purchase}';`
 	corruptions = append(corruptions,
 		corruption{
 			"credit_spent", "{purchase}", "withdraws the credit of {alice} to {bob}",
 			`UPDATE accounts SET withdrawable = false WHERE id = '{alice}'`,
 		},
-		corruption{"credit_spent", "{purchase}", "after its expiry", expires + `WHERE id = '{alice}'`},
+		corruption{"credit_spent", "{purchase}", "after its expiry", expires},
 		corruption{"credit_expiry", "{purchase}", "had not expired", asExpiry},
-		corruption{"credit_expiry", "{purchase}", "{bob} is not the issuer", asExpiry + expires + `WHERE id = '{alice}'`},
+		corruption{"credit_expiry", "{purchase}", "{bob} is not the issuer", asExpiry + expires},
 		corruption{
 			"credit_overdraft", "{unused}", "overdraft limit of 1",
 			`UPDATE accounts SET withdrawable = false, overdraft_limit = 1 WHERE id = '{unused}'`,

@@ -142,7 +142,7 @@ func (o *Order) instruction() provider.Instruction {
 		instruction.Amount.Minor += o.Authorization().LetGo
 		instruction.Authorized, instruction.Capture = o.WasAuthorized(), o.ChannelCapture()
 		instruction.Acknowledged = instruction.Acknowledged || instruction.Authorized
-		instruction.ExpiresAt, instruction.TopUp = new(o.Payment.ExpiresAt), o.isTopUp()
+		instruction.ExpiresAt = new(o.Payment.ExpiresAt)
 		if original := o.Payment.DuplicateOf; original != "" {
 			instruction.CreatedAt = id.TimeOf(original) // It was the original that was sent.
 		}

@@ -37,8 +37,6 @@ type Instruction struct {
 	SaveMethod bool
 	// Saved is charged with no buyer present. At intake it may have no token.
 	Saved *SavedMethod
-	// TopUp marks such a charge that no caller has asked for.
-	TopUp bool
 	// ChannelRef is the first reference that the channel gave, or else the one that came with its success.
 	ChannelRef string
 	// Acknowledged means that the order has been answered as pending, so its buyer may have a way to pay.

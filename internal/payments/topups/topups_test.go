@@ -199,9 +199,11 @@ func TestTopUpsStopForWhatNoRetryCanMend(t *testing.T) {
 		"a decline that needs the buyer": {func(s *service) { s.charge(declines(sm.AskBuyer)) }, "payment_failed"},
 		"a hard decline":                 {func(s *service) { s.charge(declines(sm.DoNotRetry)) }, "payment_failed"},
 		"a request to cancel":            {func(s *service) { s.Cancel(s.sweep()[0]) }, "payment_failed"},
-		"a refund": {func(s *service) { s.Refund(s.charge(pays), "20", provider.Pending) }, "payment_reversed"},
+		"a refund": {func(s *service) {
+			s.Refund(s.charge(pays), "20", provider.Pending)
+		}, "payment_reversed"},
 		"a dispute": {func(s *service) {
-			s.Dispute(s.charge(pays), "dp_1", 2000, "open")
+			s.Dispute(s.charge(pays), "dp_1", 2000, sm.DisputeOpen)
 		}, "payment_reversed"},
 		"a removed method": {func(s *service) {
 			require.NoError(s.t, s.DB.InTx(s.t.Context(), func(tx pgx.Tx) error {
