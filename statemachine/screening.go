@@ -173,7 +173,11 @@ func (d *decision) catchUp(known Outcome) error {
 	if hold := d.Awaiting(); hold != "" {
 		d.setReview(hold, ReviewApproved)
 	}
-	return d.reserveAndStart(CountSources{Cause: "its channel has had it since the backup was made", sent: &known.Amount})
+	sent := known.Amount
+	if d.CapturedOnRequest() && known.State == PhaseSucceeded {
+		sent.Minor = 0 // A capture may be for less than the channel was asked for.
+	}
+	return d.reserveAndStart(CountSources{Cause: "its channel has had it since the backup was made", sent: &sent})
 }
 
 func (d *decision) liftQuarantine() {
