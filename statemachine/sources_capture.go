@@ -56,7 +56,8 @@ func (d *decision) leaveChannels() {
 	}
 	leave := func(channel, ref string) {
 		d.emit(TrackDuplicate{
-			Route: Route{Channel: channel, Phase: PhaseAuthorized, Ref: ref}, Amount: d.ChannelAmount(), CloseAt: closeAt,
+			Route:  Route{Channel: channel, Phase: PhaseAuthorized, Ref: ref},
+			Amount: d.ChannelAmount(), CloseAt: closeAt,
 		})
 	}
 	leave(d.Route.Channel, d.Route.Ref)

@@ -45,7 +45,8 @@ var bookingRules = []rule{
 				THEN format('it is for %s %s, but moved %s %s', carried, currency, moved, moved_currency)
 		END
 		FROM orders o, LATERAL (SELECT o.status IN ('failed', 'canceled')) AS ended (gave_up),
-			LATERAL (SELECT amount - CASE WHEN ` + throughChannel + ` THEN ` + ofSources + ` ELSE 0 END) AS part (carried)`},
+			LATERAL (SELECT amount - CASE WHEN ` + throughChannel + ` THEN ` + ofSources + ` ELSE 0 END)
+				AS part (carried)`},
 
 	{name: "order_transactions", query: `
 		SELECT coalesce(o.id, t.order_id, t.id), CASE

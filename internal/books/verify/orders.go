@@ -156,7 +156,8 @@ var orderRules = []rule{
 		FROM orders o LEFT JOIN (
 			SELECT payment_id, sum(
 				CASE WHEN returned_at IS NULL THEN moved ELSE 0 END::numeric
-				+ CASE WHEN ` + throughChannel + ` AND status NOT IN ('failed', 'canceled') THEN ` + ofSources + ` ELSE 0 END
+				+ CASE WHEN ` + throughChannel + ` AND status NOT IN ('failed', 'canceled')
+					THEN ` + ofSources + ` ELSE 0 END
 			) AS moved FROM orders o WHERE kind = 'refund' AND booked_at IS NOT NULL GROUP BY 1
 		) refunds ON refunds.payment_id = o.id`},
 }

@@ -25,7 +25,8 @@ func init() {
 		{"source_postings", "{" + paid + "}", "with 2000, not 1999", setSource(paid, "minor", "1999")},
 		{
 			"source_postings", "{" + refund + "}", "with -540, not -1",
-			`UPDATE orders SET channel_part = jsonb_set(channel_part, '{shares,1,minor}', '1') WHERE id = '{mixed refund}'`,
+			`UPDATE orders SET channel_part = jsonb_set(channel_part, '{shares,1,minor}', '1')
+			WHERE id = '{mixed refund}'`,
 		},
 	}...)
 }

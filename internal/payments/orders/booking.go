@@ -198,7 +198,8 @@ func (u *unitOfWork) book(ctx context.Context, o *Order, e sm.Book) error {
 	case sm.EntryOutflow:
 		if e.WithoutSources {
 			part := o.setChannelPartApart()
-			change, toPayees = o.change(wire.TransactionTypeRefund, outOf(part, accounts.Payable, currency)), debits(part)
+			change = o.change(wire.TransactionTypeRefund, outOf(part, accounts.Payable, currency))
+			toPayees = debits(part)
 		} else {
 			change, toPayees = o.capture(accounts.Payable)
 		}

@@ -133,7 +133,8 @@ func (o *Order) collect(rest id.Account) ledger.Change {
 	return change
 }
 
-// payBack returns the postings that debit a refund's or a payout's shares: to its sources, and the rest to that account.
+// payBack returns the postings that debit a refund's or a payout's shares: to its sources, and the rest to that
+// account.
 func (o *Order) payBack(rest id.Account) []ledger.Posting {
 	if len(o.Sources) == 0 {
 		return outOf(o.Shares, rest, o.Amount.Currency)
@@ -147,7 +148,8 @@ func between(from, to []sm.Share, currency money.Currency) []ledger.Posting {
 	var given, taken int64 // of the first of each list
 	for len(from) > 0 && len(to) > 0 {
 		minor := min(from[0].Minor-given, to[0].Minor-taken)
-		postings = append(postings, ledger.Posting{From: from[0].Account, To: to[0].Account, Amount: currency.Of(minor)})
+		postings = append(postings,
+			ledger.Posting{From: from[0].Account, To: to[0].Account, Amount: currency.Of(minor)})
 		if given += minor; given == from[0].Minor {
 			from, given = from[1:], 0
 		}

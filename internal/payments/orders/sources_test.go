@@ -128,7 +128,9 @@ func TestASourceGivesOnlyItsOwnFreeMoneyUpToItsLimit(t *testing.T) {
 	_, err := s.Ledger.FreezeAccount(t.Context(), actor, nil, frozen, wire.Action{})
 	require.NoError(t, err)
 	sale := s.sale("50")
-	sale.Sources = []wire.NewSource{{From: overdrawable}, {From: frozen}, {From: s.purse, Amount: "4"}, {From: s.credit}}
+	sale.Sources = []wire.NewSource{
+		{From: overdrawable}, {From: frozen}, {From: s.purse, Amount: "4"}, {From: s.credit},
+	}
 
 	payment := s.Sent(s.AcceptPayment(sale), provider.Succeeded)
 	assert.Equal(t, []string{"0.00", "0.00", "4.00", "5.00", "41.00"}, s.parts(payment))
@@ -208,7 +210,8 @@ func TestBadSourcesAreRefusedAtIntake(t *testing.T) {
 		"twice":            {second(s.credit), problem.InvalidRequest, field},
 		"a payee":          {second(s.wallet), problem.InvalidRequest, field},
 		"an asset": {
-			second(s.Account(wire.NewAccount{Currency: "USD", Type: wire.AccountTypeAsset})), problem.InvalidRequest, field,
+			second(s.Account(wire.NewAccount{Currency: "USD", Type: wire.AccountTypeAsset})),
+			problem.InvalidRequest, field,
 		},
 		"earns a fee": {
 			func(p *wire.NewPayment) { p.To, p.Sources[1].From = seller.Wallet, seller.Revenue },
