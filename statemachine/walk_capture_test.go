@@ -107,7 +107,8 @@ func (w *world) captureEvents() []event {
 		{named("the warning falls due"), func(w *world) { w.elapseTo(w.now.Add(assumedLife - longestNotice)) }},
 	}
 	for _, minor := range []int64{6_00, 10_00, 10_01} {
-		events = append(events, event{named("a capture is asked for, of", minor), func(w *world) { w.askCapture(minor) }})
+		ask := func(w *world) { w.askCapture(minor) }
+		events = append(events, event{named("a capture is asked for, of", minor), ask})
 	}
 	if len(w.calls) < 2 {
 		events = append(events, obstructed(w, StepDue{Step: CaptureAtChannel})...)
