@@ -48,7 +48,9 @@ func (c *channel) ReadCallback(_ context.Context, header http.Header, body []byt
 		return channels.Callback{EventID: event.ID, Method: event.Order.methodHint()}, nil
 	}
 	outcome, err := event.Order.outcome()
-	return channels.Callback{EventID: event.ID, OrderNo: event.Order.OrderNo, Outcome: outcome}, err
+	return channels.Callback{
+		EventID: event.ID, OrderNo: event.Order.OrderNo, Outcome: outcome, HasToken: event.Order.Saved != nil,
+	}, err
 }
 
 func (c *channel) verify(timestamp, signature string, body []byte) error {
