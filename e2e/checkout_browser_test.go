@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"flag"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -73,7 +74,9 @@ const sandboxPay = "Pay 24.00 USD"
 // payByKeyboard also sees the buyer go back to the shop unasked.
 func (b shopper) payByKeyboard() {
 	till := b.wallet()
-	checkout := b.checkOut(b.newCheckout(till))
+	request := b.newCheckout(till)
+	request.ReturnURL = b.url + "/healthz?back"
+	checkout := b.checkOut(request)
 	p := b.opens(checkout)
 	b.sees(p, "choose", "Ledger Books", "24.00", bookTitle, b.says.choose, b.says.card, b.says.wallet)
 	p.do(chromedp.KeyEvent("\t"))
@@ -158,6 +161,10 @@ func (b shopper) payTooLate() {
 func TestBuyersPayACheckoutInABrowser(t *testing.T) {
 	t.Parallel()
 	chromium, s := startBrowser(t), start(t, namingTheMerchant)
+	// A browser stays where it is after this answer, so a page of success can be read at leisure.
+	s.inbound.divert("GET "+shopPath, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusNoContent)
+	})
 	for size, phone := range map[string]bool{"desktop": false, "phone": true} {
 		for language, says := range wordings {
 			label := size + "-" + language

@@ -3,6 +3,8 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"path"
 	"strings"
 	"testing"
@@ -10,16 +12,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 )
 
-const bookTitle = "Double Entry for Beginners"
+const bookTitle, shopPath = "Double Entry for Beginners", "/shop"
 
 func (s *system) newCheckout(to id.Account) wire.NewCheckout {
 	return wire.NewCheckout{
-		Amount: "24.00", Currency: "USD", To: to, Description: bookTitle, ReturnURL: s.url + "/healthz?back",
+		Amount: "24.00", Currency: "USD", To: to, Description: bookTitle, ReturnURL: s.url + shopPath,
 	}
 }
 
@@ -108,6 +111,36 @@ func TestACheckoutsPageWorksWithNoScriptAndKeepsTheBooksToItself(t *testing.T) {
 	staff.open("/console/checkouts/"+checkout.ID.String()).shows(http.StatusOK, "duplicate", payment.ID.String())
 	staff.do("/console/checkouts/"+unpaid.ID.String(), "expire").shows(http.StatusOK, "The checkout has expired")
 	shows(exchange(t, http.MethodGet, unpaid.URL, nil), http.StatusOK, "This link has expired")
+}
+
+func TestACheckoutIsPaidThroughEachRealChannel(t *testing.T) {
+	t.Parallel()
+	for brand, channel := range map[string]realChannel{"card": stripe, "alipay": alipay, "wechatpay": weChatPay} {
+		t.Run(brand, func(t *testing.T) {
+			m := channel.start(t)
+			request := m.newCheckout(m.openAccount(wire.NewAccount{Currency: channel.currency}))
+			// That is longer than a page of Stripe's or a code of Alipay's can last.
+			request.Currency, request.ExpiresIn = channel.currency, new(int64(3*24*60*60))
+			checkout := m.checkOut(request)
+			var payment wire.Order
+			for n, agent := range []string{"Mobile", "Desktop"} {
+				// It is sent to the handler, as a client would follow the answer to the provider's own host.
+				form := httptest.NewRequestWithContext(t.Context(), http.MethodPost, checkout.URL,
+					strings.NewReader("way="+brand))
+				form.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+				form.Header.Set("User-Agent", agent)
+				require.Equal(t, http.StatusSeeOther, m.inbound.deliver(form).Code)
+				if brand == "card" { // It has one page for all devices.
+					payment = m.attempt(checkout, 1)
+				} else if payment = m.attempt(checkout, n+1); agent == "Mobile" {
+					assert.Contains(t, payment.NextAction.URL, url.QueryEscape(checkout.URL+"/1"))
+				}
+			}
+			require.True(t, m.provider.Pay(channels.Order{OrderNo: payment.OrderNo}))
+			m.awaitCheckout(checkout, "complete")
+			m.expectBalance(request.To, "24.00")
+		})
+	}
 }
 
 func namingTheMerchant(s *setup) {

@@ -49,6 +49,9 @@ func (w *world) checkContest(effect Effect) {
 		if (e.Event == "paid" || e.Event == "authorized") && w.standing != Won {
 			w.fail("it is %s, and has not won", e.Event)
 		}
+	case RaiseBreak:
+		// A channel that never answers the closing of a replaced attempt is left to a person.
+		w.overruled = w.overruled || e.Reason == noVerdict && !IsOpen(w.order.Status)
 	case PostTransfer:
 		if w.standing == Outrun || w.standing == CalledOff {
 			w.fail("it was posted after it had lost")

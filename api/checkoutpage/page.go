@@ -55,19 +55,12 @@ type Reply struct {
 
 // Show answers with the checkout as it stands, or with one of its attempts.
 func (p *Page) Show(ctx context.Context, w http.ResponseWriter, r Request) Reply {
-	// The stamp is read first, so that whatever happens after it makes the page look again.
-	stamp, err := p.Cashier.Stamp(ctx, r.Secret)
-	if err != nil {
-		return fail(w, r, err)
-	}
 	visit, err := p.Cashier.Visit(ctx, r.Secret, buyerOf(r.Request))
 	if err != nil {
 		return fail(w, r, err)
 	}
 	attempt, _ := strconv.Atoi(r.Attempt) // Any other attempt is shown as none.
-	shown := screenOf(visit, attempt)
-	shown.Stamp = stamp
-	return render(w, r.Request, http.StatusOK, shown)
+	return render(w, r.Request, http.StatusOK, screenOf(visit, attempt))
 }
 
 // Poll answers with the checkout's stamp, by which an open page learns that it is out of date.

@@ -16,20 +16,20 @@ import (
 type screenName string
 
 const (
-	choosing    screenName = "choose"
-	noWays      screenName = "no_ways"
-	preparing   screenName = "preparing"
-	checking    screenName = "checking"
-	atChannel   screenName = "redirect"
-	scanning    screenName = "scan"
+	choosing     screenName = "choose"
+	noWays       screenName = "no_ways"
+	preparing    screenName = "preparing"
+	checking     screenName = "checking"
+	atChannel    screenName = "redirect"
+	scanning     screenName = "scan"
 	transferring screenName = "transfer"
-	closing     screenName = "closing"
-	paid        screenName = "paid"
-	authorized  screenName = "authorized"
-	calledOff   screenName = "called_off"
-	expired     screenName = "expired"
-	unknownLink screenName = "unknown"
-	outOfOrder  screenName = "trouble"
+	closing      screenName = "closing"
+	paid         screenName = "paid"
+	authorized   screenName = "authorized"
+	calledOff    screenName = "called_off"
+	expired      screenName = "expired"
+	unknownLink  screenName = "unknown"
+	outOfOrder   screenName = "trouble"
 )
 
 // screen is all that a buyer is shown. Templates see nothing else, so nothing of the books can reach a page.
@@ -70,7 +70,7 @@ func pathOf(v cashier.Visit) string {
 func screenOf(v cashier.Visit, attempt int) screen {
 	s := screen{
 		Path: pathOf(v), Merchant: v.Merchant, Description: v.Terms.Description, ReturnURL: v.ReturnURL,
-		Amount: v.Amount,
+		Amount: v.Amount, Stamp: v.Stamp,
 	}
 	switch {
 	case v.Status == wire.CheckoutStatusComplete:

@@ -31,6 +31,8 @@ type Visit struct {
 	*checkouts.Checkout
 	Merchant string
 	Now      time.Time
+	// Stamp is read before the rest, so whatever the visit has missed changes it.
+	Stamp string
 	// Payments has the payment of each attempt.
 	Payments []*orders.Order
 	// Ways is empty once no attempt can be begun.
@@ -46,6 +48,10 @@ func (s *Service) Stamp(ctx context.Context, secret checkouts.Secret) (string, e
 
 // Visit returns the checkout behind a link. It changes nothing.
 func (s *Service) Visit(ctx context.Context, secret checkouts.Secret, buyer checkouts.Buyer) (Visit, error) {
+	stamp, err := s.Stamp(ctx, secret)
+	if err != nil {
+		return Visit{}, err
+	}
 	c, err := checkouts.FindByLink(ctx, s.DB, secret)
 	if err != nil {
 		return Visit{}, err
@@ -55,8 +61,9 @@ func (s *Service) Visit(ctx context.Context, secret checkouts.Secret, buyer chec
 		return Visit{}, err
 	}
 	v := Visit{
-		Checkout: c, Merchant: s.merchantOf(c), Now: s.Orders.Now(), FromSources: c.Amount.Currency.Of(0),
-		Payments: slicex.Map(c.Payments(), func(payment id.Order) *orders.Order { return payments[payment] }),
+		Checkout: c, Merchant: s.merchantOf(c), Now: s.Orders.Now(), Stamp: stamp,
+		FromSources: c.Amount.Currency.Of(0),
+		Payments:    slicex.Map(c.Payments(), func(payment id.Order) *orders.Order { return payments[payment] }),
 	}
 	if !c.TakesAttempts(v.Now) {
 		return v, nil

@@ -65,7 +65,7 @@ func (s *Service) Create(
 	if err := cmp.Or(actor.Need(wire.ScopeWrite), actor.NotAlone(), checkOwnFields(request)); err != nil {
 		return wire.Checkout{}, err
 	}
-	c, err := s.Orders.DraftCheckout(actor, asPayment(request))
+	c, err := s.Orders.DraftCheckout(actor, asPayment(request), s.URL)
 	if err != nil {
 		return wire.Checkout{}, err
 	}
@@ -76,7 +76,7 @@ func (s *Service) Create(
 		if err := s.checkPayable(ctx, tx, c); err != nil {
 			return err
 		}
-		return c.Insert(ctx, tx, s.URL)
+		return c.Insert(ctx, tx)
 	})
 	if err != nil {
 		return wire.Checkout{}, err

@@ -42,7 +42,8 @@ func openShop(t *testing.T) shop {
 	t.Helper()
 	t.Parallel()
 	b := ordertest.Open(t)
-	return shop{b, &cashier.Service{DB: b.DB, Orders: b.Orders, Channels: twoWays{}, URL: "https://pay.test"}, b.Wallet()}
+	service := &cashier.Service{DB: b.DB, Orders: b.Orders, Channels: twoWays{}, URL: "https://pay.test"}
+	return shop{b, service, b.Wallet()}
 }
 
 // cart returns a request for 10.00, as those changes leave it.

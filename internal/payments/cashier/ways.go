@@ -25,6 +25,7 @@ func instructionOf(c *checkouts.Checkout, amount money.Money, at time.Time) prov
 		Channel: c.Terms.Channel, Kind: sm.Payment, Amount: amount, Method: c.Terms.Method,
 		Options: c.Terms.ChannelOptions, Description: c.Terms.Description, CreatedAt: at, ExpiresAt: &c.ExpiresAt,
 		ManualCapture: c.Terms.Capture == wire.CaptureModeManual, SaveMethod: c.Terms.SaveMethod,
+		ReturnURL: c.NextPage(),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -77,19 +78,17 @@ type Way struct {
 // Secret is the part of a link that cannot be guessed.
 type Secret string
 
-// NewSecret returns at least 128 random bits.
-func NewSecret() Secret { return Secret(strings.ToLower(rand.Text())) }
-
 // hash is what a checkout is looked up by, so that the time of a lookup says nothing of any secret.
 func (s Secret) hash() []byte {
 	sum := sha256.Sum256([]byte(s))
 	return sum[:]
 }
 
-// New returns an open checkout that is not stored yet.
-func New(actor access.Actor, now time.Time) *Checkout {
+// New returns an open checkout that is not stored yet, with a link of 130 random bits under that address.
+func New(actor access.Actor, baseURL string, now time.Time) *Checkout {
 	return &Checkout{
-		ID: id.New[id.Checkout](), Tenant: actor.Tenant, Status: wire.CheckoutStatusOpen, Attempts: []Attempt{},
+		URL: baseURL + Root + strings.ToLower(rand.Text()),
+		ID:  id.New[id.Checkout](), Tenant: actor.Tenant, Status: wire.CheckoutStatusOpen, Attempts: []Attempt{},
 		Version: 1, CreatedAt: now, UpdatedAt: now,
 		actor: actor.Name, scopes: actor.Scopes, businessLine: actor.BusinessLine,
 	}
@@ -105,6 +104,9 @@ func (c *Checkout) Actor() access.Actor {
 func (c *Checkout) TakesAttempts(now time.Time) bool {
 	return c.Status == wire.CheckoutStatusOpen && now.Before(c.ExpiresAt)
 }
+
+// NextPage returns the page of its next attempt, to which that attempt's channel sends the buyer back.
+func (c *Checkout) NextPage() string { return c.URL + "/" + strconv.Itoa(len(c.Attempts)+1) }
 
 // Payments returns its attempts' payments, oldest first.
 func (c *Checkout) Payments() []id.Order {

@@ -2,6 +2,7 @@ package checkouts
 
 import (
 	"context"
+	"path"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -85,10 +86,9 @@ func List(
 	return listing.Newest(ctx, q, query, scan)
 }
 
-// Insert stores a new checkout, with its link under that address.
-func (c *Checkout) Insert(ctx context.Context, tx pgx.Tx, baseURL string) error {
-	secret := NewSecret()
-	c.URL = baseURL + Root + string(secret)
+// Insert stores a new checkout.
+func (c *Checkout) Insert(ctx context.Context, tx pgx.Tx) error {
+	secret := Secret(path.Base(c.URL))
 	var batch pgx.Batch
 	batch.Queue(insertCheckout, append([]any{c.Reference, secret.hash(), c.ExpiresAt}, c.fields()...)...)
 	events.Queue(&batch, c.event("checkout.created"))

@@ -2,7 +2,6 @@ package orders
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,13 +16,15 @@ import (
 )
 
 // DraftCheckout checks a checkout's fields as those of a payment, and returns the checkout that they ask for.
-func (s *Service) DraftCheckout(actor access.Actor, request wire.NewPayment) (*checkouts.Checkout, error) {
+func (s *Service) DraftCheckout(
+	actor access.Actor, request wire.NewPayment, baseURL string,
+) (*checkouts.Checkout, error) {
 	now := s.clock()
 	payment, err := readPayment(actor, request, now)
 	if err != nil {
 		return nil, err
 	}
-	c := checkouts.New(actor, now)
+	c := checkouts.New(actor, baseURL, now)
 	c.Amount, c.ExpiresAt, c.ReturnURL = payment.Amount, payment.Payment.ExpiresAt, payment.ReturnURL
 	c.Reference, c.Metadata = payment.Reference, payment.Metadata
 	c.Terms = request
@@ -62,8 +63,7 @@ func (s *Service) Drawable(
 	return c.Amount.Currency.Of(sm.Total(payment.SourceShares())), nil
 }
 
-// applyForAttempt returns the request for a checkout's next payment. Its channel sends the buyer back to the page
-// of that attempt.
+// applyForAttempt returns the request for a checkout's next payment.
 func (s *Service) applyForAttempt(c *checkouts.Checkout, way checkouts.Way) (application, error) {
 	request := c.Terms
 	request.Channel, request.Method, request.ChannelOptions = way.Channel, way.Method, way.Options
@@ -73,10 +73,7 @@ func (s *Service) applyForAttempt(c *checkouts.Checkout, way checkouts.Way) (app
 	if err != nil {
 		return a, err
 	}
-	a.asked.Checkout, a.asked.Payment.ExpiresAt = c.ID, way.ExpiresAt
-	if c.URL != "" {
-		a.asked.ReturnURL = c.URL + "/" + strconv.Itoa(len(c.Attempts)+1)
-	}
+	a.asked.Checkout, a.asked.Payment.ExpiresAt, a.asked.ReturnURL = c.ID, way.ExpiresAt, c.NextPage()
 	return a, nil
 }
 
