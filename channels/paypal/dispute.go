@@ -153,11 +153,10 @@ func (c *channel) disputes(ctx context.Context, filter url.Values) (all []disput
 		if err != nil {
 			return nil, errors.New("PayPal's link to more disputes cannot be read")
 		}
-		if !next.Query().Has("next_page_token") {
+		if filter = next.Query(); len(filter) == 0 { // Only the link's query is used, so no request goes elsewhere.
 			slices.SortStableFunc(all, func(a, b dispute) int { return a.CreatedAt.Compare(b.CreatedAt) })
 			return all, nil
 		}
-		filter.Set("next_page_token", next.Query().Get("next_page_token"))
 	}
 	return nil, fmt.Errorf("PayPal lists more than %d pages of disputes", maxDisputePages)
 }

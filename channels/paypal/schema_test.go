@@ -91,6 +91,12 @@ func TestRequestsFitPayPalsOpenAPIFiles(t *testing.T) {
 			spec, err := openapi3.NewLoader().LoadFromFile(path)
 			require.NoError(t, err)
 			spec.Servers = nil
+			if list := spec.Paths.Value("/v1/customer/disputes"); list != nil {
+				// The file calls these filters optional, and then marks three of them as required.
+				for _, filter := range list.Get.Parameters {
+					filter.Value.Required = false
+				}
+			}
 			router, err := gorillamux.NewRouter(spec)
 			require.NoError(t, err)
 			checked := 0
@@ -105,7 +111,7 @@ func TestRequestsFitPayPalsOpenAPIFiles(t *testing.T) {
 				require.NoError(t, err, each.Route)
 				assert.NoError(t, openapi3filter.ValidateRequest(t.Context(), &openapi3filter.RequestValidationInput{
 					Request: request, PathParams: parameters, Route: route, Options: &openapi3filter.Options{
-						AuthenticationFunc: openapi3filter.NoopAuthenticationFunc,
+						AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true,
 						// The files describe a form's file, and not the part of JSON that goes with it.
 						ExcludeRequestBody: strings.HasPrefix(each.Header.Get("Content-Type"), "multipart/"),
 					},

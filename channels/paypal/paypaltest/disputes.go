@@ -135,7 +135,8 @@ func (s *Simulator) listDisputes(c call) answer {
 		page.Items = []resource{{DisputeID: found[at].ID}}
 	}
 	if at+1 < len(found) {
-		page.Links = []link{{s.URL + c.URL.Path + "?next_page_token=" + strconv.Itoa(at+1), "next"}}
+		query.Set("next_page_token", strconv.Itoa(at+1))
+		page.Links = []link{{s.URL + c.URL.Path + "?" + query.Encode(), "next"}}
 	}
 	return reply(http.StatusOK, page)
 }
