@@ -54,7 +54,8 @@ func TestADayAtPayPalReconciles(t *testing.T) {
 	})
 	ok[wire.Order](m.post(pathOf(shipment)+"/capture", wire.PaymentCapture{Amount: "25.00"}))
 	renewal := m.await(m.pay(wire.NewPayment{
-		Amount: "5.00", Currency: "USD", To: sale.To, Owner: "ada", PaymentMethod: m.await(shipment, "paid").PaymentMethod,
+		Amount: "5.00", Currency: "USD", To: sale.To, Owner: "ada",
+		PaymentMethod: m.await(shipment, "paid").PaymentMethod,
 	}), "paid")
 
 	simulator.Dispute(channels.Order{OrderNo: disputed.OrderNo})

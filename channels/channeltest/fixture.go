@@ -62,8 +62,9 @@ func (f *fixture) receive(w http.ResponseWriter, r *http.Request) {
 	}
 	f.deliveriesMu.Lock()
 	f.deliveries = append(f.deliveries, Delivery{Header: r.Header.Clone(), Body: body})
+	rejected := f.rejectNext.Swap(false)
 	f.deliveriesMu.Unlock()
-	if f.rejectNext.Swap(false) {
+	if rejected {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}
@@ -213,7 +214,9 @@ func (f *fixture) lines(date calendar.Date) []statement.Line {
 	lines, err := f.download(date)
 	require.NoError(f.t, err)
 	// A line that is nothing but a fee moves no order's money.
-	return slices.DeleteFunc(lines, func(l statement.Line) bool { return l.Type == statement.Fee && l.Amount.Minor == 0 })
+	return slices.DeleteFunc(lines, func(l statement.Line) bool {
+		return l.Type == statement.Fee && l.Amount.Minor == 0
+	})
 }
 
 // assertMovements checks all the money that the provider has moved, signed from our side.

@@ -199,7 +199,8 @@ func outsideRefunds(order checkoutOrder, disputes []dispute) (reports []provider
 			return nil, err
 		}
 		// Until a dispute is resolved, any refund since it opened may turn out to be its settlement.
-		if slices.ContainsFunc(disputes, func(d dispute) bool { return !d.isResolved() && d.precedes(refund.CreatedAt) }) {
+		undecided := func(d dispute) bool { return !d.isResolved() && d.precedes(refund.CreatedAt) }
+		if slices.ContainsFunc(disputes, undecided) {
 			continue
 		}
 		if n := slices.IndexFunc(disputes, func(d dispute) bool { return d.settledBy(sum, refund.CreatedAt) }); n >= 0 {

@@ -31,7 +31,9 @@ const (
 )
 
 var (
-	extensions = map[string]string{"application/pdf": "pdf", "image/jpeg": "jpg", "image/png": "png", "image/gif": "gif"}
+	extensions = map[string]string{
+		"application/pdf": "pdf", "image/jpeg": "jpg", "image/png": "png", "image/gif": "gif",
+	}
 	// PayPal has its own names for hundreds of carriers. Any but these is sent as free text.
 	carriers = []string{"UPS", "USPS", "FEDEX", "DHL"}
 )
@@ -71,7 +73,8 @@ func (c *channel) RespondToDispute(ctx context.Context, response provider.Disput
 	}
 	_, refusal := do[nothing](ctx, c, sent)
 	refused := refusalIn(refusal)
-	if refused.Name == "" || refused.status != http.StatusBadRequest && refused.status != http.StatusUnprocessableEntity {
+	definite := refused.status == http.StatusBadRequest || refused.status == http.StatusUnprocessableEntity
+	if !definite || refused.Name == "" {
 		return refusal
 	}
 	// An earlier send of this response may be why the dispute takes no other.
@@ -177,7 +180,8 @@ func requestFor(response provider.DisputeResponse) (request, error) {
 }
 
 func addPart(form *multipart.Writer, disposition, mediaType string, content []byte) error {
-	part, err := form.CreatePart(textproto.MIMEHeader{"Content-Disposition": {disposition}, "Content-Type": {mediaType}})
+	header := textproto.MIMEHeader{"Content-Disposition": {disposition}, "Content-Type": {mediaType}}
+	part, err := form.CreatePart(header)
 	if err == nil {
 		_, err = part.Write(content)
 	}

@@ -104,8 +104,9 @@ type transaction struct {
 
 // isTaken is for a capture. One that is disputed goes back to pending, though its money has come.
 func (t transaction) isTaken() bool {
+	disputed := slices.Contains([]string{"BUYER_COMPLAINT", "CHARGEBACK", "REFUNDED"}, t.Details.Reason)
 	return slices.Contains([]string{"COMPLETED", "PARTIALLY_REFUNDED", "REFUNDED"}, t.Status) ||
-		t.Status == "PENDING" && slices.Contains([]string{"BUYER_COMPLAINT", "CHARGEBACK", "REFUNDED"}, t.Details.Reason)
+		t.Status == "PENDING" && disputed
 }
 
 func (t transaction) isDeclined() bool { return t.Status == "DECLINED" || t.Status == "FAILED" }
@@ -164,7 +165,9 @@ func (o checkoutOrder) outcome() (outcome channels.Outcome, err error) {
 		return channels.Outcome{State: provider.Pending, ChannelRef: o.ID}, nil
 	case o.awaitsBuyer():
 		next, err := redirectIn(o.Links)
-		return channels.Outcome{State: provider.Pending, ChannelRef: o.ID, NextAction: next, ActionLife: approvalLife}, err
+		return channels.Outcome{
+			State: provider.Pending, ChannelRef: o.ID, NextAction: next, ActionLife: approvalLife,
+		}, err
 	case o.Status == "VOIDED":
 		return channels.Outcome{State: provider.Closed, ChannelRef: o.ID}, nil
 	default:
@@ -202,7 +205,8 @@ func (o checkoutOrder) captureOutcome() (channels.Outcome, error) {
 
 func pendingCapture(ref, reason string) channels.Outcome {
 	switch reason {
-	case "RECEIVING_PREFERENCE_MANDATES_MANUAL_ACTION", "UNILATERAL", "VERIFICATION_REQUIRED", "INTERNATIONAL_WITHDRAWAL":
+	case "RECEIVING_PREFERENCE_MANDATES_MANUAL_ACTION", "UNILATERAL", "VERIFICATION_REQUIRED",
+		"INTERNATIONAL_WITHDRAWAL":
 		return needsPerson(ref, "PayPal holds the payment until it is accepted in the merchant's account: "+reason)
 	}
 	return channels.Outcome{State: provider.Pending, ChannelRef: ref}

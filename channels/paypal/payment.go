@@ -158,7 +158,8 @@ func (c *channel) refusedOrder(ctx context.Context, payment channels.Order, refu
 		return failed("", refused.Error()), nil
 	}
 	outcome, err := paymentRefusal("", refusal)
-	if err != nil && payment.Saved != nil && refused.says("NOT_AUTHORIZED", "RESOURCE_NOT_FOUND", "UNPROCESSABLE_ENTITY") {
+	mayBeGone := refused.says("NOT_AUTHORIZED", "RESOURCE_NOT_FOUND", "UNPROCESSABLE_ENTITY")
+	if err != nil && payment.Saved != nil && mayBeGone {
 		if _, err := fetch[vaulted](ctx, c, paymentTokensPath, payment.Saved.Token); isNotFound(err) {
 			return declined("", "PayPal no longer has the saved account", sm.DoNotRetry), nil
 		}
@@ -197,7 +198,8 @@ func (c *channel) queryPayment(ctx context.Context, payment channels.Order) (cha
 // advance turns an approval into the authorization that was asked for, and tells where the payment then stands.
 func (c *channel) advance(ctx context.Context, order checkoutOrder, withClaims bool) (channels.Outcome, error) {
 	if order.awaitsUs() && order.Intent == intentAuthorize {
-		answer, err := post[checkoutOrder](ctx, c, ordersPath+"/"+order.ID+"/authorize", order.ID+"-authorize", nothing{})
+		answer, err := post[checkoutOrder](ctx, c, ordersPath+"/"+order.ID+"/authorize", order.ID+"-authorize",
+			nothing{})
 		return c.outcomeAfter(ctx, order.ID, answer, err)
 	}
 	return c.outcomeWithClaims(ctx, order, withClaims)

@@ -170,7 +170,7 @@ func TestWhatPayPalCannotCarryIsRefusedAtIntake(t *testing.T) {
 		"amount: PayPal takes HUF only":      {Kind: sm.Refund, Amount: huf.Of(10_50)},
 		"only in whole units":                {Kind: sm.Payment, Amount: huf.Of(20_00), Capture: huf.Of(10_50)},
 		"method: must be paypal":             {Kind: sm.Payment, Amount: usd.Of(1), Method: "card"},
-		"channel_options.locale":             {Kind: sm.Payment, Amount: usd.Of(1), Options: wire.Pairs{"locale": "de"}},
+		"channel_options.x":                  {Kind: sm.Payment, Amount: usd.Of(1), Options: wire.Pairs{"x": "1"}},
 		"destination: must have either":      payout(nil),
 		"destination.email: must be":         payout(wire.Pairs{"email": "Ann <ann@example.com>"}),
 		"destination.paypal_id: must be":     payout(wire.Pairs{"paypal_id": "12"}),

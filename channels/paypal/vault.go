@@ -89,9 +89,7 @@ func (c *channel) QueryMethod(ctx context.Context, setup provider.MethodSetup) (
 	token, err := fetch[vaulted](ctx, c, collection, ref)
 	switch {
 	case isNotFound(err):
-		return provider.MethodOutcome{
-			State: provider.Closed, ChannelRef: setup.ChannelRef, Reason: "PayPal no longer has it",
-		}, nil
+		return gone(setup.ChannelRef), nil
 	case err != nil:
 		return provider.MethodOutcome{}, err
 	case setup.Saved != nil:
@@ -122,7 +120,7 @@ func (c *channel) advanceSetup(ctx context.Context, setup vaulted) (provider.Met
 		return provider.MethodOutcome{}, err
 	}
 	if token.ID == "" {
-		return provider.MethodOutcome{State: provider.Closed, ChannelRef: setup.ID, Reason: "PayPal no longer has it"}, nil
+		return gone(setup.ID), nil
 	}
 	return savedAs(setup.ID, token)
 }
@@ -141,6 +139,10 @@ func (c *channel) tokenOf(ctx context.Context, setup vaulted) (vaulted, error) {
 		return vaulted{}, errors.New("PayPal has several tokens for the setup's customer")
 	}
 	return list.Tokens[0], nil
+}
+
+func gone(ref string) provider.MethodOutcome {
+	return provider.MethodOutcome{State: provider.Closed, ChannelRef: ref, Reason: "PayPal no longer has it"}
 }
 
 func savedAs(ref string, token vaulted) (provider.MethodOutcome, error) {

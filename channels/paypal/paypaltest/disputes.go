@@ -87,7 +87,9 @@ func (s *Simulator) disputeOf(payment channels.Order) *dispute {
 func (s *Simulator) Decide(payment channels.Order, verdict wire.DisputeStatus) {
 	s.change(func() {
 		d := s.disputeOf(payment)
-		lost := map[wire.DisputeStatus]int64{sm.DisputeLost: d.Amount.units(), sm.DisputePartlyWon: d.Amount.units() / 2}
+		lost := map[wire.DisputeStatus]int64{
+			sm.DisputeLost: d.Amount.units(), sm.DisputePartlyWon: d.Amount.units() / 2,
+		}
 		s.resolve(d, lost[verdict], func(amount sum) {
 			s.list("T1201", newID(), d.Disputed[0].CaptureID, d.order.Units[0].labels, amount.of(-amount.units()), 0)
 		})

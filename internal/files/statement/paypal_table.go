@@ -73,7 +73,7 @@ var (
 )
 
 func readPayPal(r *reading, file *io.SectionReader) error {
-	head, err := io.ReadAll(io.LimitReader(decoded(io.NewSectionReader(file, 0, file.Size()), unicode.UTF8), maxRowSize))
+	head, err := io.ReadAll(decoded(io.NewSectionReader(file, 0, maxRowSize), unicode.UTF8))
 	if err != nil {
 		return err
 	}

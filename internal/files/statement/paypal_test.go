@@ -67,7 +67,8 @@ func TestPayPalsTransactionSearchIsRead(t *testing.T) {
 	lines, err := readWith(paypalSearch, statement.Layout{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{
-		"payment|" + paypalPayment + "|P1|500.00 HUF|20.00|2026-03-14 12:00", "T0801||B1|1.00 USD|0.00|2026-03-14 12:00",
+		"payment|" + paypalPayment + "|P1|500.00 HUF|20.00|2026-03-14 12:00",
+		"T0801||B1|1.00 USD|0.00|2026-03-14 12:00",
 	}, brief(lines))
 }
 
@@ -77,7 +78,7 @@ func TestAFaultyPayPalFileSaysWhere(t *testing.T) {
 		"row 6, column Net: it states -4.86":      strings.Replace(paypalActivity, "-4.85", "-4.86", 1),
 		`row 2, column TimeZone: "CST" is not`:    strings.Replace(paypalActivity, "PDT", "CST", 1),
 		`row 2, column Time: "5 am" is not`:       strings.Replace(paypalActivity, "05:00:00", "5 am", 1),
-		"it counts 3 transactions, but the file":  strings.Replace(paypalSearch, `"total_items": 2`, `"total_items": 3`, 1),
+		"it counts 3 transactions, but the file":  strings.Replace(paypalSearch, `items": 2`, `items": 3`, 1),
 		"row 1: the file is damaged or cut short": paypalSearch[:len(paypalSearch)/2],
 		"row 2: transaction_amount: 1.001 is fin": strings.Replace(paypalSearch, "1.00", "1.001", 1),
 	} {
