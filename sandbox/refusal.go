@@ -79,7 +79,8 @@ func disputeExceedsPayment(taken decimalText) error {
 
 func captureExceedsAuthorization(authorized decimalText) error {
 	return &refusalError{
-		http.StatusUnprocessableEntity, "capture_exceeds_authorization", "only " + string(authorized) + " is authorized",
+		http.StatusUnprocessableEntity, "capture_exceeds_authorization",
+		"only " + string(authorized) + " is authorized",
 	}
 }
 

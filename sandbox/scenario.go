@@ -122,7 +122,9 @@ var scripts = map[scenario]script{
 	scenarioApproval:            {only: payments, outcome: statusSucceeded, needsCapture: true},
 	scenarioAuthorizationLapses: {only: payments, outcome: statusSucceeded, manualCaptureOnly: true, lapsesSoon: true},
 	scenarioCaptureDeclined:     {only: payments, outcome: statusSucceeded, needsCapture: true, declinesCapture: true},
-	scenarioLostCaptureResponse: {only: payments, outcome: statusSucceeded, needsCapture: true, dropsCaptureReply: true},
+	scenarioLostCaptureResponse: {
+		only: payments, outcome: statusSucceeded, needsCapture: true, dropsCaptureReply: true,
+	},
 
 	scenarioHardDecline:            {only: payments, outcome: statusFailed, failure: failureStolenCard},
 	scenarioAuthenticationRequired: {only: payments, outcome: statusPending, needsAuthentication: true},

@@ -5,6 +5,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/channels"
+	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/payments/provider"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -39,6 +40,9 @@ func offersNeedNoSDK(f *fixture) {
 	for _, offer := range offerer.Offers() {
 		payment := f.blankPayment()
 		payment.Method, payment.ReturnURL = offer.Method, returnURL
+		if asker, asks := f.Channel.(channels.AddressAsker); asks && asker.AddressOption(offer.Method) != "" {
+			payment.Options = wire.Pairs{asker.AddressOption(offer.Method): "127.0.0.1"}
+		}
 		payment = f.arrange(payment, Wait)
 		next := f.send(&payment).NextAction
 		require.NotNil(f.t, next, offer.Method)

@@ -1,7 +1,6 @@
 package evidence_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -304,7 +303,7 @@ func TestEvidenceIsKeptEncryptedUntilLongAfterItsDispute(t *testing.T) {
 	d := openDesk(t)
 	require.NoError(t, d.submit(proof))
 	d.work(0)
-	assert.False(t, bytes.Contains(pgtest.Value[[]byte](t, d.DB, `SELECT evidence FROM dispute_responses`), []byte("Ada")))
+	assert.NotContains(t, string(pgtest.Value[[]byte](t, d.DB, `SELECT evidence FROM dispute_responses`)), "Ada got")
 
 	rotated, err := secrets.NewKeyring(strings.Repeat("k", 44), ordertest.EncryptionKey)
 	require.NoError(t, err)

@@ -115,7 +115,8 @@ func readFile(
 	if len(file.Content) == 0 {
 		in.Fail(field+".content", "is required")
 	} else if !slices.Contains(rules.FileTypes, mediaType) {
-		in.Fail(field+".content", "is %s, and the channel takes only %s", mediaType, strings.Join(rules.FileTypes, ", "))
+		in.Fail(field+".content", "is %s, and the channel takes only %s",
+			mediaType, strings.Join(rules.FileTypes, ", "))
 	}
 	return &provider.EvidenceFile{Name: file.Name, MediaType: mediaType, Content: file.Content}
 }

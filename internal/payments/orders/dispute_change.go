@@ -34,8 +34,9 @@ func FindDispute(ctx context.Context, q postgres.Querier, tenant id.Tenant, disp
 func (s *Service) ChangeDispute(ctx context.Context, tx pgx.Tx, tenant id.Tenant, dispute id.Dispute,
 	change func(d *Dispute, now time.Time) (event string, err error),
 ) (*Dispute, error) {
-	_, err := tx.Exec(ctx, `SELECT FROM orders WHERE id = (SELECT payment_id FROM disputes WHERE id = $1 AND tenant = $2)`+
-		string(postgres.ForUpdate), dispute, tenant)
+	_, err := tx.Exec(ctx,
+		`SELECT FROM orders WHERE id = (SELECT payment_id FROM disputes WHERE id = $1 AND tenant = $2)`+
+			string(postgres.ForUpdate), dispute, tenant)
 	if err != nil {
 		return nil, err
 	}
