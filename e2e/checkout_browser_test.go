@@ -26,35 +26,39 @@ var wordings = map[string]wording{
 		"English", "Choose how to pay", "Card", "Wallet", "Scan to pay", "was declined", "Payment received",
 		"This link has expired",
 	},
-	"zh": {"中文", "选择支付方式", "银行卡", "电子钱包", "扫码支付", "支付被拒绝", "支付成功", "链接已过期"},
+	"zh": {
+		"中文", "选择支付方式", "银行卡", "电子钱包", "扫码支付", "支付被拒绝",
+		"支付成功", "链接已过期",
+	},
 }
 
-// shopper is a buyer with one device and one language.
+// shopper is a buyer with one device, one language and two tabs.
 type shopper struct {
 	*system
-	browser browser
-	phone   bool
-	says    wording
-	label   string
+	phone         bool
+	says          wording
+	label         string
+	first, second tab
 }
 
-// opens returns a new tab with a checkout, in the buyer's language.
-func (b shopper) opens(checkout wire.Checkout) tab {
+// newTab returns one that has been switched to the buyer's language.
+func (b shopper) newTab(chromium browser) tab {
 	b.t.Helper()
-	p := b.browser.newTab(b.client)
+	p := chromium.newTab(b.client)
 	if b.phone {
 		p.do(chromedp.Emulate(device.Info{
 			UserAgent: "Mozilla/5.0 (iPhone) Mobile", Width: phoneWidth, Height: windowHeight, Scale: 1, Mobile: true,
 		}))
 	}
-	b.returnsTo(p, checkout)
+	p.open("/checkout/unknown")
 	p.follow(b.says.name)
 	return p
 }
 
-func (b shopper) returnsTo(p tab, checkout wire.Checkout) {
+func (b shopper) opens(p tab, checkout wire.Checkout) tab {
 	b.t.Helper()
 	p.open(strings.TrimPrefix(checkout.URL, b.url))
+	return p
 }
 
 // sees also checks that the page fits the screen.
@@ -77,7 +81,7 @@ func (b shopper) payByKeyboard() {
 	request := b.newCheckout(till)
 	request.ReturnURL = b.url + "/healthz?back"
 	checkout := b.checkOut(request)
-	p := b.opens(checkout)
+	p := b.opens(b.first, checkout)
 	b.sees(p, "choose", "Ledger Books", "24.00", bookTitle, b.says.choose, b.says.card, b.says.wallet)
 	p.do(chromedp.KeyEvent("\t"))
 	p.load(chromedp.KeyEvent("\r"))
@@ -104,7 +108,7 @@ func (b shopper) goesOn(p tab) {
 
 func (b shopper) payAfterADecline() {
 	till := b.wallet()
-	p := b.opens(b.checkOut(b.newCheckout(till)))
+	p := b.opens(b.first, b.checkOut(b.newCheckout(till)))
 	p.follow(b.says.card)
 	b.goesOn(p)
 	p.follow("Decline")
@@ -119,11 +123,11 @@ func (b shopper) payAfterADecline() {
 func (b shopper) payInTwoTabs() {
 	till := b.wallet()
 	checkout := b.checkOut(b.newCheckout(till))
-	first, second := b.opens(checkout), b.opens(checkout)
+	first, second := b.opens(b.first, checkout), b.opens(b.second, checkout)
 	first.follow(b.says.wallet)
 	byWallet := b.attempt(checkout, 1)
 	if b.phone {
-		b.returnsTo(first, checkout)
+		b.opens(first, checkout)
 	} else {
 		b.sees(first, "scan", b.says.scan)
 	}
@@ -149,10 +153,9 @@ func (b shopper) payInTwoTabs() {
 
 func (b shopper) payTooLate() {
 	request := b.newCheckout(b.wallet())
-	p := b.opens(b.checkOut(request))
 	request.ExpiresIn = new(int64(2))
 	checkout := b.checkOut(request)
-	b.returnsTo(p, checkout)
+	p := b.opens(b.first, checkout)
 	b.sees(p, "expired", b.says.expired)
 	assert.NotContains(b.t, p.offers(), b.says.card)
 	b.awaitCheckout(checkout, "expired")
@@ -169,7 +172,8 @@ func TestBuyersPayACheckoutInABrowser(t *testing.T) {
 		for language, says := range wordings {
 			label := size + "-" + language
 			t.Run(label, func(t *testing.T) {
-				b := shopper{s.in(t), chromium, phone, says, label}
+				b := shopper{system: s.in(t), phone: phone, says: says, label: label}
+				b.first, b.second = b.newTab(chromium), b.newTab(chromium)
 				b.payByKeyboard()
 				b.payAfterADecline()
 				b.payInTwoTabs()

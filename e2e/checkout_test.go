@@ -115,7 +115,9 @@ func TestACheckoutsPageWorksWithNoScriptAndKeepsTheBooksToItself(t *testing.T) {
 
 func TestACheckoutIsPaidThroughEachRealChannel(t *testing.T) {
 	t.Parallel()
-	for brand, channel := range map[string]realChannel{"card": stripe, "alipay": alipay, "wechatpay": weChatPay} {
+	for brand, channel := range map[string]realChannel{
+		"card": stripe, "paypal": payPal, "alipay": alipay, "wechatpay": weChatPay,
+	} {
 		t.Run(brand, func(t *testing.T) {
 			m := channel.start(t)
 			request := m.newCheckout(m.openAccount(wire.NewAccount{Currency: channel.currency}))
@@ -130,7 +132,7 @@ func TestACheckoutIsPaidThroughEachRealChannel(t *testing.T) {
 				form.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 				form.Header.Set("User-Agent", agent)
 				require.Equal(t, http.StatusSeeOther, m.inbound.deliver(form).Code)
-				if brand == "card" { // It has one page for all devices.
+				if brand == "card" || brand == "paypal" { // Each has one page for all devices.
 					payment = m.attempt(checkout, 1)
 				} else if payment = m.attempt(checkout, n+1); agent == "Mobile" {
 					assert.Contains(t, payment.NextAction.URL, url.QueryEscape(checkout.URL+"/1"))

@@ -177,7 +177,9 @@ func TestACheckoutExpiresOnceNoAttemptCanWin(t *testing.T) {
 	statuses := func(after time.Duration) []wire.CheckoutStatus {
 		s.Elapse(after)
 		require.NoError(t, s.ExpireDue(t.Context()))
-		return []wire.CheckoutStatus{s.reload(untouched).Status, s.reload(abandoned).Status, s.reload(justInTime).Status}
+		return []wire.CheckoutStatus{
+			s.reload(untouched).Status, s.reload(abandoned).Status, s.reload(justInTime).Status,
+		}
 	}
 	assert.Equal(t, []wire.CheckoutStatus{"open", "open", "open"}, statuses(29*time.Minute))
 	assert.Equal(t, []wire.CheckoutStatus{"expired", "open", "open"}, statuses(time.Minute))
