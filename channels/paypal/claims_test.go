@@ -1,6 +1,9 @@
 package paypal_test
 
 import (
+	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +13,7 @@ import (
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/channels/channeltest"
 	"github.com/payloom/payloom/internal/base/money"
+	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/payments/provider"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -65,6 +69,29 @@ func TestADisputeIsPartlyWonByWhatItDidNotTake(t *testing.T) {
 	assert.Equal(t, sm.DisputePartlyWon, report.Status)
 	assert.EqualValues(t, 50_00, report.PartWon)
 	assert.Equal(t, []string{"payment 100.00 0.60", "dispute -100.00 -0.60", "dispute_won 50.00 0.60"}, a.lines())
+}
+
+func TestALostDisputeIsWonOnlyIfSomebodyElseHasPaidItsBuyer(t *testing.T) {
+	a := open(t)
+	payment, response := a.disputed()
+	for movement, want := range map[string]wire.DisputeStatus{
+		`"affected_party": "SELLER", "reason": "CHARGEBACK_FEE"`:                sm.DisputeLost,
+		`"affected_party": "SELLER"`:                                            sm.DisputeLost,
+		`"affected_party": "PAYMENT_PROCESSOR", "reason": "DISPUTE_SETTLEMENT"`: sm.DisputeWon,
+	} {
+		a.paypal.Intercept(func(w http.ResponseWriter, r *http.Request, provider http.Handler) {
+			if !strings.HasSuffix(r.URL.Path, response.ChannelRef) {
+				provider.ServeHTTP(w, r)
+				return
+			}
+			_, err := fmt.Fprintf(w, `{"dispute_id": %q, "status": "RESOLVED", "dispute_amount": %s,
+				"dispute_outcome": {"outcome_code": "RESOLVED_BUYER_FAVOUR"},
+				"money_movements": [{%s, "type": "DEBIT", "amount": %[2]s}]}`,
+				response.ChannelRef, `{"currency_code": "USD", "value": "100.00"}`, movement)
+			assert.NoError(t, err)
+		})
+		assert.Equal(t, want, a.expect(provider.Succeeded, a.Query, &payment).Disputes[0].Status, movement)
+	}
 }
 
 func TestATrackingNumberNeedsItsCarrier(t *testing.T) {

@@ -19,6 +19,8 @@ import (
 const (
 	disputesPath    = "/v1/customer/disputes"
 	maxDisputePages = 100
+	// settlementReason marks a movement of the disputed money. The others are of fees.
+	settlementReason = "DISPUTE_SETTLEMENT"
 	// maxClockSkew is how far PayPal's times may be from ours, and from each other.
 	maxClockSkew = time.Minute
 )
@@ -74,8 +76,10 @@ func (d dispute) hasOurEvidenceSince(moment time.Time) bool {
 // settlement returns what a dispute has taken for its buyer and given back since, without its fees.
 // The verdict does not tell, since PayPal may pay the buyer itself.
 func (d dispute) settlement(whole money.Money) (taken, back int64, err error) {
+	listed := false
 	for _, movement := range d.Movements {
-		if movement.Party != "SELLER" || movement.Reason != "DISPUTE_SETTLEMENT" {
+		listed = listed || movement.Reason == settlementReason
+		if movement.Party != "SELLER" || movement.Reason != settlementReason {
 			continue
 		}
 		moved, err := movement.Amount.ours()
@@ -91,8 +95,8 @@ func (d dispute) settlement(whole money.Money) (taken, back int64, err error) {
 			taken += moved.Minor
 		}
 	}
-	// A loss that lists no movement yet must not read as won, since only a loss can be taken back.
-	if len(d.Movements) == 0 && (d.Outcome.Code == "RESOLVED_BUYER_FAVOUR" || d.Outcome.Code == "ACCEPTED") {
+	// A loss that lists no settlement yet must not read as won, since only a loss can be taken back.
+	if !listed && (d.Outcome.Code == "RESOLVED_BUYER_FAVOUR" || d.Outcome.Code == "ACCEPTED") {
 		if refunded, err := d.Outcome.Refunded.ours(); err == nil && refunded.Currency == whole.Currency {
 			return refunded.Minor, 0, nil
 		}
