@@ -81,6 +81,9 @@ type EarlyRefunder interface{ ListsRefundsEarly() }
 // RefundSpacer is a channel that wants some time between two refunds of one payment.
 type RefundSpacer interface{ RefundGap() time.Duration }
 
+// Repeater is a channel that can find an unanswered refund or payout only by sending it again under the same key.
+type Repeater interface{ AsksByRepeating() }
+
 // MethodDefaulter is a channel that takes a payment which names no method by one of its methods.
 type MethodDefaulter interface{ DefaultMethod() string }
 

@@ -154,6 +154,16 @@ func (r *Registry) RefundGap(name string) time.Duration {
 	return 0
 }
 
+// AsksByRepeating implements [orders.Channels].
+func (r *Registry) AsksByRepeating(name string) bool {
+	channel, err := r.Find(name)
+	if err != nil {
+		return false
+	}
+	_, repeats := channel.Channel.(Repeater)
+	return repeats
+}
+
 // Terms implements [reconcile.Channels].
 func (r *Registry) Terms(name string) (reconcile.Terms, bool) {
 	channel, err := r.Find(name)

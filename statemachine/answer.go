@@ -56,8 +56,10 @@ func (in BankConfirmed) applyTo(d *decision) error {
 
 // applyOutcome acts on what the order's own channel reports.
 func (d *decision) applyOutcome(out Outcome, by source) (err error) {
-	// The name that a channel gives a payment once it is taken is the one that its refunds must give.
-	if out.ChannelRef != "" && (d.Route.Ref == "" || out.State == PhaseSucceeded && d.BookedAt == nil) {
+	// The name that a channel gives a payment once it is authorized is the one that its capture or its void must give.
+	// The same goes for the name once it is taken, and its refunds.
+	renames := out.State == PhaseSucceeded || out.State == PhaseAuthorized && !d.WasAuthorized()
+	if out.ChannelRef != "" && (d.Route.Ref == "" || renames && d.BookedAt == nil) {
 		d.Route.Ref = out.ChannelRef
 	}
 	defer d.keepMethod(out, by, len(d.effects))

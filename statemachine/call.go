@@ -79,7 +79,7 @@ func (d *decision) beginCall(operation Operation) {
 		Operation: operation, Channel: d.Route.Channel, StartedAt: d.now,
 		version: d.Version, dueAt: d.DueAt, phase: d.Route.Phase, quarantined: d.Route.Quarantined,
 	}
-	if operation.isSend() {
+	if operation.isSend() || operation == Query && d.MayRepeatSend(d.now) {
 		call.InDoubtUntil = d.deadlineOf(call)
 		attempt := d.attemptAt(call.Channel)
 		attempt.InDoubt = append(slices.Clip(attempt.InDoubt), call.InDoubtUntil)
@@ -146,7 +146,7 @@ func (d *decision) endDoubt(call CallChannel, answer Phase) (ended []time.Time) 
 	attempt := d.attemptAt(call.Channel)
 	var left []time.Time
 	for _, deadline := range attempt.InDoubt {
-		answered := call.Operation.isSend() && answer != PhaseUnknown && deadline.Equal(call.InDoubtUntil)
+		answered := answer != PhaseUnknown && deadline.Equal(call.InDoubtUntil)
 		queried := !call.Operation.isSend() && !answer.isNoAnswer() && !deadline.After(call.StartedAt)
 		if answered || queried {
 			ended = append(ended, deadline)

@@ -106,7 +106,7 @@ type (
 		Operation    Operation
 		Channel      string
 		StartedAt    time.Time
-		InDoubtUntil time.Time // of a send or a capture
+		InDoubtUntil time.Time // of a send, a capture, or a query that may repeat a send
 		FormerRef    string    // what a channel that the payment has left calls it, if that is known
 
 		// As the order stood when the call left. Other steps may run before it is answered.

@@ -122,9 +122,11 @@ type Conditions struct {
 	MethodRemoved  bool // the saved method that a payment charges has been removed
 	Restoring      bool // a restore of the database is in progress
 	PossibleRepeat bool // it was asked for during a restore, and nobody has released it
-	Remittance     Remittance
-	Checkout       Standing
-	NotBefore      time.Time // its channel wants time between two refunds of one payment
+	// AsksByRepeating means that its channel cannot look for an order, but knows one that is sent again.
+	AsksByRepeating bool
+	Remittance      Remittance
+	Checkout        Standing
+	NotBefore       time.Time // its channel wants time between two refunds of one payment
 }
 
 // Timing holds the waits in an order's life.

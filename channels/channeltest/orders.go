@@ -134,7 +134,8 @@ func timeoutIsUnknown(f *fixture) {
 		f.Provider.Intercept(nil)
 
 		outgoing := order.Kind != sm.Payment
-		order.Unanswered, order.MayRepeat = outgoing, outgoing
+		_, repeats := f.Channel.(channels.Repeater)
+		order.Unanswered, order.MayRepeat = outgoing, outgoing && repeats
 		if f.NoLookup {
 			asked, err := f.Channel.Query(f.t.Context(), order)
 			require.NoError(f.t, err)

@@ -67,6 +67,7 @@ var _ interface {
 	channels.MethodDefaulter
 	channels.EarlyPayer
 	channels.EarlyRefunder
+	channels.Repeater
 } = (*channel)(nil)
 
 // New implements [channels.Adapter].
@@ -128,6 +129,9 @@ func (c *channel) Probe(ctx context.Context) error {
 	}
 	return nil
 }
+
+// AsksByRepeating implements [channels.Repeater].
+func (*channel) AsksByRepeating() {}
 
 // ListsRefundsEarly implements [channels.EarlyRefunder].
 func (*channel) ListsRefundsEarly() {}

@@ -135,7 +135,7 @@ func (u *unitOfWork) recordCall(o *Order, call sm.CallChannel) {
 		method: o.ChargedMethod(),
 	}
 	if call.Operation == sm.Query {
-		begun.instruction.Unanswered, begun.instruction.MayRepeat = o.SendUnanswered(), o.MayRepeatSend(call.StartedAt)
+		begun.instruction.Unanswered, begun.instruction.MayRepeat = o.SendUnanswered(), !call.InDoubtUntil.IsZero()
 	}
 	o.calling, u.calls, u.begun = true, append(u.calls, begun), append(u.begun, begun)
 }

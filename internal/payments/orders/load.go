@@ -168,6 +168,7 @@ func (s *Service) conditionsOf(o *Order, stored storedConditions) sm.Conditions 
 		Frozen: stored.Frozen, Disputed: stored.Disputed, PayeeChanged: stored.PayeeChanged,
 		Restoring: o.Conditions.Restoring, PossibleRepeat: stored.PossibleRepeat, MethodRemoved: stored.MethodRemoved,
 	}
+	conditions.AsksByRepeating = o.Outgoing() && s.channels.AsksByRepeating(channel)
 	if gap := s.channels.RefundGap(channel); gap > 0 && stored.LastOtherRefund != nil {
 		// That send may have reached the channel as late as its timeout.
 		conditions.NotBefore = stored.LastOtherRefund.Add(s.timing.CallTimeout + gap)

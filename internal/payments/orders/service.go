@@ -27,6 +27,8 @@ type Channels interface {
 	Day(channel string, moment time.Time) calendar.Date
 	// RefundGap returns the time that the channel wants between two refunds of one payment, or zero.
 	RefundGap(channel string) time.Duration
+	// AsksByRepeating reports whether the channel finds an unanswered refund or payout only by sending it again.
+	AsksByRepeating(channel string) bool
 	// DefaultMethod returns the method by which the channel takes a payment that names none, if it has one.
 	DefaultMethod(channel string) string
 	// IsBank reports whether the channel's payouts leave in remittance files.

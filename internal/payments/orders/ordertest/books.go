@@ -110,6 +110,9 @@ func (Routes) DefaultMethod(channel string) string { return PlanChannels{}.Defau
 // RefundGap implements [orders.Channels].
 func (Routes) RefundGap(string) time.Duration { return 0 }
 
+// AsksByRepeating implements [orders.Channels].
+func (Routes) AsksByRepeating(string) bool { return false }
+
 // IsBank implements [orders.Channels].
 func (Routes) IsBank(id.Tenant, string) bool { return false }
 
