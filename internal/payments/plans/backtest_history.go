@@ -31,6 +31,19 @@ func grossShares(alias string) string {
 		`jsonb_array_elements(nullif(`+alias+`.plan_fees, 'null'))`)
 }
 
+// refundParts divides a seller's share c of a refund r, if its channel's part has moved without its sources' parts.
+// Those stand if the channel's came back, and never moved if it went out after the refund had failed.
+var refundParts = `(
+	SELECT c.gross, r.returned_at WHERE r.channel_part IS NULL
+	UNION ALL
+	SELECT apart.* FROM (
+		SELECT coalesce(sum(gross), 0)::bigint AS gross
+		FROM (SELECT r.channel_part->'shares', r.channel_part->'plan_fees') AS kept (shares, plan_fees),
+			LATERAL ` + grossShares("kept") + ` kept_share WHERE account = c.account
+	) carried, LATERAL (
+		VALUES (carried.gross, r.returned_at), (CASE r.status WHEN 'returned' THEN c.gross - carried.gross END, NULL)
+	) AS apart WHERE r.channel_part IS NOT NULL)`
+
 // selectSales leaves the sorting to PostgreSQL, so that only one seller's open sales are ever in memory.
 var selectSales = `
 	SELECT * FROM (
@@ -43,9 +56,10 @@ var selectSales = `
 					AND v.id = (share->'holding'->>'plan') COLLATE "C"
 					AND v.version = (share->'holding'->>'version')::int),
 			(SELECT jsonb_agg(jsonb_build_object('gross', gross, 'at', at, 'returned_at', returned_at)) FROM (
-				SELECT c.gross, coalesce(r.booked_at, r.settled_at), r.returned_at
-				FROM orders r, LATERAL ` + grossShares("r") + ` c
+				SELECT part.gross, coalesce(r.booked_at, r.settled_at), part.returned_at
+				FROM orders r, LATERAL ` + grossShares("r") + ` c, LATERAL ` + refundParts + ` part
 				WHERE r.payment_id = o.id AND coalesce(r.booked_at, r.settled_at) IS NOT NULL AND c.account = s.account
+					AND part.gross > 0
 				UNION ALL
 				SELECT c.gross, d.created_at, CASE WHEN d.status = 'won' THEN d.closed_at END
 				FROM disputes d, LATERAL ` + grossShares("d") + ` c
