@@ -96,8 +96,7 @@ func (in *intake) shareOut(request wire.NewRefund, o *Order) error {
 		return err
 	}
 	o.divide(left.Part(o.Amount.Currency, parts))
-	in.shareAmongSources(o, left)
-	return nil
+	return in.shareAmongSources(o, left)
 }
 
 // checkLender lets only the platform lend. A wallet's money is its holder's, who has agreed to no loan.

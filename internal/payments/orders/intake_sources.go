@@ -103,15 +103,29 @@ func (o *Order) asksOfChannel() bool {
 }
 
 // shareAmongSources says where a refund goes. If none of it goes through the channel, it has none.
-func (in *intake) shareAmongSources(refund *Order, left sm.Unclaimed) {
+func (in *intake) shareAmongSources(refund *Order, left sm.Unclaimed) error {
 	if len(refund.payment.Sources) == 0 {
-		return
+		return nil
 	}
-	refund.Sources = left.ToSources(refund.Amount, func(account id.Account) bool {
-		return in.accounts[account].Status == wire.AccountStatusClosed
-	})
+	isClosed := func(account id.Account) bool { return in.accounts[account].Status == wire.AccountStatusClosed }
+	if refund.Sources = left.ToSources(refund.Amount, isClosed); refund.ChannelAmount().Minor > 0 {
+		return nil
+	}
 	// The caller cannot know that beforehand, so its options are no fault.
-	if refund.Route != nil && refund.ChannelAmount().Minor == 0 {
+	if refund.Route != nil {
 		refund.Route, refund.ChannelOptions = nil, nil
 	}
+	// With no channel, there is no suspense account to keep a closed source's part.
+	var closed id.Account
+	possible := refund.Amount
+	for _, source := range refund.Sources {
+		if isClosed(source.Account) {
+			closed, possible.Minor = source.Account, possible.Minor-source.Minor
+		}
+	}
+	if closed == "" {
+		return nil
+	}
+	return problem.New(problem.AccountClosed, "the source %s is closed, so at most %s can be refunded: "+
+		"transfer any more that is owed from the payees", closed, possible).At("amount")
 }

@@ -110,3 +110,18 @@ func TestAClosedSourceIsRefundedLastAndIntoSuspense(t *testing.T) {
 	assert.Equal(t, "5.00", s.suspense())
 	assert.Len(t, s.OpenBreaks(), 1)
 }
+
+func TestARefundThatOnlyAClosedSourceCouldTakeIsRefusedWithWhatCanBeRefunded(t *testing.T) {
+	s := openTill(t)
+	payment := s.AcceptPayment(s.sale("20"))
+	s.Drive(payment, s.noCall)
+	require.NoError(t, s.close(s.credit))
+
+	_, err := s.Orders.AcceptRefund(t.Context(), actor, nil, wire.NewRefund{Payment: payment})
+	assertProblem(t, err, problem.AccountClosed, "amount")
+	require.ErrorContains(t, err, "at most 15.00 USD")
+	assert.Empty(t, s.RefundsOf(payment))
+
+	s.Drive(s.AcceptRefund(wire.NewRefund{Payment: payment, Amount: "15"}), s.noCall)
+	s.assertAvailable("0.00", "15.00", "5.00")
+}
