@@ -41,6 +41,9 @@ CREATE INDEX IF NOT EXISTS payment_methods_by_metadata ON payment_methods USING 
 CREATE INDEX IF NOT EXISTS payment_methods_by_lag ON payment_methods (id_lag(id, created_at))
     WHERE abs(id_lag(id, created_at)) > 1;
 
+-- No traffic queues behind a concurrent build, so it may wait for long transactions.
+SET lock_timeout = '10min';
 DROP INDEX CONCURRENTLY IF EXISTS orders_charging_method;
 CREATE INDEX CONCURRENTLY orders_charging_method ON orders (payment_method_id)
     WHERE payment_method_id IS NOT NULL AND status = 'paying';
+SET lock_timeout = '1s';
