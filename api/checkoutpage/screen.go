@@ -45,6 +45,8 @@ type screen struct {
 	SavesMethod, ChargedLater        bool
 
 	Ways []provider.Brand
+	// Transfer is the number of a bank transfer that is under way, which its buyer may have sent days ago.
+	Transfer int
 	// These are of the attempt that is shown.
 	Brand    provider.Brand
 	Redirect string
@@ -89,13 +91,18 @@ func screenOf(v cashier.Visit, attempt int) screen {
 		return s
 	}
 	payment := v.Payments[attempt-1]
-	if !sm.IsOpen(payment.Status) || payment.CancelRequested || !v.Now.Before(payment.Payment.ExpiresAt) {
+	if !isLive(payment.State, v.Now) {
 		s.showWays(v, attempt)
 		return s
 	}
 	s.Brand = v.Attempts[attempt-1].Brand
 	s.showAttempt(payment)
 	return s
+}
+
+// isLive reports whether the buyer can go on with an attempt.
+func isLive(attempt sm.State, now time.Time) bool {
+	return sm.IsOpen(attempt.Status) && !attempt.CancelRequested && now.Before(attempt.Payment.ExpiresAt)
 }
 
 func anyOpen(payments []*orders.Order) bool {
@@ -132,6 +139,11 @@ func (s *screen) showWays(v cashier.Visit, after int) {
 	if len(s.Ways) == 0 {
 		s.Name = noWays
 	}
+	for n, attempt := range v.Attempts {
+		if attempt.Brand == provider.BankTransfer && isLive(v.Payments[n].State, v.Now) {
+			s.Transfer = n + 1
+		}
+	}
 	if after > 0 {
 		s.Notice = noticeOf(v.Payments[after-1].State, v.Now)
 	}
@@ -164,7 +176,7 @@ func (s *screen) showAttempt(payment *orders.Order) {
 // noticeOf says in the buyer's words why an attempt has ended. Risk's and the ledger's reasons all read alike.
 func noticeOf(attempt sm.State, now time.Time) message {
 	switch {
-	case sm.IsOpen(attempt.Status) && now.Before(attempt.Payment.ExpiresAt) && !attempt.CancelRequested:
+	case isLive(attempt, now):
 		return ""
 	case attempt.FailureCode == sm.AmountMismatch:
 		return "notice.other_amount"
