@@ -1012,6 +1012,7 @@ paths:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
         - {name: status, in: query, schema: {$ref: "#/components/schemas/DisputeStatus"}}
+        - {name: awaits_evidence, in: query, description: "Only open disputes whose channel has no evidence and whose deadline is still to come, or only the others.", schema: {type: string, enum: ["true", "false"]}}
         - {name: payment, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/Account"
         - $ref: "#/components/parameters/Owner"

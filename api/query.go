@@ -92,6 +92,9 @@ func (p *parameters) filter() listing.Filter {
 	if p.Has("awaits_capture") {
 		filter.AwaitsCapture = new(p.Get("awaits_capture") == "true")
 	}
+	if p.Has("awaits_evidence") {
+		filter.AwaitsEvidence = new(p.Get("awaits_evidence") == "true")
+	}
 	if p.Has("needs_attention") {
 		filter.NeedsAttention = new(p.Get("needs_attention") == "true")
 	}

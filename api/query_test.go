@@ -22,6 +22,7 @@ var badParameters = map[string][]string{
 	"payout_run": {"run_short"}, "skipped": {"idle"},
 	"metadata": {"x"}, "surprise": {"1"},
 	"awaits_capture":  {"maybe"},
+	"awaits_evidence": {"maybe"},
 	"needs_attention": {"maybe"}, "at": {"noon", "2026-01-01", "0001-01-01T00:00:00Z"},
 	"destination": {"whe_short"}, "transport": {"sms"}, "event": {"7"}, "delivery": {"7"},
 }

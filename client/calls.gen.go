@@ -834,9 +834,12 @@ func (c *Client) GetDeliveryAttempt(ctx context.Context, id string) (reply Deliv
 type ListDisputesParams struct {
 	Limit int
 	// The `next_cursor` of the page before.
-	Cursor  string
-	Status  DisputeStatus
-	Payment string
+	Cursor string
+	Status DisputeStatus
+	// Only open disputes whose channel has no evidence and whose deadline is still to come, or only the others.
+	// One of [true false].
+	AwaitsEvidence string
+	Payment        string
 	// Only what touches this account.
 	Account string
 	// Only what touches this owner's accounts.
@@ -854,6 +857,7 @@ func (p ListDisputesParams) query() url.Values {
 	set(query, "limit", p.Limit)
 	set(query, "cursor", p.Cursor)
 	set(query, "status", p.Status)
+	set(query, "awaits_evidence", p.AwaitsEvidence)
 	set(query, "payment", p.Payment)
 	set(query, "account", p.Account)
 	set(query, "owner", p.Owner)

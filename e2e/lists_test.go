@@ -100,6 +100,7 @@ func (s *system) filterable() (objects map[string]fmt.Stringer, filters map[stri
 		"/v1/disputes": {
 			account, owner, currency, channel,
 			{"status", "lost", "open"},
+			{"awaits_evidence", "false", "true"},
 			{"payment", dispute.Payment.String(), payment.ID.String()},
 		},
 		"/v1/payment-methods": {

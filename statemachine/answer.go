@@ -211,7 +211,9 @@ func (d *decision) applyPaymentTaken(out Outcome, by source) {
 		d.raiseOtherAmount(d.Moved, out.Amount)
 	}
 	if len(out.OutsideRefunds)+len(out.Disputes) > 0 {
-		d.followWith(ApplyClaims{OutsideRefunds: returnedFirst(out.OutsideRefunds), Disputes: out.Disputes})
+		d.followWith(ApplyClaims{
+			OutsideRefunds: returnedFirst(out.OutsideRefunds), Disputes: out.Disputes, Current: by.current,
+		})
 	}
 }
 

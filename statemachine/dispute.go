@@ -65,7 +65,10 @@ func (d Dispute) uncoveredBreak() BreakReason {
 func (in DisputeReported) applyTo(d *decision) error {
 	report, dispute := in.Report, in.Dispute
 	otherAmount := BreakReason{"other_amount/" + report.ChannelRef, AmountsDiffer}
-	news := dispute.followEvidence(report, d.now)
+	news, ask := dispute.followEvidence(report, in.Current, d.now)
+	if ask {
+		d.lookAgain()
+	}
 	if dispute.Status == "" {
 		dispute.ChannelRef, dispute.Amount, dispute.Reason = report.ChannelRef, report.Amount, report.Reason
 		if report.Amount.Currency != d.Moved.Currency {

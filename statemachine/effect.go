@@ -164,6 +164,7 @@ type (
 		effect
 		OutsideRefunds []RefundReport
 		Disputes       []DisputeReport
+		Current        bool // the reports answer a query, and so cannot be stale
 	}
 	// TrackDuplicate gives a payment's attempt at another channel an order of its own, unless it has one.
 	// That order is told the outcome, if there is one.

@@ -104,6 +104,7 @@ type (
 		Unclaimed Division    // what the payees have left of the payment
 		SettledAs money.Money // what the payment's statement line gave for it, if it has one
 		Adjusted  bool        // staff have dealt with the dispute's [Dispute.NoRateBreak]
+		Current   bool        // as in [ApplyClaims]
 	}
 )
 

@@ -112,6 +112,7 @@ func (w *Worker) Start(ctx context.Context) (stop func(), err error) {
 	chores.Go(func() { w.every(ctx, tick, "expire checkouts", w.ExpireCheckouts) })
 	chores.Go(func() { w.everyWithin(ctx, tick, evidence.RoundTimeout, "respond to disputes", w.Evidence.SendDue) })
 	chores.Go(func() { w.every(ctx, tick, "remind of evidence", w.Evidence.Remind) })
+	chores.Go(func() { w.every(ctx, evidence.WatchEvery, "ask about open disputes", w.Evidence.Watch) })
 	chores.Go(func() { w.every(ctx, tick, "expire holds", w.expireHolds) })
 	chores.Go(func() { w.every(ctx, tick, "expire credit", w.expireCredit) })
 	chores.Go(func() { w.every(ctx, tick, "top up accounts", w.topUp) })

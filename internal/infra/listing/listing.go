@@ -44,6 +44,7 @@ type Filter struct {
 	Metadata           wire.Pairs
 	NeedsAttention     *bool
 	AwaitsCapture      *bool
+	AwaitsEvidence     *bool
 	Review             wire.Review
 	Actor, Object      string
 	List, Value        string

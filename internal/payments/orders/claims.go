@@ -16,14 +16,14 @@ func (u *unitOfWork) applyClaims(ctx context.Context, payment *Order, e sm.Apply
 		}
 	}
 	for _, report := range e.Disputes {
-		if err := u.applyDispute(ctx, payment, report); err != nil {
+		if err := u.applyDispute(ctx, payment, report, e.Current); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (u *unitOfWork) applyDispute(ctx context.Context, payment *Order, report sm.DisputeReport) error {
+func (u *unitOfWork) applyDispute(ctx context.Context, payment *Order, report sm.DisputeReport, current bool) error {
 	known, err := u.disputesOf(ctx, payment)
 	if err != nil {
 		return err
@@ -42,7 +42,9 @@ func (u *unitOfWork) applyDispute(ctx context.Context, payment *Order, report sm
 	if err != nil {
 		return err
 	}
-	reported := sm.DisputeReported{Report: report, Dispute: dispute.Dispute, Unclaimed: left, SettledAs: settled}
+	reported := sm.DisputeReported{
+		Report: report, Dispute: dispute.Dispute, Unclaimed: left, SettledAs: settled, Current: current,
+	}
 	if dispute.Converted.Minor > 0 {
 		err := u.tx.QueryRow(ctx,
 			`SELECT EXISTS (SELECT FROM breaks WHERE order_id = $1 AND (subject = $2 AND status <> 'open') IS TRUE)`,

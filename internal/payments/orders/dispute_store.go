@@ -138,6 +138,11 @@ func (s *Service) ListDisputes(
 	listing.When(query, "channel = ?", filter.Channel)
 	listing.When(query, "currency = ?", filter.Currency)
 	listing.When(query, "payment_id = ?", filter.Payment)
+	if awaits := filter.AwaitsEvidence; awaits != nil && *awaits {
+		listing.When(query, AwaitsEvidence+" AND evidence_due_by > ?", s.clock())
+	} else if awaits != nil {
+		listing.When(query, "NOT ("+AwaitsEvidence+" AND evidence_due_by > ?)", s.clock())
+	}
 	const names = "payment_id IN (SELECT order_id FROM order_parties WHERE account_id = ?)"
 	listing.When(query, names, filter.Account)
 	if err := ledger.NarrowToOwner(ctx, s.db, query, actor.Tenant, filter.Owner, names); err != nil {

@@ -74,6 +74,15 @@ const selectItems = `
 		SELECT 'dispute', created_at, 4, 0, NULL, id, 'dispute of %s opened, now ' || status, ARRAY[amount], currency
 		FROM disputes WHERE payment_id = $1
 	UNION ALL
+		SELECT 'dispute', happened.at, 4, happened.step, NULL, id, happened.what, NULL, ''
+		FROM disputes, LATERAL (VALUES
+			((response ->> 'created_at')::timestamptz, 1, 'dispute''s ' || (response ->> 'type') || ' given by '
+				|| (response ->> 'actor') || ', now ' || (response ->> 'status')
+				|| coalesce(': ' || nullif(response ->> 'failure_detail', ''), '')),
+			(evidence_submitted_at, 2, 'the channel has the dispute''s evidence')
+		) AS happened (at, step, what)
+		WHERE payment_id = $1 AND happened.at IS NOT NULL
+	UNION ALL
 		SELECT 'statement_line', created_at, 0, id, NULL, transaction_id,
 			replace(type, '_', ' ') || ' line of %s with a fee of %s on the statement of ' || to_char(date,
 				'YYYY-MM-DD')
