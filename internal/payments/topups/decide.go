@@ -38,6 +38,7 @@ type progress struct {
 type charge struct {
 	Status   sm.Status
 	Advice   sm.RetryAdvice
+	Failure  sm.FailureCode
 	Canceled bool // on request
 	Revision int  // of the rule that opened it
 	OpenedAt time.Time
@@ -68,7 +69,9 @@ func (p *progress) follow(latest charge, now time.Time) {
 }
 
 func (p *progress) fail(latest charge, now time.Time) {
-	hopeless := latest.Canceled || latest.Advice == sm.AskBuyer || latest.Advice == sm.DoNotRetry
+	// After a mismatch the owner has paid, and the money is in suspense, where the cap does not count it.
+	hopeless := latest.Canceled || latest.Failure == sm.AmountMismatch ||
+		latest.Advice == sm.AskBuyer || latest.Advice == sm.DoNotRetry
 	if p.Failures++; hopeless || p.Failures > len(retryWaits) {
 		p.Stopped, p.NotBefore = wire.TopUpSkippedPaymentFailed, nil
 		return

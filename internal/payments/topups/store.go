@@ -37,7 +37,7 @@ func (p *progress) queuePayment(batch *pgx.Batch, now time.Time) {
 
 func (p *progress) readLatest(ctx context.Context, tx pgx.Tx) (charge, error) {
 	return postgres.One(ctx, tx, pgx.RowToStructByPos[charge], problem.Missing("payment", p.Payment), `
-		SELECT o.status, o.retry_advice, o.cancel_asked, t.revision, t.opened_at
+		SELECT o.status, o.retry_advice, o.failure_code, o.cancel_asked, t.revision, t.opened_at
 		FROM orders o, LATERAL (
 			SELECT * FROM top_up_payments WHERE account_id = $1 AND payment_id = o.id ORDER BY opened_at DESC LIMIT 1
 		) t

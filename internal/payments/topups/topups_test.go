@@ -199,6 +199,9 @@ func TestTopUpsStopForWhatNoRetryCanMend(t *testing.T) {
 		"a decline that needs the buyer": {func(s *service) { s.charge(declines(sm.AskBuyer)) }, "payment_failed"},
 		"a hard decline":                 {func(s *service) { s.charge(declines(sm.DoNotRetry)) }, "payment_failed"},
 		"a request to cancel":            {func(s *service) { s.Cancel(s.sweep()[0]) }, "payment_failed"},
+		"a charge of another amount": {func(s *service) {
+			s.charge(ordertest.Answers(provider.Outcome{State: provider.Succeeded, Amount: ordertest.USD(2100)}))
+		}, "payment_failed"},
 		"a refund": {func(s *service) {
 			s.Refund(s.charge(pays), "20", provider.Pending)
 		}, "payment_reversed"},
