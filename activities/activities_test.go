@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/log"
@@ -26,6 +27,7 @@ import (
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/config"
+	"github.com/payloom/payloom/internal/payments/methods"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
 	"github.com/payloom/payloom/internal/payments/provider"
@@ -127,13 +129,22 @@ func TestAnUnknownOutcomeIsAResultAndKeepsTheFundsHeld(t *testing.T) {
 	assert.Equal(t, "4.00", d.Standing(seller).Held)
 }
 
-func TestTheCheckBeforeOutflowsStopsRefundsAndPayoutsButNotPayments(t *testing.T) {
+func TestTheCheckBeforeOutflowsStopsAllButPaymentsWhoseBuyerIsThere(t *testing.T) {
 	t.Parallel()
 	d := openDesk(t, errors.New("a restore is in progress"))
 	seller := d.Wallet()
 	paid := d.Payment(seller, "10.00", provider.Succeeded)
 
+	var method id.PaymentMethod
+	require.NoError(t, d.DB.InTx(t.Context(), func(tx pgx.Tx) (err error) {
+		method, err = methods.Keep(t.Context(), tx, d.Keyring, d.Now(), methods.FromPayment{
+			Tenant: pgtest.Tenant, Owner: "ada", Channel: ordertest.Channel, Saved: provider.SavedMethod{Token: "tok"},
+		})
+		return err
+	}))
+
 	for _, outflow := range []id.Order{
+		d.AcceptPayment(wire.NewPayment{To: seller, Amount: "1.00", PaymentMethod: method}),
 		d.AcceptRefund(wire.NewRefund{Payment: paid, Amount: "1.00"}),
 		d.AcceptPayout(wire.NewPayout{From: seller, Amount: "1.00"}),
 	} {
