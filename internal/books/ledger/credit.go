@@ -36,15 +36,32 @@ func (s *AccountState) RefusesWithdrawal() *problem.Problem {
 
 // RefusesToPay returns why a payment from the account cannot go to the payee, or nil.
 func (s *AccountState) RefusesToPay(payee *AccountState) *problem.Problem {
-	if !s.Credit || !s.sharesOwnerWith(payee) {
+	if !s.Credit || !s.ownerHasMoneyIn(payee) {
 		return nil
 	}
 	return problem.New(problem.NotWithdrawable,
-		"account %s holds credit, which cannot pay %s, a wallet of the same owner", s.ID, payee.ID)
+		"account %s holds credit, which cannot pay %s, an account of the same owner", s.ID, payee.ID)
 }
 
-func (s *AccountState) sharesOwnerWith(other *AccountState) bool {
-	return other.ID != s.ID && other.Type == wire.AccountTypeWallet && s.Owner != "" && other.Owner == s.Owner
+// refusesDeduction returns why a transaction or a hold cannot take the account's money to the other, or nil.
+func (s *AccountState) refusesDeduction(to *AccountState) *problem.Problem {
+	switch {
+	case !s.Credit:
+		return nil
+	case to.Type == wire.AccountTypeWallet:
+		return problem.New(problem.NotWithdrawable,
+			"account %s holds credit, which reaches another wallet only by a payment", s.ID)
+	case to.Type == wire.AccountTypeAsset && !s.Currency.IsUnit():
+		return problem.New(problem.NotWithdrawable,
+			"account %s holds credit, and a posting to an asset account would withdraw it", s.ID)
+	}
+	return s.RefusesToPay(to)
+}
+
+// ownerHasMoneyIn reports whether the other account's balance is owed to this one's owner.
+func (s *AccountState) ownerHasMoneyIn(other *AccountState) bool {
+	return other.ID != s.ID && s.Owner != "" && other.Owner == s.Owner &&
+		(other.Type == wire.AccountTypeWallet || other.Type == wire.AccountTypeLiability)
 }
 
 // checkCredit is the rule for where credit may go, and for what an expired account may still be given.
@@ -60,10 +77,7 @@ func (p *pendingChange) checkCredit(as wire.TransactionType, from, to *AccountSt
 	case wire.TransactionTypePayment:
 		refused = from.RefusesToPay(to)
 	case wire.TransactionTypeDirect, wire.TransactionTypeCapture:
-		if from.Credit && to.Type == wire.AccountTypeWallet {
-			refused = problem.New(problem.NotWithdrawable,
-				"account %s holds credit, which reaches another wallet only by a payment", from.ID)
-		}
+		refused = from.refusesDeduction(to)
 	default:
 		refused = from.RefusesWithdrawal()
 	}

@@ -86,9 +86,9 @@ func (a *account) checkIssuer(issuer *AccountState) *problem.Problem {
 			a.Currency)
 	case issuer.ExpiresAt != nil:
 		return problem.New(problem.InvalidRequest, "must be an account that does not expire itself")
-	case a.Credit && !issuer.Credit && a.sharesOwnerWith(issuer):
+	case a.Credit && !issuer.Credit && a.ownerHasMoneyIn(issuer):
 		return problem.New(problem.NotWithdrawable,
-			"account %s is a wallet of the same owner, so the credit would become cash when it expires", issuer.ID)
+			"account %s has the same owner, so the credit would become cash when it expires", issuer.ID)
 	}
 	return issuer.Refuses(Destination)
 }

@@ -68,6 +68,27 @@ func TestCreditIsSpentOnThePlatformAndReachesNoWallet(t *testing.T) {
 	assert.Equal(t, []string{"9.00", "1.00", "5.00"}, b.balances(credit, revenue, cash))
 }
 
+func TestCreditIsNeitherWithdrawnByHandNorOwedToItsOwner(t *testing.T) {
+	t.Parallel()
+	b := newBooks(t)
+	credit, _ := b.credit("10")
+	bank := b.open(wire.NewAccount{Type: wire.AccountTypeAsset})
+	owed := b.open(wire.NewAccount{Type: wire.AccountTypeLiability, Owner: "ann"})
+	granted := must(b.post(posting(bank, credit, "5")))
+	for _, cash := range []id.Account{bank, owed} {
+		assertRefused(t, b.pay(credit, cash, "1"), problem.NotWithdrawable, "postings[0].from")
+		assertRefused(t, failure(b.hold(credit, cash, "1")), problem.NotWithdrawable, "from")
+	}
+	assertRefused(t, failure(b.OpenAccount(b.ctx, treasurer, nil, wire.NewAccount{
+		Currency: "USD", Owner: "ann", Withdrawable: new(false),
+		ExpiresAt: new(time.Now().Add(time.Hour)), ExpiresTo: owed,
+	})), problem.NotWithdrawable, "expires_to")
+
+	must(b.ReverseTransaction(b.ctx, treasurer, nil, granted.ID, wire.Reversal{}))
+	require.NoError(t, b.pay(credit, b.open(wire.NewAccount{Type: wire.AccountTypeLiability}), "1"))
+	require.NoError(t, b.pay(credit, b.open(wire.NewAccount{Type: wire.AccountTypeRevenue, Owner: "ann"}), "1"))
+}
+
 func TestExpiredCreditCannotBeSpentBeforeAnyWorkerHasRun(t *testing.T) {
 	t.Parallel()
 	b := newBooks(t)

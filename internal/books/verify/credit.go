@@ -6,7 +6,8 @@ var creditRules = []rule{
 	{name: "credit_spent", query: `
 		SELECT t.id, CASE
 			WHEN NOT a.withdrawable AND (t.type IN ('transfer', 'payout')
-				OR t.type IN ('direct', 'capture') AND receiver.type = 'wallet')
+				OR t.type IN ('direct', 'capture') AND (receiver.type = 'wallet'
+					OR receiver.type = 'asset' AND a.currency NOT IN (SELECT code FROM units)))
 				THEN format('it withdraws the credit of %s to %s', a.id, receiver.id)
 			WHEN t.type IN ('direct', 'transfer') AND t.created_at > a.credit_expires_at + interval '1 minute'
 				THEN format('it spends the credit of %s after its expiry', a.id)

@@ -9,6 +9,9 @@ func init() {
 			"credit_spent", "{purchase}", "withdraws the credit of {alice} to {bob}",
 			`UPDATE accounts SET withdrawable = false WHERE id = '{alice}'`,
 		},
+		corruption{"credit_spent", "{purchase}", "withdraws the credit of {alice} to {revenue}", `
+			UPDATE accounts SET withdrawable = false WHERE id = '{alice}';
+			UPDATE accounts SET type = 'asset' WHERE id = '{revenue}'`},
 		corruption{"credit_spent", "{purchase}", "after its expiry", expires},
 		corruption{"credit_expiry", "{purchase}", "had not expired", asExpiry},
 		corruption{"credit_expiry", "{purchase}", "{bob} is not the issuer", asExpiry + expires},
