@@ -18,3 +18,17 @@ func TestAPaymentsOwnerIsSeenByRulesAndByTheBlockList(t *testing.T) {
 		assert.Equal(t, fate, d.fate(d.AcceptPayment(wire.NewPayment{To: d.wallet, Amount: "10", Owner: owner})), owner)
 	}
 }
+
+func TestCountsByOwnerFollowAPaymentsBuyerFromSellerToSeller(t *testing.T) {
+	d := openDesk(t)
+	d.save(wire.NewRiskRule{
+		Decision: wire.DecisionDeny, Mode: wire.RuleModeLive, Expression: `count("payment", "owner", "1h") > 1`,
+	})
+	pay := func(buyer, seller string) string {
+		to := d.Account(wire.NewAccount{Currency: "USD", Owner: seller})
+		return d.fate(d.AcceptPayment(wire.NewPayment{To: to, Amount: "10", Owner: buyer}))
+	}
+	assert.Equal(t, "paying", pay("ada", "books"))
+	assert.Equal(t, "paying", pay("bob", "books"))
+	assert.Equal(t, "risk_denied", pay("ada", "games"))
+}

@@ -98,6 +98,9 @@ func (f *facts) valueOf(dimension wire.RiskDimension) string {
 	case wire.RiskDimensionAccount:
 		return f.Account.ID.String()
 	case wire.RiskDimensionOwner:
+		if f.Owner != "" && f.Counterparty.ID == "" { // The money comes from outside, so the account is the seller's.
+			return f.Owner
+		}
 		return f.Account.Owner
 	case wire.RiskDimensionIP:
 		return canonicalAddress(f.Context[string(dimension)])

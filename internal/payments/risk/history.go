@@ -153,7 +153,8 @@ func queueEvents(batch *pgx.Batch, tenant id.Tenant, events ...pastEvent) {
 	}
 	batch.Queue(insertEvents, postgres.Arrays(events, func(e pastEvent) []any {
 		return []any{
-			&e.id, &tenant, &e.Kind, &e.Account.ID, &e.Account.Owner, new(e.valueOf(wire.RiskDimensionDevice)),
+			&e.id, &tenant, &e.Kind, &e.Account.ID,
+			new(e.valueOf(wire.RiskDimensionOwner)), new(e.valueOf(wire.RiskDimensionDevice)),
 			new(e.valueOf(wire.RiskDimensionIP)), new(e.valueOf(wire.RiskDimensionUser)),
 			&e.AmountMinor, &e.Currency, &e.forBacktests, &e.Now,
 		}
