@@ -25,7 +25,7 @@ var screenshots = flag.String("screenshots", "", "a folder for pictures of the c
 // consolePages has each page, by its shape: an ID is cut down to its prefix.
 var consolePages = []string{
 	"", "/search", "/profile", "/orders", "/orders/pay", "/orders/ref", "/orders/trf", "/orders/out", "/disputes",
-	"/disputes/dsp", "/checkouts",
+	"/disputes/dsp", "/checkouts", "/checkouts/chk", "/payment-methods/pmt",
 	"/payout-items/out", "/seller-statements/acc",
 	"/accounts", "/accounts/acc", "/holds", "/holds/hld", "/transactions/txn", "/reviews", "/decisions/dec", "/stuck",
 	"/approvals", "/approvals/apr", "/payees", "/payees/pye", "/payment-methods",

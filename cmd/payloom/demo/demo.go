@@ -39,7 +39,10 @@ func (c *Command) Walk(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s := &story{ctx: ctx, out: out, api: api, sandboxURL: strings.TrimSuffix(c.SandboxURL, "/")}
+	s := &story{
+		ctx: ctx, out: out, api: api,
+		apiURL: strings.TrimSuffix(c.URL, "/"), sandboxURL: strings.TrimSuffix(c.SandboxURL, "/"),
+	}
 	if c.OperatorKey != "" {
 		s.operator, s.err = remote.Connect(c.URL, c.OperatorKey)
 	}
@@ -82,6 +85,7 @@ func (c *Command) Walk(ctx context.Context, out io.Writer) error {
 	s.showChannelAccounts()
 
 	s.paySeller(alice)
+	s.sellBooks(reference)
 	s.busyDay(reference)
 	s.bankDay()
 	if newBooks { // A closed day never reopens, so the demo closes one only in books that it began.

@@ -21,6 +21,7 @@ type story struct {
 	out        io.Writer
 	api        *client.Client
 	operator   *client.Client // if there is a key for one
+	apiURL     string
 	sandboxURL string
 	err        error
 }
