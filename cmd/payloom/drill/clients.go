@@ -41,7 +41,10 @@ type operation struct {
 }
 
 func newClients(c *cluster) *clients {
-	return &clients{cluster: c, http: newHTTPClient(), keys: map[audit.ID]string{}}
+	client := newHTTPClient()
+	// A checkout's page sends its buyer on to the sandbox, where the stories go by themselves.
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &clients{cluster: c, http: client, keys: map[audit.ID]string{}}
 }
 
 // request is one HTTP call.
@@ -49,6 +52,7 @@ type request struct {
 	method, path, key string
 	body              []byte
 	async             bool
+	form              bool // from a buyer's browser, which has no API key
 	by                audit.ID
 }
 
@@ -68,6 +72,8 @@ type object struct {
 	Review    string          `json:"review"`
 	Challenge string          `json:"challenge"`
 	Attention *wire.Attention `json:"attention"`
+
+	AuthorizedAt *time.Time `json:"authorized_at"`
 
 	Failure  string   `json:"failure_detail"`
 	Approval audit.ID `json:"approval"`
@@ -90,7 +96,9 @@ func (c *clients) once(ctx context.Context, server string, r request) (reply, er
 	}
 	call.GetBody = nil // Otherwise net/http would resend some requests, uncounted.
 	call.Header.Set("Content-Type", "application/json")
-	if server != c.cluster.sandboxURL {
+	if r.form {
+		call.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	} else if server != c.cluster.sandboxURL {
 		call.Header.Set("Authorization", "Bearer "+c.keys[r.by])
 	}
 	if r.key != "" {
@@ -193,7 +201,8 @@ func (op *operation) mayBeRefusedWith(status int) bool {
 	case http.StatusForbidden:
 		return op.By != program && (op.Kind == audit.ApproveProposal || op.Kind == audit.Void)
 	case http.StatusBadRequest:
-		return op.Kind == audit.Trespass
+		// A fault can delay credit until after its expiry, and a method may be a stranger's.
+		return op.Kind == audit.Trespass || op.ExpiresAt != nil || op.Kind == audit.Payment && op.Method != ""
 	default:
 		return false
 	}

@@ -69,8 +69,53 @@ func (d *drill) completeRecords(ctx context.Context, conn *pgx.Conn, t *tenant, 
 		if records.Statement, err = d.statement(ctx); err == nil {
 			records.Items, err = t.itemsOfRuns(ctx, records.Books)
 		}
+		if err == nil {
+			records.AtSandbox, err = t.viewsAtSandbox(ctx, records.Books)
+		}
 	}
 	return err
+}
+
+// viewsAtSandbox asks about each payment that may be authorized or is disputed, as the statement does not tell all.
+func (t *tenant) viewsAtSandbox(ctx context.Context, books audit.Books) (map[audit.ID]audit.SandboxOrder, error) {
+	var payments []audit.ID
+	for _, op := range t.clients.journal() {
+		if answer, acknowledged := op.Acknowledged(); acknowledged && op.Kind == audit.Payment && op.ManualCapture {
+			payments = append(payments, answer.Object)
+		}
+	}
+	for _, order := range books.Orders {
+		if order.Checkout != "" {
+			payments = append(payments, order.ID)
+		}
+	}
+	for _, dispute := range books.Disputes {
+		payments = append(payments, dispute.Payment)
+	}
+	views := map[audit.ID]audit.SandboxOrder{}
+	for _, payment := range payments {
+		view, err := t.viewAtSandbox(ctx, payment)
+		if err != nil {
+			return nil, fmt.Errorf("the sandbox's view of %s: %w", payment, err)
+		}
+		views[payment] = view
+	}
+	return views, nil
+}
+
+// viewAtSandbox is empty for a payment that never got there.
+func (t *tenant) viewAtSandbox(ctx context.Context, payment audit.ID) (audit.SandboxOrder, error) {
+	r := request{method: http.MethodGet, path: "/orders/" + string(numberOf(payment))}
+	order, _, err := t.clients.insist(ctx, t.clients.sandbox, r)
+	if err != nil || order.status == http.StatusNotFound {
+		return audit.SandboxOrder{}, err
+	}
+	r.path += "/dispute/evidence"
+	evidence, _, err := t.clients.insist(ctx, t.clients.sandbox, r)
+	if err != nil {
+		return audit.SandboxOrder{}, err
+	}
+	return audit.ReadSandboxOrder(order.body, evidence.body)
 }
 
 // owedEvents are those that the platform still means to deliver: it has yet to make their deliveries, or they are
@@ -152,7 +197,8 @@ func (d *drill) timeWaits(ctx context.Context, conn *pgx.Conn, r *report) error 
 		answer, _ := op.Acknowledged()
 		order := r.records[d.first.name].Books.Orders[answer.Object] // A bank's orders wait for its treasurer.
 		if at, isOrder := ended[order.ID]; isOrder && op.Target != answer.Object && !op.Delayed &&
-			op.HeldFor == "" && slices.Contains(prompt, op.Scenario) && !slices.Contains(d.poisoned, op.To) {
+			op.HeldFor == "" && !op.ManualCapture &&
+			slices.Contains(prompt, op.Scenario) && !slices.Contains(d.poisoned, op.To) {
 			r.slowestOrder.consider(op, at)
 		}
 	}

@@ -175,7 +175,8 @@ func (d *drill) kills() []fault {
 		faults = append(faults, fault{"kill -9 " + p.name, crash(p, func(context.Context) error { return nil })})
 	}
 	faults = append(faults, fault{"kill -9 both workers in a shared workflow", d.killInSharedWorkflow},
-		fault{"kill -9 both workers in a payout run", d.inPayoutRun(d.killWorkersOf)})
+		fault{"kill -9 both workers in a payout run", d.inPayoutRun(d.killWorkersOf)},
+		fault{"kill -9 both workers between a hold and its card", d.killBetweenHoldAndCard()})
 	wipe, wiped := crash(c.temporal, c.stack.WipeTemporal), false
 	return append(faults, fault{"wipe Temporal's data", func(ctx context.Context, dice *rand.Rand) (int, error) {
 		if wiped {

@@ -23,6 +23,7 @@ type link struct {
 	muted atomic.Bool
 	// stalls counts those who want the link slow for now. Mending leaves it alone.
 	stalls atomic.Int32
+	snare  atomic.Pointer[snare]
 
 	mu sync.Mutex
 	// Connections last as long as the period in which they were made. While the link is cut, it has ended.
@@ -110,7 +111,7 @@ func (l *link) pump(ctx context.Context, to io.Writer, from io.Reader, answers b
 		if answers && l.stalls.Load() > 0 {
 			pause(ctx, stallTime)
 		}
-		if answers && l.muted.Load() {
+		if answers && l.muted.Load() || !answers && l.snare.Load().catches(ctx, buffer[:n]) {
 			return
 		}
 		if _, err := to.Write(buffer[:n]); err != nil {

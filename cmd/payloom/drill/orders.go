@@ -36,7 +36,8 @@ func (s *story) payWithin(op audit.Operation, seconds int64) object {
 	return ask(s, op, "/v1/payments", func(key string) wire.NewPayment {
 		payment := wire.NewPayment{
 			Description: key, To: id.Account(op.To), Amount: s.decimal(op.Amount), Currency: string(s.currency),
-			Splits: s.splits(op.Splits), Escrow: wire.Nullable(op.Escrow),
+			Splits: s.splits(op.Splits), Escrow: wire.Nullable(op.Escrow), Sources: s.sources(op.Sources),
+			Capture: captureMode(op), PaymentMethod: id.PaymentMethod(op.Method), Owner: op.Owner,
 		}
 		if op.From != "" {
 			payment.Channel, payment.From = "balance", id.Account(op.From)

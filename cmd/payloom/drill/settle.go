@@ -84,6 +84,9 @@ const underWay = `
 	UNION ALL SELECT id || ' is running' FROM closes WHERE status = 'running'
 	UNION ALL SELECT id || ' is running' FROM payout_runs WHERE status = 'running'
 	UNION ALL SELECT id || ' is not carried out' FROM approvals WHERE status = 'approved'
+	UNION ALL SELECT id || ' has yet to go back to its issuer' FROM expiring_credit
+	UNION ALL SELECT id || ' is being topped up' FROM top_ups WHERE watching OR due_at < now() + interval '1 min'
+	UNION ALL SELECT id || ' has a response to send' FROM disputes WHERE response ->> 'status' = 'pending'
 	UNION ALL SELECT id || ' is past its time' FROM holds WHERE status = 'held' AND expires_at < now()`
 
 // awaitRest waits for as long as the unfinished work keeps shrinking.

@@ -169,7 +169,7 @@ func (s *story) hear(op *operation, answer reply, retries int) (object, error) {
 var collections = map[string]string{
 	"acc": "accounts", "txn": "transactions", "hld": "holds", "pay": "payments", "ref": "refunds", "trf": "transfers",
 	"out": "payouts", "apr": "approvals", "cls": "closes", "rmt": "remittances", "rec": "reconciliations",
-	"run": "payout-runs",
+	"run": "payout-runs", "chk": "checkouts", "pmt": "payment-methods", "dsp": "disputes",
 }
 
 func pathOf(id audit.ID) string {

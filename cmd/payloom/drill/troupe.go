@@ -22,7 +22,7 @@ type troupe struct {
 
 // paced says that the troupe has most of the orders, and so waits while the platform is behind.
 func (t troupe) paced() bool {
-	return t.tenant.name == "first" && (t.name == "orders" || t.name == "bursts")
+	return t.tenant.name == "first" && (t.name == "orders" || t.name == "shop" || t.name == "bursts")
 }
 
 // troupes gives the ledger clients of its own, who stay at work while those of orders wait for Temporal.
@@ -30,7 +30,8 @@ func (d *drill) troupes(duration time.Duration) []troupe {
 	first, second := d.first, d.second
 	all := []troupe{
 		{first, first.markets, "ledger", 3, time.Second, ledgerStories},
-		{first, first.markets, "orders", 24, 3 * time.Second, orderStories()},
+		{first, first.markets, "orders", 18, 3 * time.Second, orderStories()},
+		{first, first.markets, "shop", 6, 3 * time.Second, shopStories()},
 		{first, first.markets, "bursts", 1, 4 * time.Second, []func(*story){
 			func(s *story) { s.burst() }, refundInABurst,
 		}},

@@ -21,6 +21,8 @@ type Records struct {
 	Books      Books
 	Sellers    map[ID]Terms  // by account
 	Items      map[ID][]Item // by payout, for those of runs
+	// AtSandbox has the payments that may be authorized or are disputed.
+	AtSandbox map[ID]SandboxOrder
 	// Webhooks has the type of each event that reached the receiver, by ID.
 	Webhooks map[ID]string
 	// AtRest says that nothing was under way any more. Without it, only what must hold at every moment is checked.
@@ -42,6 +44,12 @@ const (
 	PaidOnce     Rule = "paid once"
 	AsTheBank    Rule = "as the bank did"
 	SellersPaid  Rule = "sellers paid their due"
+	Captured     Rule = "captured or let go"
+	OneWinner    Rule = "a checkout is paid once"
+	ToEachSource Rule = "refunded to each source"
+	StaysCredit  Rule = "credit stays credit"
+	Consented    Rule = "charged as agreed"
+	Answered     Rule = "disputes answered once"
 	TwoPeople    Rule = "two people"
 	Sealed       Rule = "closed days stay closed"
 	TenantsApart Rule = "tenants apart"
@@ -87,11 +95,18 @@ func Check(records Records) []Finding {
 	a.checkDownloads()
 	a.checkPaidOnce()
 	a.checkRuns()
+	a.checkCaptures()
+	a.checkCheckouts()
+	a.checkSources()
+	a.checkCredit()
+	a.checkCharges()
 	a.checkStuck()
 	if a.AtRest {
 		a.checkChannel()
 		a.checkBanks()
 		a.checkSellers()
+		a.checkTopUps()
+		a.checkResponses()
 		a.checkBreaks()
 		a.checkEvents()
 	}
@@ -127,6 +142,7 @@ func index(records Records) *auditor {
 	for _, line := range records.Statement {
 		a.lines[line.Order] = append(a.lines[line.Order], line)
 	}
+	a.inferRequests()
 	return a
 }
 

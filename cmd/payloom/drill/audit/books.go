@@ -23,6 +23,8 @@ type Books struct {
 	Seals        map[ID]Seal // by date
 	Remittances  map[ID]Remittance
 	Runs         map[ID]Run
+	Checkouts    map[ID]Checkout
+	Methods      map[ID]Method
 }
 
 // Account is an account as it is stored.
@@ -77,6 +79,8 @@ type Order struct {
 	From, Run ID
 	CreatedAt time.Time
 	SettledAt *time.Time // when it first was
+	// The platform makes a payment by itself for a checkout, for an account's top-up, and to void another's card.
+	Checkout, TopsUp, DuplicateOf ID
 }
 
 // Dispute is a dispute as it is stored.
@@ -84,6 +88,7 @@ type Dispute struct {
 	ID, Payment ID
 	Status      string
 	Amount      int64
+	Submitted   bool // its evidence
 }
 
 // Break is something that the platform has left to a person.
@@ -127,10 +132,18 @@ func ReadBooks(ctx context.Context, conn *pgx.Conn, tenant string) (b Books, err
 				SELECT id, description, kind, status, currency, amount, amount_refunded, coalesce(payment_id, ''),
 					channel, from_suspense, channel NOT IN ('', 'balance'), due_at IS NOT NULL,
 					coalesce(from_account, ''), coalesce(payout_run_id, ''), created_at,
-					(SELECT min(h.created_at) FROM order_history h WHERE h.order_id = o.id AND to_status = 'settled')
+					(SELECT min(h.created_at) FROM order_history h WHERE h.order_id = o.id AND to_status = 'settled'),
+					coalesce(checkout_id, ''),
+					coalesce((SELECT account_id FROM top_up_payments WHERE payment_id = o.id), ''),
+					coalesce(duplicate_of, '')
 				FROM orders o WHERE tenant = $1`),
-				read(ctx, own, &b.Disputes, func(d Dispute) ID { return d.ID },
-					`SELECT id, payment_id, status, amount FROM disputes WHERE tenant = $1`),
+				read(ctx, own, &b.Disputes, func(d Dispute) ID { return d.ID }, `
+				SELECT id, payment_id, status, amount, evidence_submitted_at IS NOT NULL
+				FROM disputes WHERE tenant = $1`),
+				read(ctx, own, &b.Checkouts, func(c Checkout) ID { return c.ID }, `
+				SELECT id, terms ->> 'description', status, coalesce(payment_id, '') FROM checkouts WHERE tenant = $1`),
+				read(ctx, own, &b.Methods, func(m Method) ID { return m.ID },
+					`SELECT id, description FROM payment_methods WHERE tenant = $1`),
 				read(ctx, own, &b.Breaks, func(b Break) ID { return b.ID }, `
 				SELECT id, coalesce(order_id, ''), kind, detail FROM breaks WHERE tenant = $1 AND status = 'open'`),
 				read(ctx, own, &b.Events, func(e Event) ID { return e.ID }, `

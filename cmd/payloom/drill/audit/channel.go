@@ -51,10 +51,10 @@ func (a *auditor) checkTaken(payment Order) {
 	taken, scenario := a.moved(payment.ID, "payment"), a.asked[payment.ID].Scenario
 	var unexpected int64
 	switch {
-	case payment.happened() && taken == payment.Amount, !payment.happened() && taken == 0:
+	case payment.happened() && taken == a.channelAmount(payment), !payment.happened() && taken == 0:
 	case payment.Status == "failed" && scenario == WrongAmount && taken < payment.Amount:
 		unexpected = taken
-	case payment.Status == "canceled" && scenario == PayAfterClose:
+	case payment.Status == "canceled" && (scenario == PayAfterClose || payment.Checkout != ""):
 		unexpected = taken
 		if back := a.refunded(payment.ID); back != taken {
 			a.report(AsTheChannel, payment.ID, "the sandbox took %d after it was canceled, and %d was given back",
@@ -73,7 +73,7 @@ func (a *auditor) checkSent(order Order) {
 	sent, returned := a.moved(order.ID, string(order.Kind)), a.moved(order.ID, "return")
 	var want, wantBack int64
 	if order.happened() {
-		want = order.Amount
+		want = a.channelAmount(order)
 	}
 	if order.Status == "returned" {
 		wantBack = want

@@ -36,6 +36,11 @@ func (a *auditor) checkEvents() {
 	for _, run := range a.Books.Runs {
 		expect(run.ID, "payout_run."+run.Status)
 	}
+	for _, checkout := range a.Books.Checkouts {
+		if checkout.Status == "complete" {
+			expect(checkout.ID, "checkout.completed")
+		}
+	}
 	for _, hold := range a.Books.Holds {
 		if hold.Order == "" {
 			expect(hold.ID, "hold."+hold.Status)

@@ -36,6 +36,7 @@ func soundDay() *day {
 	d.addClose()
 	d.addBank()
 	d.addSeller()
+	d.addShop()
 	return d
 }
 

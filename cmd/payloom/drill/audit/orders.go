@@ -78,6 +78,9 @@ func (a *auditor) wanted(order Order, op Operation, moved flow) flow {
 		}
 	case order.Kind == Payment:
 		want.move(cmp.Or(op.From, receivable), op.To, op.Amount)
+		for source, part := range a.drawn(order) {
+			want.move(source, receivable, part)
+		}
 		fee, _, _ := a.Sellers[op.To].divide(op.Amount)
 		want.move(op.To, a.Sellers[op.To].FeeTo, fee)
 		for _, split := range op.Splits {
@@ -94,7 +97,7 @@ func (a *auditor) wanted(order Order, op Operation, moved flow) flow {
 
 // wantedOfRefund has the payees named, or else any of the payment's, give the amount back to where it came from.
 func (a *auditor) wantedOfRefund(refund Order, op Operation, moved flow) flow {
-	want := flow{}.add(cmp.Or(a.asked[refund.Payment].From, payable), refund.Amount)
+	want := flow{}.add(cmp.Or(a.asked[refund.Payment].From, payable), a.channelAmount(refund)).plus(a.givenBack(refund))
 	for _, split := range op.Splits {
 		want.add(split.To, -split.Amount)
 	}

@@ -64,7 +64,14 @@ func (a *auditor) made() map[string][]ID {
 		note(hold.Order == "", hold.Key, hold.ID)
 	}
 	for _, order := range a.Books.Orders {
-		note(!order.Automatic && order.Run == "", order.Key, order.ID)
+		cause := cmp.Or(order.Run, order.Checkout, order.TopsUp, order.DuplicateOf)
+		note(!order.Automatic && cause == "", order.Key, order.ID)
+	}
+	for _, checkout := range a.Books.Checkouts {
+		note(true, checkout.Key, checkout.ID)
+	}
+	for _, method := range a.Books.Methods {
+		note(true, method.Key, method.ID)
 	}
 	for _, run := range a.Books.Runs {
 		note(true, run.Key, run.ID)
@@ -137,8 +144,9 @@ func (a *auditor) checkTransactions() {
 					a.report(AsAsked, txn.ID, "a settlement touches %s, which is no channel's account", entry.Account)
 				}
 			}
-		// Creations, resolutions and advances cover these.
-		case txn.Type == "direct", txn.Type == "reversal", txn.Type == "adjustment", txn.Type == "repayment":
+		// Creations, resolutions, advances and credit cover these.
+		case txn.Type == "direct", txn.Type == "reversal", txn.Type == "adjustment", txn.Type == "repayment",
+			txn.Type == "expiry":
 		case txn.Type == "capture" && captures[txn.ID]:
 		case !ofAnOrder:
 			a.report(ExactlyOnce, txn.ID, "nothing explains this transaction of type %q", txn.Type)

@@ -3,6 +3,7 @@ package audit
 import (
 	"net/http"
 	"slices"
+	"time"
 )
 
 // ID names an object in the books, such as an account, an order or an operator.
@@ -34,6 +35,13 @@ const (
 	PayoutRun     Kind = "payout run"
 	Look          Kind = "look at an order"
 
+	CapturePayment Kind = "payment capture"
+	OpenCheckout   Kind = "checkout"
+	SaveMethod     Kind = "saved method"
+	RemoveMethod   Kind = "saved method's removal"
+	Contest        Kind = "dispute evidence"
+	AcceptDispute  Kind = "dispute acceptance"
+
 	FailOrder       Kind = "order failure"
 	Resolve         Kind = "break resolution"
 	ApproveProposal Kind = "proposal's approval"
@@ -51,6 +59,7 @@ const (
 func (k Kind) creates() bool {
 	return slices.Contains([]Kind{
 		OpenAccount, Post, Reverse, PlaceHold, Payment, Refund, Transfer, Payout, CloseDay, Gather, PayoutRun,
+		OpenCheckout, SaveMethod,
 	}, k)
 }
 
@@ -72,6 +81,12 @@ const (
 	NeedsPerson        Scenario = "needs_person"
 	DisputeWon         Scenario = "dispute_won"
 	DisputeLost        Scenario = "dispute_lost"
+
+	Approval               Scenario = "approval"
+	AuthorizationLapses    Scenario = "authorization_lapses"
+	CaptureDeclined        Scenario = "capture_declined"
+	LostCaptureResponse    Scenario = "lost_capture_response"
+	AuthenticationRequired Scenario = "authentication_required"
 )
 
 // Operation is one thing that a client asked for, however often it sent the request.
@@ -94,6 +109,17 @@ type Operation struct {
 	Escrow   bool
 	Delayed  bool // with a time for its execution or release
 	Scenario Scenario
+	// ManualCapture and Sources are a payment's or a checkout's.
+	ManualCapture bool
+	Sources       []Source
+	// Method is the saved one that is to be charged for Owner. MethodRemoved says that the client knew it to be gone.
+	Method        ID
+	Owner         string
+	MethodRemoved bool
+	// Credit is an account that is not withdrawable. At ExpiresAt its money goes to To.
+	Credit    bool
+	ExpiresAt *time.Time
+	TopUp     TopUp
 	// HeldFor is "review" or "challenge" where a risk rule makes the order wait for one.
 	HeldFor string
 	// Destination is the payee's account at a bank.
