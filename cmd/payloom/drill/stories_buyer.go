@@ -134,7 +134,8 @@ func topUpWithinCap(s *story) {
 		return wire.NewAccount{
 			Description: key, Currency: string(s.currency), Owner: op.Owner, LowBalance: s.decimal(rule.Below),
 			TopUp: &wire.NewTopUp{
-				PaymentMethod: id.PaymentMethod(op.Method), Amount: s.decimal(amount), DailyCap: s.decimal(rule.DailyCap),
+				PaymentMethod: id.PaymentMethod(op.Method), Amount: s.decimal(amount),
+				DailyCap: s.decimal(rule.DailyCap),
 			},
 		}
 	}), "a wallet that tops up").ID

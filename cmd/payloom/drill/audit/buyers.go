@@ -131,7 +131,8 @@ func (a *auditor) checkTopUps() {
 		}
 		for day, taken := range byDay {
 			if taken > rule.DailyCap {
-				a.report(Consented, account.ID, "its top-ups took %d on %s, with a cap of %d", taken, day, rule.DailyCap)
+				a.report(Consented, account.ID, "its top-ups took %d on %s, with a cap of %d", taken, day,
+					rule.DailyCap)
 			}
 		}
 		if account.Balance >= rule.Below+rule.Amount {

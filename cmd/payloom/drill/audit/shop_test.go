@@ -97,7 +97,8 @@ func (d *day) addSources() {
 }
 
 func (d *day) refundSources(id ID, credit, purse, card int64) {
-	d.order(id, "settled", Operation{Kind: Refund, Target: "pay_mixed", Amount: credit + purse + card, Scenario: Succeed})
+	d.order(id, "settled",
+		Operation{Kind: Refund, Target: "pay_mixed", Amount: credit + purse + card, Scenario: Succeed})
 	d.post("txn_"+id, "refund", id, Posting{"till", "credit", credit}, Posting{"till", "purse", purse},
 		Posting{"till", ours(payable), card})
 	d.settle("refund", id, -card, 0)
