@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -39,6 +40,8 @@ type shopper struct {
 	says          wording
 	label         string
 	first, second tab
+	// holding is shared by all buyers, as one at a time can hold the sandbox's callbacks.
+	holding *sync.Mutex
 }
 
 // newTab returns one that has been switched to the buyer's language.
@@ -134,11 +137,7 @@ func (b shopper) payInTwoTabs() {
 	second.follow(b.says.card)
 	byCard := b.attempt(checkout, 2)
 
-	// The sandbox takes both before Payloom has heard of either.
-	held := b.inbound.holdRequests(b.t, callbacks)
-	b.sandbox.decide(byWallet, "pay")
-	b.sandbox.decide(byCard, "pay")
-	held.release()
+	b.payUnheard(byWallet, byCard)
 	first.sees(b.says.paid)
 	loser := byCard
 	if *b.awaitCheckout(checkout, "complete").Payment == byCard.ID {
@@ -149,6 +148,16 @@ func (b shopper) payInTwoTabs() {
 		return theirs, theirs.AmountRefunded == "24.00"
 	})
 	b.expectBalance(till, "24.00")
+}
+
+// payUnheard has the sandbox take them all before Payloom has heard of any.
+func (b shopper) payUnheard(payments ...wire.Order) {
+	b.holding.Lock()
+	defer b.holding.Unlock()
+	defer b.inbound.holdRequests(b.t, callbacks).release()
+	for _, payment := range payments {
+		b.sandbox.decide(payment, "pay")
+	}
 }
 
 func (b shopper) payTooLate() {
@@ -168,17 +177,23 @@ func TestBuyersPayACheckoutInABrowser(t *testing.T) {
 	s.inbound.divert("GET "+shopPath, func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 	})
+	// The buyers mostly wait, so they go at once however few tests may run in parallel.
+	var buyers sync.WaitGroup
+	var holding sync.Mutex
 	for size, phone := range map[string]bool{"desktop": false, "phone": true} {
 		for language, says := range wordings {
 			label := size + "-" + language
-			t.Run(label, func(t *testing.T) {
-				b := shopper{system: s.in(t), phone: phone, says: says, label: label}
-				b.first, b.second = b.newTab(chromium), b.newTab(chromium)
-				b.payByKeyboard()
-				b.payAfterADecline()
-				b.payInTwoTabs()
-				b.payTooLate()
+			buyers.Go(func() {
+				t.Run(label, func(t *testing.T) {
+					b := shopper{system: s.in(t), phone: phone, says: says, label: label, holding: &holding}
+					b.first, b.second = b.newTab(chromium), b.newTab(chromium)
+					b.payByKeyboard()
+					b.payAfterADecline()
+					b.payInTwoTabs()
+					b.payTooLate()
+				})
 			})
 		}
 	}
+	buyers.Wait()
 }
