@@ -79,6 +79,7 @@ func (s *system) filterable() (objects map[string]fmt.Stringer, filters map[stri
 			{"channel", "", s.channel},
 		},
 		"/v1/payments": {
+			{"awaits_capture", "false", "true"},
 			account, owner, reference, currency, channel, metadata, calm, {"status", "settled", "paid"},
 		},
 		"/v1/refunds": {
