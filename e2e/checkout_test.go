@@ -76,7 +76,7 @@ func TestACheckoutsPageWorksWithNoScriptAndKeepsTheBooksToItself(t *testing.T) {
 		t.Helper()
 		body := string(page.body)
 		assert.Equal(t, status, page.status)
-		assert.True(t, hasAll(body, words), body[strings.Index(body, "<main"):])
+		assert.True(t, hasAll(body, words), body)
 		assert.NotRegexp(t, `acc_|chk_|private-|`+s.channel, body)
 		assert.Contains(t, page.header.Get("Content-Security-Policy"), "frame-ancestors 'none'")
 		assert.Equal(t, "strict-origin", page.header.Get("Referrer-Policy"))

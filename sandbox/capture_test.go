@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func authorization(no, scenario string) fields {
-	return payment(no, "10.00", scenario).with("capture", "manual")
+func authorization(scenario string) fields {
+	return payment("p1", "10.00", scenario).with("capture", "manual")
 }
 
 func (c client) capture(no, body string) reply {
@@ -18,7 +18,7 @@ func (c client) capture(no, body string) reply {
 func TestACaptureTakesAtMostWhatIsAuthorized(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
-	f.create(authorization("p1", "")).order()
+	f.create(authorization("")).order()
 	assert.Equal(t, "pending", f.capture("p1", "").order().Status)
 	assert.Equal(t, "authorized", f.pay("p1").order().Status)
 	f.stop()
@@ -55,7 +55,7 @@ func TestAnAuthorizationLapsesWithNoCallback(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
 	f.create(payment("p1", "10.00", "authorization_lapses")).requireRefusal(http.StatusBadRequest, "invalid_request")
-	f.create(authorization("p1", "authorization_lapses")).order()
+	f.create(authorization("authorization_lapses")).order()
 	f.awaitStatus("p1", "closed")
 
 	assert.Contains(t, f.capture("p1", "").body, `"lapsed":true`)
@@ -66,7 +66,7 @@ func TestAnAuthorizationLapsesWithNoCallback(t *testing.T) {
 func TestALateAuthorizationCanBeVoidedForGood(t *testing.T) {
 	t.Parallel()
 	f := setupPaused(t)
-	f.create(authorization("p1", "pay_after_close")).order()
+	f.create(authorization("pay_after_close")).order()
 	for _, after := range []string{"authorized", "closed"} {
 		assert.Equal(t, "closed", f.close("p1").order().Status)
 		f.skipDelay()
@@ -77,7 +77,7 @@ func TestALateAuthorizationCanBeVoidedForGood(t *testing.T) {
 func TestACaptureByHandCallsBack(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
-	f.create(authorization("p1", "no_callback")).order()
+	f.create(authorization("no_callback")).order()
 	for range 2 {
 		assert.Equal(t, "4.00", f.send(http.MethodPost, "/orders/p1/capture", `{"amount": "4"}`, nil).order().Amount)
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func (c client) contest(no, key string) reply {
-	return c.asMerchant(http.MethodPost, "/merchant/orders/"+no+"/dispute/response",
+func (c client) contest(key string) reply {
+	return c.asMerchant(http.MethodPost, "/merchant/orders/p1/dispute/response",
 		`{"key": "`+key+`", "evidence": [{"kind": "uncategorized_text", "text": "It arrived"}]}`)
 }
 
@@ -18,10 +18,10 @@ func TestAnOpenDisputeIsWonOnItsOneSubmission(t *testing.T) {
 	f.create(payment("p1", "10.00", "dispute_open")).order()
 	f.skipDelay()
 	f.skipDelay()
-	assert.Equal(t, "open", f.contest("p1", "first").order().Dispute.Status)
-	f.contest("p1", "second").requireRefusal(http.StatusConflict, "invalid_state")
+	assert.Equal(t, "open", f.contest("first").order().Dispute.Status)
+	f.contest("second").requireRefusal(http.StatusConflict, "invalid_state")
 	f.skipDelay()
-	assert.Equal(t, "won", f.contest("p1", "first").order().Dispute.Status)
+	assert.Equal(t, "won", f.contest("first").order().Dispute.Status)
 	assert.Contains(t, f.get("/orders/p1/dispute/evidence").body, "It arrived")
 }
 
@@ -30,5 +30,5 @@ func TestLateEvidenceIsRefused(t *testing.T) {
 	f := setup(t)
 	f.create(payment("p1", "10.00", "succeed")).order()
 	f.dispute("p1", `{"evidence_due_by": "2020-01-01T00:00:00Z"}`).order()
-	f.contest("p1", "first").requireRefusal(http.StatusConflict, "invalid_state")
+	f.contest("first").requireRefusal(http.StatusConflict, "invalid_state")
 }

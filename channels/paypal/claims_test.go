@@ -28,7 +28,7 @@ func (a account) disputed() (channels.Order, provider.DisputeResponse) {
 func TestOnlyARefundMadeAtPayPalIsAnOutsideOne(t *testing.T) {
 	a := open(t)
 	payment := a.paid(usd.Of(10_00))
-	a.expect(provider.Succeeded, a.Send, new(a.refundOf(payment, 1_00)))
+	a.expect(provider.Succeeded, a.Send, new(a.refundOf(payment)))
 	a.paypal.RefundOutside(payment, 3_00)
 	reports := a.expect(provider.Succeeded, a.Query, &payment).OutsideRefunds
 	require.Len(t, reports, 1)

@@ -14,8 +14,8 @@ import (
 	sm "github.com/payloom/payloom/statemachine"
 )
 
-func (a account) refundOf(payment channels.Order, minor int64) channels.Order {
-	refund := a.order(sm.Refund, usd.Of(minor), channeltest.Succeed)
+func (a account) refundOf(payment channels.Order) channels.Order {
+	refund := a.order(sm.Refund, usd.Of(1_00), channeltest.Succeed)
 	refund.Payment = &payment
 	return refund
 }
@@ -67,7 +67,7 @@ func TestALostRefundIsMadeOnce(t *testing.T) {
 	a := open(t)
 	payment := a.paid(usd.Of(10_00))
 	for _, arrives := range []bool{true, false} {
-		refund := a.refundOf(payment, 1_00)
+		refund := a.refundOf(payment)
 		a.loseAnswer("/refund", arrives, a.sending(refund))
 		a.paypal.ForgetKeys()
 		refund.Unanswered, refund.MayRepeat = true, true
@@ -84,7 +84,7 @@ func TestNothingIsSentOnceItsKeyHasLapsed(t *testing.T) {
 	old := map[time.Duration]channels.Order{
 		6 * time.Hour: charge,
 		30 * day:      a.order(sm.Payout, usd.Of(5_00), channeltest.Succeed),
-		45 * day:      a.refundOf(a.paid(usd.Of(10_00)), 1_00),
+		45 * day:      a.refundOf(a.paid(usd.Of(10_00))),
 	}
 	before := len(a.paypal.Requests())
 	for age, order := range old {

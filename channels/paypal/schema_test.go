@@ -41,7 +41,7 @@ func everyRequest(a account) []paypaltest.Request {
 		}
 		a.expect(provider.Authorized, a.Send, &payment)
 		a.expect(provider.Succeeded, a.Capture, &payment)
-		refund := a.refundOf(payment, 1_00)
+		refund := a.refundOf(payment)
 		a.expect(provider.Succeeded, a.Send, &refund)
 		a.expect(provider.Succeeded, a.Query, &refund)
 	}

@@ -92,9 +92,9 @@ func (s *Simulator) create(request Fields) (t *trade, refusal Fields) {
 
 	t = &trade{request: request, expiry: expiry, total: total, refunds: map[string]int64{}}
 	switch s.plans.For(sm.Payment, number, "") {
-	case channeltest.Refuse:
+	case channeltest.Refuse, channeltest.RefuseForGood:
 		return nil, Refusal("ACQ.TOTAL_FEE_EXCEED")
-	case channeltest.Wait:
+	case channeltest.Wait, channeltest.Authenticate:
 		s.scan(t)
 	case channeltest.TakeHalf:
 		t.total /= 2

@@ -71,7 +71,7 @@ func (d *drill) killBetweenHoldAndCard() func(context.Context, *rand.Rand) (int,
 			}
 			wallet := sale.Sources[len(sale.Sources)-1]
 			held := view[wire.Account](s, pathOf(wallet.From)).Held
-			if want := s.decimal(wallet.Has); string(held) != string(want) {
+			if want := s.decimal(wallet.Has); held != string(want) {
 				s.giveUp("has %s of its wallet on hold as its card is charged, and should have %s", held, want)
 			}
 			hits, s.err = 1, errors.Join(s.err, d.cluster.restartWorkers(ctx))

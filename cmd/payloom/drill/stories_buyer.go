@@ -142,7 +142,7 @@ func topUpWithinCap(s *story) {
 	deduct := func(s *story) { s.post(audit.Posting{From: wallet, To: s.revenue, Amount: amount / deductions}) }
 	for range fills {
 		filled := s.await(func() bool {
-			available, err := audit.MinorUnits(string(view[wire.Account](s, pathOf(wallet)).Available))
+			available, err := audit.MinorUnits(view[wire.Account](s, pathOf(wallet)).Available)
 			return err == nil && available >= rule.Below
 		})
 		if filled {

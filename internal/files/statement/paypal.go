@@ -79,7 +79,8 @@ func (c *PayPalConversions) Note(row PayPalRow) {
 		c.sides = map[string][]Line{}
 	}
 	row.ChannelRef += "/" + string(row.Amount.Currency) // The two sides may share an ID.
-	c.sides[clone(row.RelatedID)] = append(c.sides[row.RelatedID], row.detached())
+	related := clone(row.RelatedID)
+	c.sides[related] = append(c.sides[related], row.detached())
 }
 
 // LineOf returns a row's line, unless it has none of its own.

@@ -177,11 +177,12 @@ func mainSource(sources []sm.Source, accounts ledger.Profiles) id.Account {
 // factsOf takes as the account the one that money leaves, or for money from outside the one that it enters.
 func factsOf(o *orders.Order, accounts ledger.Profiles, now time.Time) *facts {
 	account, counterparty := o.From, o.To
-	if o.Kind == sm.Refund {
+	switch {
+	case o.Kind == sm.Refund:
 		account = slices.MaxFunc(o.Shares, func(a, b sm.Share) int { return cmp.Compare(a.Minor, b.Minor) }).Account
-	} else if len(o.Sources) > 0 {
+	case len(o.Sources) > 0:
 		account = mainSource(o.Sources, accounts)
-	} else if account == "" {
+	case account == "":
 		account, counterparty = o.To, ""
 	}
 	return &facts{
