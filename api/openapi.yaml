@@ -3442,11 +3442,11 @@ components:
         metadata: {$ref: "#/components/schemas/Pairs"}
     Checkout:
       type: object
-      required: [id, status, url, amount, currency, to, return_url, payment, attempts, expires_at, metadata, version, created_at, updated_at]
+      required: [id, status, amount, currency, to, return_url, payment, attempts, expires_at, metadata, version, created_at, updated_at]
       properties:
         id: {$ref: "#/components/schemas/CheckoutID"}
         status: {$ref: "#/components/schemas/CheckoutStatus"}
-        url: {type: string, description: The page for the buyer.}
+        url: {type: string, description: "The page for the buyer. It is shown only to keys with the `write` scope, and is in no event."}
         amount: {$ref: "#/components/schemas/Amount"}
         currency: {$ref: "#/components/schemas/Currency"}
         to: {$ref: "#/components/schemas/AccountID"}

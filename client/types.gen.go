@@ -978,8 +978,8 @@ type Checkout struct {
 	To        AccountID      `json:"to"`
 	UpdatedAt Time           `json:"updated_at"`
 
-	// URL The page for the buyer.
-	URL     string `json:"url"`
+	// URL The page for the buyer. It is shown only to keys with the `write` scope, and is in no event.
+	URL     string `json:"url,omitzero"`
 	Version int    `json:"version"`
 }
 

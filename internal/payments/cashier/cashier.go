@@ -48,14 +48,14 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, checkout id.Check
 	if err != nil {
 		return wire.Checkout{}, err
 	}
-	return c.Wire(), nil
+	return checkouts.View{Checkout: c, Viewer: actor}.Wire(), nil
 }
 
 // List returns a page of checkouts.
 func (s *Service) List(
 	ctx context.Context, actor access.Actor, filter listing.Filter,
 ) (wire.Page[wire.Checkout], error) {
-	return checkouts.List(ctx, s.DB, actor.Tenant, filter)
+	return checkouts.List(ctx, s.DB, actor, filter)
 }
 
 // Create opens a checkout, if a buyer could pay it.
@@ -82,7 +82,7 @@ func (s *Service) Create(
 		return wire.Checkout{}, err
 	}
 	if stored == c.ID {
-		return c.Wire(), nil
+		return checkouts.View{Checkout: c, Viewer: actor}.Wire(), nil
 	}
 	return s.Get(ctx, actor, stored)
 }

@@ -72,7 +72,12 @@ func (s shop) visit(c wire.Checkout) cashier.Visit {
 	return v
 }
 
-func (s shop) reload(c wire.Checkout) wire.Checkout { return s.visit(c).Wire() }
+func (s shop) reload(c wire.Checkout) wire.Checkout {
+	s.T.Helper()
+	c, err := s.Service.Get(s.T.Context(), ordertest.Actor, c.ID)
+	require.NoError(s.T, err)
+	return c
+}
 
 func (s shop) try(c wire.Checkout, brand provider.Brand) (cashier.Choice, error) {
 	return s.Choose(s.T.Context(), s.visit(c), brand)

@@ -119,12 +119,27 @@ func (c *Checkout) NumberOf(payment id.Order) int { return slices.Index(c.Paymen
 // Key returns what lists sort it by.
 func (c *Checkout) Key() id.Checkout { return c.ID }
 
-// Wire returns the checkout as replies show it.
+// Wire returns the checkout without its link, as events show it.
 func (c *Checkout) Wire() wire.Checkout {
 	return wire.Checkout{
-		ID: c.ID, Status: c.Status, URL: c.URL, Amount: c.Amount.Decimal(), Currency: c.Amount.Currency, To: c.Terms.To,
+		ID: c.ID, Status: c.Status, Amount: c.Amount.Decimal(), Currency: c.Amount.Currency, To: c.Terms.To,
 		ReturnURL: c.ReturnURL, Owner: c.Terms.Owner, Payment: wire.Nullable(c.Payment), Attempts: c.Payments(),
 		ExpiresAt: c.ExpiresAt, Reference: c.Reference, Description: c.Terms.Description, Metadata: c.Metadata,
 		Version: c.Version, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
 	}
+}
+
+// View is a checkout as somebody may see it.
+type View struct {
+	*Checkout
+	Viewer access.Actor
+}
+
+// Wire has the link only for a key that could make the payment itself, since the link can spend the sources.
+func (v View) Wire() wire.Checkout {
+	shown := v.Checkout.Wire()
+	if v.Viewer.Has(wire.ScopeWrite) && !v.Viewer.IsOperator() {
+		shown.URL = v.URL
+	}
+	return shown
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/slicex"
@@ -78,12 +79,15 @@ func LockDue(ctx context.Context, tx pgx.Tx, now time.Time, limit int) ([]*Check
 
 // List returns a page of a tenant's checkouts.
 func List(
-	ctx context.Context, q postgres.Querier, tenant id.Tenant, filter listing.Filter,
+	ctx context.Context, q postgres.Querier, actor access.Actor, filter listing.Filter,
 ) (wire.Page[wire.Checkout], error) {
-	query := listing.Select(selectCheckouts, "c", tenant, filter)
+	query := listing.Select(selectCheckouts, "c", actor.Tenant, filter)
 	listing.When(query, "status = ?", filter.Status)
 	listing.When(query, "reference = ?", filter.Reference)
-	return listing.Newest(ctx, q, query, scan)
+	return listing.Newest(ctx, q, query, func(row pgx.CollectableRow) (View, error) {
+		c, err := scan(row)
+		return View{c, actor}, err
+	})
 }
 
 // Insert stores a new checkout.
