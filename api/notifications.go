@@ -34,10 +34,14 @@ func (s *Server) notificationEndpoints() map[string]endpoint {
 }
 
 func notificationFilter(p *parameters) notify.Filter {
-	return notify.Filter{
+	filter := notify.Filter{
 		Destination: cmp.Or(idParameter[id.Destination](p, "destination"), idParameter[id.Destination](p, "transport")),
 		Event:       idParameter[id.Event](p, "event"),
 		Delivery:    idParameter[id.Delivery](p, "delivery"),
 		Filter:      p.filter(),
 	}
+	if p.Has("failed") {
+		filter.Failed = new(p.Get("failed") == "true")
+	}
+	return filter
 }

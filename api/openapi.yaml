@@ -983,6 +983,7 @@ paths:
         - $ref: "#/components/parameters/Currency"
         - $ref: "#/components/parameters/Channel"
         - $ref: "#/components/parameters/NeedsAttention"
+        - {name: held_by_pause, in: query, description: "Only orders that a pause keeps from their channels, or only the others.", schema: {type: string, enum: ["true", "false"]}}
         - $ref: "#/components/parameters/Review"
         - {name: payment, in: query, description: Only the refunds of this payment., schema: {type: string}}
         - $ref: "#/components/parameters/Since"
@@ -1392,7 +1393,7 @@ paths:
       operationId: createWebhookEndpoint
       tags: [Webhooks]
       summary: Send events to a URL, from now on
-      description: It needs the `read` scope too. The reply has the signing secret.
+      description: It needs the `read` scope too. Of operators, only an `admin` may add or change an endpoint. The reply has the signing secret.
       x-scope: write
       parameters: [{$ref: "#/components/parameters/OptionalKey"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewWebhookEndpoint"}}}}
@@ -1539,6 +1540,7 @@ paths:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
         - {name: status, in: query, schema: {$ref: "#/components/schemas/DeliveryStatus"}}
+        - {name: failed, in: query, description: "Only dead letters and deliveries whose latest attempt failed, or only the others.", schema: {type: string, enum: ["true", "false"]}}
         - {name: destination, in: query, description: "A webhook endpoint or a transport.", schema: {type: string}}
         - {name: event, in: query, schema: {type: string}}
         - {name: type, in: query, description: "The event's type.", schema: {type: string}}
@@ -2371,6 +2373,8 @@ paths:
         - {name: type, in: query, description: "Such as `switches.flipped`.", schema: {type: string}}
         - {name: actor, in: query, schema: {type: string}}
         - {name: object, in: query, schema: {type: string}}
+        - {name: type_contains, in: query, description: "A part of the type, in any case.", schema: {type: string}}
+        - {name: actor_contains, in: query, description: "A part of an operator's name or email, or of a key's label, in any case. It may fit 100 of them.", schema: {type: string}}
       responses:
         "200": {$ref: "#/components/responses/AuditRecords"}
         default: {$ref: "#/components/responses/Problem"}
@@ -4396,6 +4400,7 @@ components:
       additionalProperties: false
       description: Which dead letters to send again. With no filter, all of them.
       properties:
+        failed: {type: boolean, description: Also the deliveries that have failed and wait for a retry.}
         destination: {$ref: "#/components/schemas/DestinationID"}
         type: {type: string, maxLength: 100, description: The event's type.}
         since: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}

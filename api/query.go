@@ -89,6 +89,10 @@ func (p *parameters) filter() listing.Filter {
 		PayoutRun:      idParameter[id.PayoutRun](p, "payout_run"), Skipped: wire.SkipReason(p.Get("skipped")),
 		Payee: idParameter[id.Payee](p, "payee"),
 	}
+	filter.TypeContains, filter.ActorContains = p.Get("type_contains"), p.Get("actor_contains")
+	if p.Has("held_by_pause") {
+		filter.HeldByPause = new(p.Get("held_by_pause") == "true")
+	}
 	if p.Has("awaits_capture") {
 		filter.AwaitsCapture = new(p.Get("awaits_capture") == "true")
 	}

@@ -387,6 +387,10 @@ type ListAuditParams struct {
 	Type   string
 	Actor  string
 	Object string
+	// A part of the type, in any case.
+	TypeContains string
+	// A part of an operator's name or email, or of a key's label, in any case. It may fit 100 of them.
+	ActorContains string
 }
 
 func (p ListAuditParams) query() url.Values {
@@ -398,6 +402,8 @@ func (p ListAuditParams) query() url.Values {
 	set(query, "type", p.Type)
 	set(query, "actor", p.Actor)
 	set(query, "object", p.Object)
+	set(query, "type_contains", p.TypeContains)
+	set(query, "actor_contains", p.ActorContains)
 	return query
 }
 
@@ -714,6 +720,9 @@ type ListDeliveriesParams struct {
 	// The `next_cursor` of the page before.
 	Cursor string
 	Status DeliveryStatus
+	// Only dead letters and deliveries whose latest attempt failed, or only the others.
+	// One of [true false].
+	Failed string
 	// A webhook endpoint or a transport.
 	Destination string
 	Event       string
@@ -730,6 +739,7 @@ func (p ListDeliveriesParams) query() url.Values {
 	set(query, "limit", p.Limit)
 	set(query, "cursor", p.Cursor)
 	set(query, "status", p.Status)
+	set(query, "failed", p.Failed)
 	set(query, "destination", p.Destination)
 	set(query, "event", p.Event)
 	set(query, "type", p.Type)
@@ -1516,7 +1526,10 @@ type ListOrdersParams struct {
 	// Only orders that have `attention`, or only those that do not.
 	// One of [true false].
 	NeedsAttention string
-	Review         Review
+	// Only orders that a pause keeps from their channels, or only the others.
+	// One of [true false].
+	HeldByPause string
+	Review      Review
 	// Only the refunds of this payment.
 	Payment string
 	// Created at or after this time.
@@ -1539,6 +1552,7 @@ func (p ListOrdersParams) query() url.Values {
 	set(query, "currency", p.Currency)
 	set(query, "channel", p.Channel)
 	set(query, "needs_attention", p.NeedsAttention)
+	set(query, "held_by_pause", p.HeldByPause)
 	set(query, "review", p.Review)
 	set(query, "payment", p.Payment)
 	setTime(query, "since", p.Since)
@@ -3527,7 +3541,7 @@ func (c *Client) ListWebhookEndpointsPage(ctx context.Context, params ListWebhoo
 
 // CreateWebhookEndpoint calls POST /v1/webhook-endpoints. Send events to a URL, from now on.
 //
-// It needs the `read` scope too. The reply has the signing secret.
+// It needs the `read` scope too. Of operators, only an `admin` may add or change an endpoint. The reply has the signing secret.
 func (c *Client) CreateWebhookEndpoint(ctx context.Context, body NewWebhookEndpoint, options ...Option) (reply WebhookEndpoint, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/webhook-endpoints"), key: NewIdempotencyKey(), body: body, reply: &reply,

@@ -3122,8 +3122,11 @@ type Resend struct {
 
 	// Destination A webhook endpoint or a transport.
 	Destination DestinationID `json:"destination,omitzero"`
-	Reason      Description   `json:"reason,omitzero"`
-	Since       *time.Time    `json:"since,omitzero"`
+
+	// Failed Also the deliveries that have failed and wait for a retry.
+	Failed bool        `json:"failed,omitzero"`
+	Reason Description `json:"reason,omitzero"`
+	Since  *time.Time  `json:"since,omitzero"`
 
 	// Type The event's type.
 	Type string `json:"type,omitzero"`

@@ -38,6 +38,8 @@ const (
 	selectDeliveries = `SELECT ` + deliveryColumns + ` FROM deliveries d`
 	selectAttempts   = `SELECT id, delivery, number, outcome, response_code, error, finished_at, created_at
 		FROM delivery_attempts a`
+	// hasFailed is worded as its index is. A success clears the error.
+	hasFailed = `(status = 'dead' OR last_error <> '')`
 )
 
 var (
@@ -75,6 +77,11 @@ func (s *Service) ListDeliveries(
 	}
 	query := listing.Select(selectDeliveries, "d", actor.Tenant, filter.Filter)
 	listing.When(query, "status = ?", filter.Status)
+	if failed := filter.Failed; failed != nil && *failed {
+		listing.Where(query, hasFailed)
+	} else if failed != nil {
+		listing.Where(query, "NOT "+hasFailed)
+	}
 	listing.When(query, "destination = ?", filter.Destination)
 	listing.When(query, "event_id = ?", filter.Event)
 	listing.When(query, "type = ?", filter.Type)

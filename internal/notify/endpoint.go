@@ -45,9 +45,17 @@ var endpoints = collection[wire.WebhookEndpoint]{
 	},
 }
 
+// mayChangeEndpoints lets only an admin, of all operators, send events elsewhere, silence them or learn their secret.
+func mayChangeEndpoints(actor access.Actor) error {
+	if actor.IsOperator() {
+		return actor.NeedRole(wire.RoleAdmin)
+	}
+	return actor.Need(wire.ScopeWrite)
+}
+
 // Whoever chooses where events go can read them.
 func mayDirectEvents(actor access.Actor) error {
-	return cmp.Or(actor.Need(wire.ScopeWrite), actor.Need(wire.ScopeRead))
+	return cmp.Or(mayChangeEndpoints(actor), actor.Need(wire.ScopeRead))
 }
 
 // CreateEndpoint sends the events that are committed from now on to a URL. The reply has the signing secret.
@@ -150,7 +158,7 @@ func (s *Service) UpdateEndpoint(
 func (s *Service) DeleteEndpoint(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, endpoint id.Destination, action wire.Action,
 ) (wire.WebhookEndpoint, error) {
-	if err := actor.Need(wire.ScopeWrite); err != nil {
+	if err := mayChangeEndpoints(actor); err != nil {
 		return wire.WebhookEndpoint{}, err
 	}
 	return endpoints.change(ctx, s.db, actor, once,
@@ -165,7 +173,7 @@ func (s *Service) RotateSecret(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, endpoint id.Destination,
 	rotation wire.SecretRotation,
 ) (wire.WebhookEndpoint, error) {
-	if err := actor.Need(wire.ScopeWrite); err != nil {
+	if err := mayChangeEndpoints(actor); err != nil {
 		return wire.WebhookEndpoint{}, err
 	}
 	overlap := *cmp.Or(rotation.Overlap, new(usualOverlap))

@@ -89,6 +89,7 @@ type bulkResend struct {
 }
 
 // ResendDead resends the oldest dead letters that the request selects, up to a limit.
+// It takes the deliveries that wait for a retry too, if the request says so.
 func (s *Service) ResendDead(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, request wire.Resend,
 ) (wire.Resent, error) {
@@ -129,9 +130,14 @@ func resendDead(ctx context.Context, tx pgx.Tx, tenant id.Tenant, request wire.R
 			return wire.Resent{}, problem.Blame(err, "destination")
 		}
 	}
+	wanted := `status = 'dead'`
+	if request.Failed {
+		// One that is being sent, or was resent and has not been tried since, gains nothing.
+		wanted = `id <> '' AND ` + hasFailed + ` AND (status = 'dead' OR tries > 0 AND NOT claimed)`
+	}
 	dead, err := postgres.All(ctx, tx, pgx.RowTo[string], `
 		SELECT id FROM deliveries
-		WHERE tenant = $1 AND status = 'dead' AND ($2::text IS NULL OR destination = $2) AND ($3 = '' OR type = $3)
+		WHERE tenant = $1 AND `+wanted+` AND ($2::text IS NULL OR destination = $2) AND ($3 = '' OR type = $3)
 			AND created_at >= coalesce($4::timestamptz, '-infinity')
 				AND created_at < coalesce($5::timestamptz, 'infinity')
 			AND destination NOT IN (SELECT id FROM destinations WHERE tenant = $1 AND status = 'deleted')

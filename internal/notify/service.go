@@ -48,6 +48,7 @@ type Filter struct {
 	Destination id.Destination
 	Event       id.Event
 	Delivery    id.Delivery
+	Failed      *bool
 }
 
 // Open checks the configuration, and stores each transport that is new. It tells of events from then on.

@@ -3934,8 +3934,11 @@ type Resend struct {
 
 	// Destination A webhook endpoint or a transport.
 	Destination DestinationID `json:"destination,omitempty"`
-	Reason      Description   `json:"reason,omitempty"`
-	Since       *time.Time    `json:"since,omitempty"`
+
+	// Failed Also the deliveries that have failed and wait for a retry.
+	Failed bool        `json:"failed,omitempty"`
+	Reason Description `json:"reason,omitempty"`
+	Since  *time.Time  `json:"since,omitempty"`
 
 	// Type The event's type.
 	Type string `json:"type,omitempty"`

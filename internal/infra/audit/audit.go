@@ -99,5 +99,8 @@ func (l *Log) List(
 	listing.When(query, "action = ?", filter.Type)
 	listing.When(query, "actor = ?", filter.Actor)
 	listing.When(query, "object_id = ?", filter.Object)
+	if err := l.narrowToNames(ctx, query, actor.Tenant, filter); err != nil {
+		return wire.Page[wire.AuditRecord]{}, err
+	}
 	return listing.Newest(ctx, l.db, query, scanRecord)
 }

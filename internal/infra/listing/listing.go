@@ -4,7 +4,6 @@ package listing
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -44,9 +43,12 @@ type Filter struct {
 	Metadata           wire.Pairs
 	NeedsAttention     *bool
 	AwaitsCapture      *bool
+	HeldByPause        *bool
 	AwaitsEvidence     *bool
 	Review             wire.Review
 	Actor, Object      string
+	TypeContains       string
+	ActorContains      string
 	List, Value        string
 	Rule               id.RiskRule
 	Assignee           id.Operator
@@ -75,6 +77,8 @@ type Query struct {
 	prefix string // of the IDs, if the rows' kind has several
 	sql    strings.Builder
 	args   []any
+
+	branches []string // conditions, each of which gets a page of its own
 }
 
 // Select starts a query whose main table goes by alias, with the filters on time and metadata.
@@ -143,9 +147,8 @@ func Ordered[T Item[W, K], W any, K id.Kind](
 	ctx context.Context, db postgres.Querier, q *Query, order string, scan pgx.RowToFunc[T],
 ) (wire.Page[W], error) {
 	limit := cmp.Or(q.filter.Limit, DefaultLimit)
-	fmt.Fprintf(&q.sql, " ORDER BY %s LIMIT %d", order, limit+1)
 	// The best plan depends on the values, so it is not cached.
-	rows, _ := db.Query(ctx, q.sql.String(), append([]any{pgx.QueryExecModeDescribeExec}, q.args...)...)
+	rows, _ := db.Query(ctx, q.statement(order, limit+1), append([]any{pgx.QueryExecModeDescribeExec}, q.args...)...)
 	defer rows.Close()
 	page := wire.Page[W]{Data: []W{}}
 	var last T

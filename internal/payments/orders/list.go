@@ -89,6 +89,9 @@ func (s *Service) List(
 	} else if awaits != nil {
 		listing.Where(query, "NOT "+awaitsCapture)
 	}
+	if err := s.narrowToPause(ctx, query, actor.Tenant, kind, filter.HeldByPause); err != nil {
+		return wire.Page[wire.Order]{}, err
+	}
 	listing.When(query, "review = ?", filter.Review)
 	listing.When(query, "payment_id = ?", filter.Payment)
 	listing.When(query, "payee_id = ?", filter.Payee)

@@ -2,7 +2,6 @@ package orders
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -164,7 +163,7 @@ func (s *Service) readConditions(ctx context.Context, q postgres.Querier, all []
 func (s *Service) conditionsOf(o *Order, stored storedConditions) sm.Conditions {
 	switches, channel := wire.OrZero(stored.Switches), o.Route.Channel
 	conditions := sm.Conditions{
-		Paused: slices.Contains(switches.PausedChannels, channel) || o.Outgoing() && switches.PausePayouts,
+		Paused: isPaused(switches, channel, o.Outgoing()),
 		Frozen: stored.Frozen, Disputed: stored.Disputed, PayeeChanged: stored.PayeeChanged,
 		Restoring: o.Conditions.Restoring, PossibleRepeat: stored.PossibleRepeat, MethodRemoved: stored.MethodRemoved,
 	}

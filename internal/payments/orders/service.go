@@ -21,6 +21,8 @@ import (
 
 // Channels is what orders need to know of the configured channels.
 type Channels interface {
+	// Names returns the tenant's channels.
+	Names(tenant id.Tenant) []string
 	// Route returns the channels that can carry the order, best first, or a problem that says why none can.
 	Route(tenant id.Tenant, order provider.Instruction) (channels []string, err error)
 	// Day returns the day of the channel's statement on which a moment falls.

@@ -104,6 +104,9 @@ func (r Routes) Route(_ id.Tenant, order provider.Instruction) ([]string, error)
 	return append([]string{Channel}, r.Fallbacks...), nil
 }
 
+// Names implements [orders.Channels].
+func (Routes) Names(tenant id.Tenant) []string { return PlanChannels{}.Names(tenant) }
+
 // DefaultMethod implements [orders.Channels].
 func (Routes) DefaultMethod(channel string) string { return PlanChannels{}.DefaultMethod(channel) }
 
