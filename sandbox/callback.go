@@ -97,7 +97,7 @@ func (p *Provider) deliver(ctx context.Context, j job[callback]) error {
 	}
 
 	next, wait := j.work.Then, time.Duration(0)
-	if failure := p.postCopies(ctx, o.CallbackURL, body, j.work.Copies); failure != nil {
+	if failure := p.postCopies(ctx, p.cfg.Forward(o.CallbackURL), body, j.work.Copies); failure != nil {
 		if err := ctx.Err(); err != nil {
 			return err // An interrupted try does not count, and the job stays queued.
 		}

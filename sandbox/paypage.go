@@ -76,7 +76,7 @@ func (p *Provider) servePayPage(w http.ResponseWriter, r *http.Request) {
 	}
 	page := payPage{
 		Payment: new(p.viewOf(payment)), Description: payment.Description, Notice: noticeFor(payment),
-		IsSetup: payment.Type == typeSetup, SavesMethod: payment.SaveMethod, ReturnURL: payment.ReturnURL,
+		IsSetup: payment.Type == typeSetup, SavesMethod: payment.SaveMethod, ReturnURL: p.cfg.Forward(payment.ReturnURL),
 	}
 	if payment.awaitsBuyer() && !payment.ExpiresAt.IsZero() {
 		page.PayBy = payment.ExpiresAt.Format("2 Jan 2006, 15:04 UTC")
@@ -97,7 +97,7 @@ func (p *Provider) servePayForm(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	// A relative address keeps any path prefix that a proxy adds, which http.Redirect would drop.
-	w.Header().Set("Location", cmp.Or(payment.ReturnURL, string(payment.No)))
+	w.Header().Set("Location", cmp.Or(p.cfg.Forward(payment.ReturnURL), string(payment.No)))
 	w.WriteHeader(http.StatusSeeOther)
 }
 

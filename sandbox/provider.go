@@ -31,6 +31,8 @@ type Config struct {
 	Secret string
 	// PublicURL is where buyers reach the provider. Each pay_url starts with it.
 	PublicURL string
+	// Forward returns where an order's callback_url or return_url is now, if the merchant has moved. Nil leaves them.
+	Forward func(address string) string
 	// Logger receives failed callbacks and internal errors. Nil discards them.
 	Logger *zap.Logger
 	// Delay is how long a scenario waits before its next move. Zero means two seconds.
@@ -105,6 +107,9 @@ func (c Config) withDefaults() (Config, error) {
 		return Config{}, errors.New("a secret is required")
 	case c.Delay < 0:
 		return Config{}, errors.New("the delay must not be negative")
+	}
+	if c.Forward == nil {
+		c.Forward = func(address string) string { return address }
 	}
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	c.Delay = cmp.Or(c.Delay, defaultDelay)

@@ -133,7 +133,7 @@ func (l *Local) startSandbox() (config.Channel, error) {
 	if err != nil {
 		return config.Channel{}, err
 	}
-	listener, err := devstack.Listen(l.ports.sandbox)
+	listener, err := l.listenForSandbox()
 	if err != nil {
 		return config.Channel{}, err
 	}
@@ -141,6 +141,7 @@ func (l *Local) startSandbox() (config.Channel, error) {
 	log := l.Log.Named(Channel)
 	provider, err := sandbox.Open(sandbox.Config{
 		Dir: filepath.Join(l.stack.Dir(), Channel), Secret: secret, PublicURL: l.SandboxURL, Logger: log,
+		Forward: l.forward,
 	})
 	if err != nil {
 		return config.Channel{}, errors.Join(err, listener.Close())
@@ -186,6 +187,9 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 		return err
 	}
 	l.onStop(l.Platform.Close)
+	if err := l.moveLinks(ctx); err != nil {
+		return err
+	}
 	handler, err := l.Platform.Handler()
 	if err != nil {
 		return err
