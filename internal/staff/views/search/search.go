@@ -1,5 +1,5 @@
 // Package search owns the finding of an object by any name that it goes by, in the tables of every package.
-// Names are matched whole, so that each source is one step down an index.
+// Each source is read by an index: a customer's name and email address by their parts, and all others whole.
 package search
 
 import (
@@ -29,6 +29,7 @@ type Hit struct {
 	// Orders and accounts have these too.
 	Status, Title string
 	Amount        *money.Money
+	Email         string // of an account, which tells namesakes apart
 }
 
 // home is the table of the objects whose IDs have a prefix.
@@ -53,10 +54,10 @@ var homes = map[string]home{
 
 // selectHits takes the tenant, the text, the limit, whether the actor is an admin, the tenant's channels and
 // the types of line, and what was found by its ID. Each source stops at the limit.
-const selectHits = `
+const selectHits = withNames + `
 	SELECT hit.id, hit.matched, coalesce(o.status, a.status, ''),
 		coalesce(nullif(o.description, ''), o.reference, a.name, ''),
-		coalesce(o.amount, a.balance), coalesce(o.currency, a.currency, '')
+		coalesce(o.amount, a.balance), coalesce(o.currency, a.currency, ''), coalesce(a.contact ->> 'email', '')
 	FROM (
 		SELECT DISTINCT ON (id) id, matched, rank FROM (
 			SELECT unnest($7::text[]) COLLATE "C", 'ID', 0
@@ -81,6 +82,8 @@ const selectHits = `
 				AND order_id IS NOT NULL LIMIT $3)
 			UNION ALL (SELECT id, 'request', 5 FROM audit_log WHERE $4 AND request_id = $2 AND tenant = $1 LIMIT $3)
 			UNION ALL (SELECT id, 'owner', 6 FROM accounts WHERE tenant = $1 AND owner = $2 ORDER BY id DESC LIMIT $3)
+			UNION ALL (SELECT account_id, CASE WHEN by_name THEN 'name' ELSE 'email' END, 7 FROM same_name LIMIT $3)
+			UNION ALL (SELECT account_id, CASE WHEN by_name THEN 'name' ELSE 'email' END, 8 FROM similar_name LIMIT $3)
 		) AS named (id, matched, rank) ORDER BY id, rank
 	) hit
 	LEFT JOIN LATERAL (SELECT * FROM orders WHERE id = hit.id LIMIT 1) o ON true
@@ -103,7 +106,8 @@ func NewFinder(db *postgres.DB, channels func(id.Tenant) []string) *Finder {
 }
 
 // Find returns what the actor may see of the objects that have text as their ID, reference, order number,
-// channel's number or owner, or that a request with that ID touched.
+// channel's number or owner, or that a request with that ID touched, and then the accounts that have it in their
+// name or email address.
 func (f *Finder) Find(ctx context.Context, actor access.Actor, text string) ([]Hit, error) {
 	var in validate.Checker
 	text = in.Required("q", strings.TrimSpace(text), validate.MaxName)
@@ -139,7 +143,7 @@ func (f *Finder) byID(ctx context.Context, actor access.Actor, text string) ([]s
 func scanHit(row pgx.CollectableRow) (hit Hit, err error) {
 	var minor *int64
 	var currency money.Currency
-	if err = row.Scan(&hit.ID, &hit.Matched, &hit.Status, &hit.Title, &minor, &currency); minor != nil {
+	if err = row.Scan(&hit.ID, &hit.Matched, &hit.Status, &hit.Title, &minor, &currency, &hit.Email); minor != nil {
 		hit.Amount = new(currency.Of(*minor))
 	}
 	return hit, err
