@@ -18,6 +18,7 @@ import (
 	"github.com/payloom/payloom/internal/base/stale"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/idempotency"
+	sm "github.com/payloom/payloom/statemachine"
 )
 
 // The hidden fields of every form.
@@ -118,12 +119,15 @@ func (v *visit) readVersion() error {
 
 func (v *visit) reason() wire.Action { return wire.Action{Reason: v.text("reason")} }
 
+const noticeToneKey = "notice-tone"
+
 // outcome is what follows a form that was carried out.
 type outcome struct {
 	notice string
-	next   string // by default, the form's own page
-	secret string // to show once, in this reply, because a session is stored
-	stay   bool   // the form is shown again as it was filled in
+	tone   sm.Tone // of the notice; good by default
+	next   string  // by default, the form's own page
+	secret string  // to show once, in this reply, because a session is stored
+	stay   bool    // the form is shown again as it was filled in
 }
 
 func (v *visit) conclude(done outcome) error {
@@ -135,6 +139,7 @@ func (v *visit) conclude(done outcome) error {
 	}
 	if done.notice != "" {
 		v.console.sessions.Put(v.ctx, noticeKey, done.notice)
+		v.console.sessions.Put(v.ctx, noticeToneKey, string(done.tone))
 	}
 	v.redirect(next)
 	return nil
@@ -145,6 +150,7 @@ type form struct {
 	Name, Target, Label, Tone string
 	Token, Key, Address       string
 	Version                   string // of what it edits
+	About                     string // names what it acts on
 	Problem                   *problem.Problem
 
 	typed url.Values // if it is the form that was just posted
@@ -159,6 +165,7 @@ func (v *visit) RowForm(name, label, target string) *form {
 		return nil
 	}
 	f := &form{Name: name, Target: target, Label: label, Token: v.Token(), Key: v.NewKey(), Address: v.Here()}
+	f.About = v.about
 	if v.posted.Get(actionField) == name && v.posted.Get(targetField) == target {
 		f.typed, f.Problem = v.posted, v.explain(v.refusal)
 		if stale.Is(v.refusal) {
@@ -199,6 +206,7 @@ type field struct {
 	ID, Name, Label, Type string
 	Value, Hint           string
 	Options               []string
+	Choices               []choice // options that are shown by another name than their value
 	Required, Invalid     bool
 
 	typed bool
@@ -234,6 +242,13 @@ func required(f field) field {
 
 func withOptions(options []string, f field) field {
 	f.Type, f.Options = "select", options
+	return f
+}
+
+type choice struct{ Value, Label string }
+
+func withChoices(choices []choice, f field) field {
+	f.Type, f.Choices = "select", choices
 	return f
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/idempotency"
 	"github.com/payloom/payloom/internal/infra/listing"
@@ -25,6 +24,7 @@ type orderStory struct {
 	Stages    []stage
 	Branches  []sm.Status // where else it could go next
 	Timeline  wire.Timeline
+	Headline  sm.Headline
 	Postings  map[string][]wire.Posting // by transaction
 	Proposals []wire.Approval
 	InReview  bool
@@ -42,6 +42,9 @@ func (c *Console) order(v *visit) (page, error) {
 	if s.Timeline, err = c.Timelines.Of(v.ctx, v.Actor, s.Kind, s.ID); err != nil {
 		return page{}, err
 	}
+	if s.Headline, err = c.Orders.Headline(v.ctx, v.Actor, s.ID); err != nil {
+		return page{}, err
+	}
 	transactions, err := c.Ledger.ListTransactions(v.ctx, v.Actor, listing.Filter{Order: s.ID})
 	if err != nil {
 		return page{}, err
@@ -52,8 +55,7 @@ func (c *Console) order(v *visit) (page, error) {
 	s.Stages, s.Branches = stagesOf(s.Order, s.Timeline)
 	s.Proposals, err = c.pendingFor(v, s.ID.String())
 	return page{
-		template: "order", Title: label(string(s.Kind)) + " of " + amount(s.Amount, s.Currency),
-		Status: string(s.Status), Of: s.ID.String(), Data: s,
+		template: "order", Title: titleOf(s.Order), Badges: badgesOf(s.Headline), Of: s.ID.String(), Data: s,
 	}, err
 }
 
@@ -98,31 +100,38 @@ func ask[Request any](
 }
 
 func (c *Console) retry(v *visit) (outcome, error) {
+	askedAt := c.Orders.Now()
 	o, err := ask(v, c.Orders.AskToRetry, v.reason())
-	return outcome{notice: "The order has been told to look again. It is now " + string(o.Status) + "."}, err
+	if err != nil {
+		return outcome{}, err
+	}
+	// The answer is read first, so that the headline has all that came of it.
+	answer, err := c.Orders.AnswerSince(v.ctx, v.Actor, o.ID, askedAt)
+	if err != nil {
+		return outcome{}, err
+	}
+	now, err := c.Orders.Headline(v.ctx, v.Actor, o.ID)
+	return retryNotice(o, now, answer), err
 }
 
 func (c *Console) cancel(v *visit) (outcome, error) {
 	o, err := ask(v, c.Orders.AskToCancel, v.reason())
-	if sm.IsOpen(o.Status) {
-		return outcome{notice: "Canceling has been asked for. It holds once no money can move."}, err
+	if err != nil {
+		return outcome{}, err
 	}
-	return outcome{notice: "The order is " + string(o.Status) + "."}, err
+	now, err := c.Orders.Headline(v.ctx, v.Actor, o.ID)
+	return cancelNotice(o, now), err
 }
 
 func (c *Console) review(approve bool) func(*visit) (outcome, error) {
 	return func(v *visit) (outcome, error) {
 		o, err := ask(v, c.Orders.Review, wire.Verdict{Approve: &approve, Reason: v.text("reason")})
-		return outcome{notice: "Your review is recorded. " + o.ID.String() + " is now " + string(o.Status) + "."}, err
+		if err != nil {
+			return outcome{}, err
+		}
+		now, err := c.Orders.Headline(v.ctx, v.Actor, o.ID)
+		return reviewNotice(o, now, approve), err
 	}
-}
-
-func (c *Console) proposeRefund(v *visit) (outcome, error) {
-	if v.text("amount") == "" { // It would mean all that is left, which is too much to mean by accident.
-		return outcome{}, problem.Invalid("amount", "is required")
-	}
-	return propose(v, wire.ApprovalKindRefund,
-		wire.NewRefund{Payment: id.Order(v.subject()), Amount: wire.Decimal(v.text("amount"))})
 }
 
 func (c *Console) proposeFailure(v *visit) (outcome, error) {

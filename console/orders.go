@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/files/tabular"
@@ -58,7 +59,7 @@ func (v *visit) orderLayout(kind sm.Kind) layout[wire.Order] {
 		[]string{
 			"id", "created_at", "status", "amount", "currency", "amount_refunded", "fee", "fee_currency", "channel",
 			"channel_ref", "from", "to", "payment", "reference", "description", "failure_code", "paid_at", "settled_at",
-			"kind", "amount_captured",
+			"kind", "amount_captured", "booked_at",
 		},
 		func(o wire.Order) tabular.Row {
 			return tabular.Row{
@@ -66,11 +67,19 @@ func (v *visit) orderLayout(kind sm.Kind) layout[wire.Order] {
 				tabular.Text(o.Currency), tabular.Number(o.AmountRefunded), tabular.Number(wire.OrZero(o.Fee)),
 				tabular.Text(o.FeeCurrency), tabular.Text(o.Channel), tabular.Text(o.ChannelRef), tabular.Text(o.From),
 				tabular.Text(o.To), tabular.Text(o.Payment), tabular.Text(o.Reference), tabular.Text(o.Description),
-				tabular.Text(wire.OrZero(o.FailureCode)), v.stamp(o.PaidAt), v.stamp(o.SettledAt), tabular.Text(o.Kind),
-				tabular.Number(o.AmountCaptured),
+				tabular.Text(wire.OrZero(o.FailureCode)), v.stamp(paidAt(o)), v.stamp(o.SettledAt), tabular.Text(o.Kind),
+				tabular.Number(o.AmountCaptured), v.stamp(o.PaidAt),
 			}
 		},
 	}
+}
+
+// paidAt leaves out an order that failed or was canceled, even if its channel has moved money for it.
+func paidAt(o wire.Order) *time.Time {
+	if o.Status == sm.Failed || o.Status == sm.Canceled {
+		return nil
+	}
+	return o.PaidAt
 }
 
 func (c *Console) disputes(v *visit) (page, error) {

@@ -65,10 +65,14 @@ func (c *Console) approvals(v *visit) (page, error) {
 
 func (c *Console) approval(v *visit) (page, error) {
 	a, err := get(v, c.Approvals.Get)
+	if err != nil {
+		return page{}, err
+	}
 	v.refreshSoon(a.Status == wire.ApprovalStatusApproved)
+	story, err := v.Followed(a)
 	return page{
 		template: "approval", Title: "Proposed " + words(string(a.Kind)), Status: string(a.Status),
-		Of: a.ID.String(), Data: a,
+		Of: a.ID.String(), Badges: story.Badges(), Data: story,
 	}, err
 }
 
@@ -95,6 +99,7 @@ func propose[Payload any](v *visit, kind wire.ApprovalKind, payload Payload) (ou
 	}
 	return outcome{
 		notice: "It is proposed, and takes effect when a second person approves it.", next: href(proposal.ID.String()),
+		tone: sm.Waiting,
 	}, err
 }
 
@@ -112,5 +117,5 @@ func (c *Console) decided(v *visit, proposal wire.Approval, err error) (outcome,
 	if err == nil {
 		err = c.Workflows.AwaitApproval(v.ctx, v.Actor, proposal)
 	}
-	return outcome{notice: "Your decision is recorded."}, err
+	return outcome{notice: "Your decision is recorded.", tone: sm.Neutral}, err // The page says what came of it.
 }

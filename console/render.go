@@ -17,6 +17,7 @@ import (
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/staff/views"
+	sm "github.com/payloom/payloom/statemachine"
 )
 
 //go:embed templates assets
@@ -50,7 +51,9 @@ func (s *templateSets) in(zone *time.Location) (*template.Template, error) {
 	if parsed, found := s.byZone.Load(zone.String()); found {
 		return parsed.(*template.Template), nil
 	}
-	parsed, err := template.New("").Funcs(functions(zone)).ParseFS(files, "templates/*.html")
+	parsed, err := parseGuarded(functions(zone), func(t *template.Template) (*template.Template, error) {
+		return t.ParseFS(files, "templates/*.html")
+	})
 	if err == nil {
 		s.byZone.Store(zone.String(), parsed)
 	}
@@ -62,15 +65,26 @@ type page struct {
 	template          string
 	Title, Status, Of string // Of is the ID of the object that it is about
 	Data              any
+	Badges            []badge // in place of Status, if the word alone would mislead
+	About             string  // what its dialogs name besides it, such as a break's order
+}
+
+// subject names what the page is about, for its dialogs, which cover it on a phone.
+func (p page) subject() string {
+	if p.Of == "" {
+		return ""
+	}
+	return strings.TrimSuffix(p.Title+", "+p.Of+" · "+p.About, " · ")
 }
 
 // screen is a page with what surrounds it.
 type screen struct {
 	*visit
 	page
-	Notice  string
-	Problem *problem.Problem
-	Backlog views.Backlog
+	Notice     string
+	NoticeTone sm.Tone
+	Problem    *problem.Problem
+	Backlog    views.Backlog
 }
 
 // scriptHeader marks the upload script's requests. Nobody sees the page that they end on, so it leaves the notice for
@@ -80,6 +94,7 @@ const scriptHeader = "X-Requested-With"
 // render writes nothing unless the whole page could be made.
 func (v *visit) render(shown page) error {
 	s := screen{visit: v, page: shown, Problem: v.explain(v.refusal)}
+	v.about = shown.subject()
 	status := http.StatusOK
 	if s.Problem != nil {
 		status = s.Problem.Code.Status()
@@ -91,6 +106,7 @@ func (v *visit) render(shown page) error {
 		}
 		if v.r.Header.Get(scriptHeader) == "" {
 			s.Notice = v.console.sessions.PopString(v.ctx, noticeKey)
+			s.NoticeTone = sm.Tone(v.console.sessions.PopString(v.ctx, noticeToneKey))
 		}
 	}
 	templates, err := v.console.templates.in(v.Zone)

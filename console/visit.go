@@ -35,6 +35,7 @@ type visit struct {
 	query   url.Values
 	status  int // once the reply has begun
 	names   map[string]string
+	about   string // what the page is about, once it is being rendered
 
 	// Of a form that was posted.
 	posted  url.Values

@@ -43,6 +43,14 @@ func (s State) waitingAtChannel(now time.Time) string {
 	switch obstacle := s.maySend(now); {
 	case obstacle == heldByRestore:
 		return "A restore of the database keeps it from %s: see `payloom restore check`."
+	case obstacle == accountFrozen:
+		return "A frozen account keeps it from %s."
+	case obstacle == paymentDisputed:
+		return "It will not be sent to %s, as a dispute has taken the money that it was to refund."
+	case obstacle == payeeChanged:
+		return "It will not be sent to %s, as its payee was changed, blocked or removed."
+	case obstacle == methodRemoved:
+		return "It will not be sent to %s, as its saved method was removed."
 	case obstacle == paused, s.captureDue() && s.Conditions.Paused:
 		return "It waits for an admin to lift the pause that keeps it from %s."
 	case s.awaitsCapture(now):
@@ -77,10 +85,8 @@ func (s State) waitingAfterItsEnd() string {
 			"Its line on the statement of %s is still to come.", s.Route.Channel)
 	case s.InEscrow():
 		return "The money is in escrow, and waits to be released."
-	case unsettled && (s.Status == Failed || s.Status == Canceled || s.Status == Returned):
-		return fmt.Sprintf("It waits for its line on the statement of %s.", s.Route.Channel)
 	case unsettled:
-		return fmt.Sprintf("The money has moved. It waits for its line on the statement of %s.", s.Route.Channel)
+		return fmt.Sprintf("It waits for its line on the statement of %s.", s.Route.Channel)
 	}
 	return ""
 }

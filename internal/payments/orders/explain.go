@@ -15,10 +15,9 @@ import (
 	sm "github.com/payloom/payloom/statemachine"
 )
 
-// Explanation is an order, what it waits for, and what a person could ask of it now.
+// Explanation is an order, when it is next looked at, and what a person could ask of it now.
 type Explanation struct {
 	wire.Order
-	Waiting  string     // a sentence; empty if nothing more is to happen
 	NextStep *time.Time // when its workflow acts by itself
 
 	MovedCurrency money.Currency // of what is refunded and disputed
@@ -40,7 +39,7 @@ func (s *Service) Explain(ctx context.Context, actor access.Actor, order id.Orde
 	now := s.clock()
 	_, next := sm.Next(o.State, now)
 	explanation := Explanation{
-		Order: s.wire(o), Waiting: sm.WaitingFor(o.State, now), NextStep: wire.Nullable(next),
+		Order: s.wire(o), NextStep: wire.Nullable(next),
 		MovedCurrency: o.Moved.Currency,
 		Retryable:     o.CheckRetry() == nil,
 		Cancelable:    o.CheckCancel() == nil && !o.CancelRequested,
