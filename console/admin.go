@@ -35,7 +35,8 @@ func (c *Console) switches(v *visit) (page, error) {
 	for _, channel := range v.Channels() {
 		levers = append(levers, lever{
 			channelLever + channel, "Pause " + channel,
-			"Nothing new is sent to it. A payment goes to another channel if it can, and the rest wait.",
+			"Nothing is sent to it. A new payment goes to another channel if it can, and is otherwise refused with 503. " +
+				"Refunds, payouts and the payments that were accepted before wait.",
 			slices.Contains(positions.PausedChannels, channel),
 		})
 	}

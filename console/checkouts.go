@@ -23,7 +23,8 @@ func (c *Console) checkout(v *visit) (page, error) {
 		}
 	}
 	return page{
-		template: "checkout", Title: "Checkout", Status: string(checkout.Status), Of: checkout.ID.String(),
+		template: "checkout", Title: "Checkout of " + amount(checkout.Amount, checkout.Currency),
+		Status: string(checkout.Status), Of: checkout.ID.String(),
 		Data: struct {
 			wire.Checkout
 			Payments []wire.Order

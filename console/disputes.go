@@ -47,7 +47,7 @@ func (c *Console) dispute(v *visit) (page, error) {
 	story.Proposals, err = c.pendingFor(v, d.ID.String())
 	return page{
 		template: "dispute", Title: "Dispute of " + amount(d.Amount, d.Currency), Status: string(d.Status),
-		Of: d.ID.String(), Data: story,
+		Of: d.ID.String(), About: "Payment " + d.Payment.String(), Data: story,
 	}, err
 }
 

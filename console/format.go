@@ -29,7 +29,7 @@ func functions(zone *time.Location) template.FuncMap {
 		"list":    func(items ...string) []string { return items },
 		"primary": toned("primary"), "danger": toned("danger"), "forms": func(forms ...*form) []*form { return forms },
 		"hint": withHint, "required": required, "options": withOptions, "preset": preset,
-		"shade": shade, "about": about, "choices": withChoices,
+		"shade": shade, "about": about, "successCaption": successCaption, "choices": withChoices,
 	}
 }
 

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -81,6 +82,12 @@ func (c *Console) today(v *visit) (*today, error) {
 	t.Volume, t.Rate = barChart("Volume by hour, in "+string(t.Currency), volumes),
 		rateChart("Success rate by hour", rates)
 	return t, nil
+}
+
+// successCaption names all that a success rate counts, and what it leaves out.
+func successCaption(t wire.OrderTally) string {
+	return fmt.Sprintf("%s paid, against %s failed and %s canceled or expired; %s open, which do not count",
+		count(t.Succeeded), count(t.Failed), count(t.Canceled), count(t.Pending))
 }
 
 // search goes straight to the object if only one is found.

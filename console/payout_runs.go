@@ -21,17 +21,24 @@ func (c *Console) payoutRun(v *visit) (page, error) {
 		return page{}, err
 	}
 	v.refreshSoon(run.Status == wire.PayoutRunStatusRunning)
+	tally, err := c.Orders.TallyRun(v.ctx, v.Actor, run.ID)
+	if err != nil {
+		return page{}, err
+	}
+	since := payoutRunSequel(run, tally)
 	sellers, err := browse(v,
 		func(ctx context.Context, actor access.Actor, filter listing.Filter) (wire.Page[wire.SellerOutcome], error) {
 			return c.PayoutRuns.ListSellers(ctx, actor, run.ID, filter)
 		}, choiceFilter("skipped", "Skipped as", "frozen", "indebted", "no_payee", "payee_blocked", "payee_changed",
 			"below_minimum", "refused", "paused", "no_cash"), textFilter("account", "Account"))
 	return page{
-		template: "payout-run", Title: "Payout run", Status: string(run.Status), Of: run.ID.String(),
+		template: "payout-run", Title: "Payout run", Of: run.ID.String(),
+		Badges: []badge{{label(string(run.Status)), since.Tone}},
 		Data: struct {
 			wire.PayoutRun
 			Sellers list[wire.SellerOutcome]
-		}{run, sellers},
+			Sequel  *sequel
+		}{run, sellers, since},
 	}, err
 }
 

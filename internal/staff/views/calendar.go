@@ -23,6 +23,9 @@ type Day struct {
 	OpenBreaks int
 	// Stated is whether a bank has told the day's entries, and Confirmed whether the books have its balance.
 	Stated, Confirmed bool
+	// Covered is whether a statement of the day has been run. A bank's day may also count as stated without one,
+	// if the balances around it agree.
+	Covered bool
 }
 
 // Month is a channel's days of one month, from the first to the last.
@@ -44,7 +47,10 @@ func (r *Reader) Calendar(ctx context.Context, actor access.Actor, date calendar
 			SELECT day::date, run.id, coalesce(run.status, ''), coalesce(run.matched, 0), coalesce(open.breaks, 0),
 				EXISTS (SELECT FROM stated_days WHERE channel = $2 AND date = day::date)
 					OR EXISTS (SELECT FROM bank_days WHERE channel = $2 AND date = day::date),
-				(SELECT bool_and((confirmed_through >= day::date) IS TRUE) FROM bank_proofs WHERE channel = $2) IS TRUE
+				(SELECT bool_and((confirmed_through >= day::date) IS TRUE) FROM bank_proofs WHERE channel = $2) IS TRUE,
+				EXISTS (SELECT FROM reconciliations WHERE channel = $2 AND tenant = $1 AND status = 'completed'
+					AND statement_id IS NOT NULL
+					AND day::date BETWEEN coalesce(first_day, date) AND coalesce(last_day, date))
 			FROM month CROSS JOIN generate_series(first, first + interval '1 month - 1 day', '1 day') day
 			LEFT JOIN LATERAL (
 				SELECT id, status, matched FROM reconciliations

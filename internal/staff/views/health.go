@@ -73,7 +73,8 @@ func (r *Reader) Health(ctx context.Context, actor access.Actor) ([]Health, erro
 			health.Condition = Paused
 		}
 		health.Reconciled, err = postgres.One(ctx, r.db, pgx.RowTo[calendar.Date], nil,
-			`SELECT max(date) FROM reconciliations WHERE channel = $1 AND status = 'completed'`, channel)
+			`SELECT max(date) FROM reconciliations
+			WHERE channel = $1 AND status = 'completed' AND statement_id IS NOT NULL`, channel)
 		if err != nil {
 			return nil, err
 		}
