@@ -91,7 +91,7 @@ func (f *fixture) loseAnswer(call func(context.Context) error) {
 		}
 		provider.ServeHTTP(httptest.NewRecorder(), r)
 		giveUp()
-		<-r.Context().Done() // The adapter hangs up.
+		panic(http.ErrAbortHandler)
 	})
 	defer f.Provider.Intercept(nil)
 	require.Error(f.t, call(ctx))
