@@ -35,6 +35,8 @@ func (s *Server) controlEndpoints() map[string]endpoint {
 		"approve":       s.decide(s.Starter.Approvals.Approve),
 		"reject":        s.decide(s.Starter.Approvals.Reject),
 
+		"revealDestination": withID(s.revealDestination),
+
 		"createOperator": create(s.Operators.Invite),
 		"inviteOperator": act(s.Operators.InviteAgain),
 		"listOperators":  list(s.Operators.List),
@@ -58,6 +60,16 @@ func (s *Server) propose(
 		return proposal, err
 	}
 	return s.Starter.WakeApproval(ctx, actor, proposal, starter.AtOnce)
+}
+
+func (s *Server) revealDestination(c *call, approval id.Approval) error {
+	action, err := readRequest[wire.Action](c)
+	if err != nil {
+		return err
+	}
+	revealed, err := s.Starter.Approvals.Reveal(c.ctx, c.actor, approval, action)
+	c.w.Header().Set("Cache-Control", "no-store")
+	return reply(c, revealed, err)
 }
 
 // decide stores a decision on a proposal, and then wakes its workflow.

@@ -1958,6 +1958,18 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Approval"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/approvals/{id}/reveal:
+    post:
+      operationId: revealDestination
+      tags: [Approvals]
+      summary: See the whole destination that a proposal about a payee would pay
+      description: Only for somebody who could approve the proposal, while it waits. Each call is in the audit log.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      requestBody: {$ref: "#/components/requestBodies/Action"}
+      responses:
+        "200": {$ref: "#/components/responses/RevealedDestination"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/approvals/{id}/reject:
     post:
       operationId: reject
@@ -2543,6 +2555,7 @@ components:
     Payee: {description: The payee., content: {application/json: {schema: {$ref: "#/components/schemas/Payee"}}}}
     Approval: {description: The proposal., content: {application/json: {schema: {$ref: "#/components/schemas/Approval"}}}}
     Backtest: {description: What the expression would have done., content: {application/json: {schema: {$ref: "#/components/schemas/Backtest"}}}}
+    RevealedDestination: {description: The destination in full., content: {application/json: {schema: {$ref: "#/components/schemas/RevealedDestination"}}}}
     Operator: {description: The operator., content: {application/json: {schema: {$ref: "#/components/schemas/Operator"}}}}
     RiskDecision: {description: The decision., content: {application/json: {schema: {$ref: "#/components/schemas/RiskDecision"}}}}
     RiskEvent: {description: The event., content: {application/json: {schema: {$ref: "#/components/schemas/RiskEvent"}}}}
@@ -4853,13 +4866,65 @@ components:
       description: |
         The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
         an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+        `reversal` a ProposedReversal, `hold_capture` a ProposedHoldCapture, `hold_release` a ProposedHoldRelease,
+        `payment_capture` a ProposedPaymentCapture, `escrow_release` a ProposedEscrowRelease, `top_up` a TopUpChange,
         `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
         `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
         `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
         `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
         `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
-      enum: [adjustment, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, dispute_acceptance, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
+      enum: [adjustment, reversal, hold_capture, hold_release, payment_capture, escrow_release, top_up, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, dispute_acceptance, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
     ApprovalStatus: {type: string, enum: [pending, approved, executed, failed, rejected, withdrawn, expired]}
+    ProposedReversal:
+      type: object
+      additionalProperties: false
+      required: [transaction]
+      properties:
+        transaction: {$ref: "#/components/schemas/TransactionID"}
+    ProposedHoldCapture:
+      type: object
+      additionalProperties: false
+      description: Without `amount`, the whole hold is captured.
+      required: [hold]
+      properties:
+        hold: {$ref: "#/components/schemas/HoldID"}
+        amount: {$ref: "#/components/schemas/Decimal"}
+    ProposedHoldRelease:
+      type: object
+      additionalProperties: false
+      required: [hold]
+      properties:
+        hold: {$ref: "#/components/schemas/HoldID"}
+    ProposedPaymentCapture:
+      type: object
+      additionalProperties: false
+      description: Without `amount`, all that is authorized is captured. With less, each share shrinks in proportion.
+      required: [payment]
+      properties:
+        payment: {$ref: "#/components/schemas/OrderID"}
+        amount: {$ref: "#/components/schemas/Decimal"}
+    ProposedEscrowRelease:
+      type: object
+      additionalProperties: false
+      description: Without `to`, every payee's share is freed.
+      required: [payment]
+      properties:
+        payment: {$ref: "#/components/schemas/OrderID"}
+        to: {$ref: "#/components/schemas/AccountID"}
+    TopUpChange:
+      type: object
+      additionalProperties: false
+      required: [account, low_balance, top_up]
+      properties:
+        account: {$ref: "#/components/schemas/AccountID"}
+        low_balance: {$ref: "#/components/schemas/Decimal"}
+        top_up: {$ref: "#/components/schemas/NewTopUp"}
+    RevealedDestination:
+      type: object
+      required: [approval, destination]
+      properties:
+        approval: {type: string, x-go-type: id.Approval}
+        destination: {$ref: "#/components/schemas/Pairs"}
     PayeeChange:
       type: object
       additionalProperties: false

@@ -374,6 +374,16 @@ func (c *Client) Reject(ctx context.Context, id string, body Action, options ...
 	return reply, err
 }
 
+// RevealDestination calls POST /v1/approvals/{id}/reveal. See the whole destination that a proposal about a payee would pay.
+//
+// Only for somebody who could approve the proposal, while it waits. Each call is in the audit log.
+func (c *Client) RevealDestination(ctx context.Context, id string, body Action) (reply RevealedDestination, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/approvals/{id}/reveal", "id", id), body: body, reply: &reply,
+	})
+	return reply, err
+}
+
 // ListAuditParams is the query of [Client.ListAudit]. A zero field is left out.
 type ListAuditParams struct {
 	Limit int

@@ -50,8 +50,11 @@ const (
 	ApprovalKindAdjustment           ApprovalKind = "adjustment"
 	ApprovalKindBreakResolution      ApprovalKind = "break_resolution"
 	ApprovalKindDisputeAcceptance    ApprovalKind = "dispute_acceptance"
+	ApprovalKindEscrowRelease        ApprovalKind = "escrow_release"
 	ApprovalKindFeePlan              ApprovalKind = "fee_plan"
 	ApprovalKindFeePlanChange        ApprovalKind = "fee_plan_change"
+	ApprovalKindHoldCapture          ApprovalKind = "hold_capture"
+	ApprovalKindHoldRelease          ApprovalKind = "hold_release"
 	ApprovalKindKey                  ApprovalKind = "key"
 	ApprovalKindOperator             ApprovalKind = "operator"
 	ApprovalKindOrderFailure         ApprovalKind = "order_failure"
@@ -61,13 +64,16 @@ const (
 	ApprovalKindPayeeChoice          ApprovalKind = "payee_choice"
 	ApprovalKindPayeeRemoval         ApprovalKind = "payee_removal"
 	ApprovalKindPayeeUnblock         ApprovalKind = "payee_unblock"
+	ApprovalKindPaymentCapture       ApprovalKind = "payment_capture"
 	ApprovalKindPayoutRun            ApprovalKind = "payout_run"
 	ApprovalKindPromotion            ApprovalKind = "promotion"
 	ApprovalKindReconciliation       ApprovalKind = "reconciliation"
 	ApprovalKindRefund               ApprovalKind = "refund"
 	ApprovalKindRemittanceVoid       ApprovalKind = "remittance_void"
+	ApprovalKindReversal             ApprovalKind = "reversal"
 	ApprovalKindSettlementPlan       ApprovalKind = "settlement_plan"
 	ApprovalKindSettlementPlanChange ApprovalKind = "settlement_plan_change"
+	ApprovalKindTopUp                ApprovalKind = "top_up"
 )
 
 // Defines values for ApprovalStatus.
@@ -668,6 +674,8 @@ type Approval struct {
 
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// `reversal` a ProposedReversal, `hold_capture` a ProposedHoldCapture, `hold_release` a ProposedHoldRelease,
+	// `payment_capture` a ProposedPaymentCapture, `escrow_release` a ProposedEscrowRelease, `top_up` a TopUpChange,
 	// `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
@@ -691,6 +699,8 @@ type Approval struct {
 
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 // an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+// `reversal` a ProposedReversal, `hold_capture` a ProposedHoldCapture, `hold_release` a ProposedHoldRelease,
+// `payment_capture` a ProposedPaymentCapture, `escrow_release` a ProposedEscrowRelease, `top_up` a TopUpChange,
 // `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
 // `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 // `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
@@ -1769,6 +1779,8 @@ type NewAccount struct {
 type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
 	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// `reversal` a ProposedReversal, `hold_capture` a ProposedHoldCapture, `hold_release` a ProposedHoldRelease,
+	// `payment_capture` a ProposedPaymentCapture, `escrow_release` a ProposedEscrowRelease, `top_up` a TopUpChange,
 	// `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
@@ -2944,6 +2956,38 @@ type Promotion struct {
 	Role Role `json:"role"`
 }
 
+// ProposedEscrowRelease Without `to`, every payee's share is freed.
+type ProposedEscrowRelease struct {
+	Payment OrderID   `json:"payment"`
+	To      AccountID `json:"to,omitzero"`
+}
+
+// ProposedHoldCapture Without `amount`, the whole hold is captured.
+type ProposedHoldCapture struct {
+	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Amount Decimal `json:"amount,omitzero"`
+	Hold   HoldID  `json:"hold"`
+}
+
+// ProposedHoldRelease defines model for ProposedHoldRelease.
+type ProposedHoldRelease struct {
+	Hold HoldID `json:"hold"`
+}
+
+// ProposedPaymentCapture Without `amount`, all that is authorized is captured. With less, each share shrinks in proportion.
+type ProposedPaymentCapture struct {
+	// Amount A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	Amount  Decimal `json:"amount,omitzero"`
+	Payment OrderID `json:"payment"`
+}
+
+// ProposedReversal defines model for ProposedReversal.
+type ProposedReversal struct {
+	Transaction TransactionID `json:"transaction"`
+}
+
 // ProposedRun defines model for ProposedRun.
 type ProposedRun struct {
 	// Run The proposer's own run, which has the `effect`.
@@ -3177,6 +3221,14 @@ type RetryAdvice string
 
 // ReturnURL An `http` or `https` address.
 type ReturnURL = string
+
+// RevealedDestination defines model for RevealedDestination.
+type RevealedDestination struct {
+	Approval string `json:"approval"`
+
+	// Destination Up to 50 keys of up to 64 characters, each with a text of up to 500.
+	Destination Pairs `json:"destination"`
+}
 
 // Reversal defines model for Reversal.
 type Reversal struct {
@@ -3626,6 +3678,18 @@ type TopUp struct {
 
 	// Skipped Why nothing is charged although the account is low. After `payment_failed` and `payment_reversed`, nothing is until `top_up` is set again.
 	Skipped TopUpSkipped `json:"skipped,omitzero"`
+}
+
+// TopUpChange defines model for TopUpChange.
+type TopUpChange struct {
+	Account AccountID `json:"account"`
+
+	// LowBalance A decimal such as `"12.50"`, as a string or a number, with no sign or exponent. An amount is in
+	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
+	LowBalance Decimal `json:"low_balance"`
+
+	// TopUp Charges a saved method of the account's owner when the account is below `low_balance`. It needs all three fields. In a patch, `{}` takes it off.
+	TopUp NewTopUp `json:"top_up"`
 }
 
 // TopUpSkipped Why nothing is charged although the account is low. After `payment_failed` and `payment_reversed`, nothing is until `top_up` is set again.

@@ -224,6 +224,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	maps.Copy(subjects, proposals.OfPayees(p.api.Ledger, p.api.Payees))
 	subjects[wire.ApprovalKindPayoutRun] = proposals.PayoutRun(start.PayoutRuns)
 	subjects[wire.ApprovalKindDisputeAcceptance] = proposals.DisputeAcceptance(p.api.Evidence)
+	maps.Copy(subjects, proposals.OfMovements(p.api.Ledger, start.Orders))
 	maps.Copy(subjects, proposals.OfPlans(p.api.Ledger, p.api.Plans))
 	start.Approvals = approvals.NewService(p.DB, subjects, options.links()).WithKeyring(p.keyring)
 	p.worker = &worker.Worker{

@@ -78,25 +78,17 @@ func (c claim) refusal() *problem.Problem {
 	case holdReference:
 		return ReferenceInUse("hold", c.value)
 	default:
-		return problem.New(problem.InvalidState, "transaction %s is reversed already", c.value)
+		return reversedAlready(c.value)
 	}
 }
 
 func (p *pendingChange) end(ending Ending) *problem.Problem {
 	hold, found := p.holds[ending.Hold]
-	switch {
-	case !found || hold.Tenant != p.change.Actor.Tenant:
+	if !found || hold.Tenant != p.change.Actor.Tenant {
 		return problem.Missing("hold", ending.Hold)
-	case hold.Order != "" && !p.change.Actor.IsSystem():
-		return problem.New(problem.InvalidState, "the hold belongs to order %s, and only that order ends it",
-			hold.Order)
-	case hold.Status != wire.HoldStatusHeld:
-		return problem.New(problem.InvalidState, "the hold is %s already", hold.Status)
-	case ending.As != wire.HoldStatusExpired && !ending.Extended && hold.ExpiresAt != nil &&
-		!p.now.Before(*hold.ExpiresAt):
-		return problem.New(problem.InvalidState, "the hold has expired")
-	case ending.Captured > hold.Amount.Minor:
-		return problem.New(problem.CaptureExceedsHold, "the hold is for %s only", hold.Amount).At("amount")
+	}
+	if refused := hold.refusesEnding(p.change.Actor, ending, p.now); refused != nil {
+		return refused
 	}
 	p.touch(p.accounts[hold.From]).addHeld(hold.Purpose, -hold.Amount.Minor)
 	hold.Status, hold.Captured = ending.As, ending.Captured

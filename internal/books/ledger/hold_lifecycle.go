@@ -7,6 +7,8 @@ import (
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/money"
+	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/idempotency"
@@ -47,11 +49,7 @@ func (s *Service) CaptureHold(
 		return wire.Hold{}, err
 	}
 	posting := hold.Posting
-	var in validate.Checker
-	if request.Amount != "" {
-		posting.Amount = in.Amount("amount", request.Amount, hold.Amount.Currency)
-	}
-	if err := cmp.Or(in.Err(), validate.SameCurrency(request.Currency, hold.Amount.Currency)); err != nil {
+	if posting.Amount, err = hold.readCapture(request); err != nil {
 		return wire.Hold{}, idempotency.Decline(ctx, s.db, once, err)
 	}
 	return s.endHold(ctx, once, hold, s.guarded(Change{
@@ -62,6 +60,29 @@ func (s *Service) CaptureHold(
 			Notes: hold.Notes,
 		},
 	}, nil))
+}
+
+func (h Hold) readCapture(request wire.Capture) (money.Money, error) {
+	var in validate.Checker
+	amount := h.Amount
+	if request.Amount != "" {
+		amount = in.Amount("amount", request.Amount, amount.Currency)
+	}
+	return amount, cmp.Or(in.Err(), validate.SameCurrency(request.Currency, h.Amount.Currency))
+}
+
+func (h Hold) refusesEnding(actor access.Actor, ending Ending, now time.Time) *problem.Problem {
+	switch {
+	case h.Order != "" && !actor.IsSystem():
+		return problem.New(problem.InvalidState, "the hold belongs to order %s, and only that order ends it", h.Order)
+	case h.Status != wire.HoldStatusHeld:
+		return problem.New(problem.InvalidState, "the hold is %s already", h.Status)
+	case ending.As != wire.HoldStatusExpired && !ending.Extended && h.ExpiresAt != nil && !now.Before(*h.ExpiresAt):
+		return problem.New(problem.InvalidState, "the hold has expired")
+	case ending.Captured > h.Amount.Minor:
+		return problem.New(problem.CaptureExceedsHold, "the hold is for %s only", h.Amount).At("amount")
+	}
+	return nil
 }
 
 // ReleaseHold frees all of a hold's funds.

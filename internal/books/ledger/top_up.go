@@ -50,8 +50,12 @@ func (a *account) readLowBalance(in *validate.Checker, actor access.Actor, low *
 		a.TopUp, a.Progress = nil, nil
 	default:
 		in.ID("top_up.payment_method", topUp.PaymentMethod)
+		line := actor.BusinessLine
+		if actor.Approval != "" { // Staff have no business line, and only change the application's rule.
+			line = wire.OrZero(a.TopUp).BusinessLine
+		}
 		a.TopUp, a.Progress = &TopUp{
-			Method: topUp.PaymentMethod, BusinessLine: actor.BusinessLine,
+			Method: topUp.PaymentMethod, BusinessLine: line,
 			Minor:    in.Amount("top_up.amount", topUp.Amount, a.Currency).Minor,
 			DailyCap: in.Amount("top_up.daily_cap", topUp.DailyCap, a.Currency).Minor,
 		}, &topUpProgress{Payment: wire.OrZero(a.Progress).Payment}
@@ -60,7 +64,7 @@ func (a *account) readLowBalance(in *validate.Checker, actor access.Actor, low *
 
 // checkTopUp refuses a rule that could not do what it says. The method is looked at only if the rule or the owner
 // is new, so that one which has been removed since blocks no other change.
-func (s *Service) checkTopUp(ctx context.Context, tx pgx.Tx, actor access.Actor, a, was *account) error {
+func (s *Service) checkTopUp(ctx context.Context, q postgres.Querier, actor access.Actor, a, was *account) error {
 	switch {
 	case a.TopUp == nil:
 		return nil
@@ -84,7 +88,7 @@ func (s *Service) checkTopUp(ctx context.Context, tx pgx.Tx, actor access.Actor,
 	if err := actor.NotAlone(); err != nil {
 		return problem.Blame(err, "top_up")
 	}
-	return s.CheckTopUp(ctx, tx, &a.AccountState, *a.TopUp)
+	return s.CheckTopUp(ctx, q, &a.AccountState, *a.TopUp)
 }
 
 // queueTopUp follows a change to the account's settings or status, any of which may let a top-up go ahead.

@@ -80,10 +80,8 @@ func (s *Service) ReverseTransaction(
 	if err != nil {
 		return wire.Transaction{}, err
 	}
-	if original.Type != wire.TransactionTypeDirect && original.Type != wire.TransactionTypeCapture {
-		return wire.Transaction{}, idempotency.Decline(ctx, s.db, once, problem.New(problem.InvalidState,
-			"a %s transaction cannot be reversed: only direct ones and captures can, and a payment is refunded",
-			original.Type))
+	if err := checkReversible(original.Type); err != nil {
+		return wire.Transaction{}, idempotency.Decline(ctx, s.db, once, err)
 	}
 	notes.Reference = original.Reference
 	draft := &Draft{
@@ -92,6 +90,18 @@ func (s *Service) ReverseTransaction(
 	}
 	return s.awaitTransaction(ctx, actor,
 		s.committer.submit(ctx, once, draft.ID.String(), Change{Actor: actor, Post: draft}))
+}
+
+func checkReversible(original wire.TransactionType) error {
+	if original == wire.TransactionTypeDirect || original == wire.TransactionTypeCapture {
+		return nil
+	}
+	return problem.New(problem.InvalidState,
+		"a %s transaction cannot be reversed: only direct ones and captures can, and a payment is refunded", original)
+}
+
+func reversedAlready(transaction string) *problem.Problem {
+	return problem.New(problem.InvalidState, "transaction %s is reversed already", transaction)
 }
 
 func (s *Service) awaitTransaction(ctx context.Context, actor access.Actor, submitted *job) (wire.Transaction, error) {

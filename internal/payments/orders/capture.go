@@ -63,12 +63,16 @@ func (s *Service) Capture(
 			}
 			return cmp.Or(u.checkCaptureOfSources(ctx, o), s.checkPartWithChannel(o))
 		})
-		if errors.Is(err, sm.ErrExceedsAuthorization) {
-			return problem.New(problem.CaptureExceedsAuthorization, "%s", err).At("amount")
-		}
-		return asProblem(err)
+		return asCaptureProblem(err)
 	})
 	return ticket, err
+}
+
+func asCaptureProblem(err error) error {
+	if errors.Is(err, sm.ErrExceedsAuthorization) {
+		return problem.New(problem.CaptureExceedsAuthorization, "%s", err).At("amount")
+	}
+	return asProblem(err)
 }
 
 // checkPartWithChannel refuses a part that the channel cannot take, while its caller can still ask for another.

@@ -30,13 +30,11 @@ func (s *Service) Release(
 	ticket := Ticket{Order: payment, Kind: sm.Payment, Repeated: true}
 	_, err := idempotency.Do(ctx, s.db, once, payment, func(tx pgx.Tx) error {
 		o, err := s.loadFor(ctx, tx, actor, sm.Payment, payment, postgres.ForUpdate)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case request.To != "" && sm.ShareOf(o.Shares, request.To) == 0:
-			return problem.Invalid("to", "has no share of the payment")
-		case !o.Escrow:
-			return problem.New(problem.InvalidState, "the payment was not made in escrow")
+		}
+		if err := o.checkRelease(request); err != nil {
+			return err
 		}
 		ticket = o.ticket()
 		u := s.newUnitOfWork(tx)
@@ -48,4 +46,14 @@ func (s *Service) Release(
 		return u.write(ctx)
 	})
 	return ticket, err
+}
+
+func (o *Order) checkRelease(request wire.EscrowRelease) error {
+	switch {
+	case request.To != "" && sm.ShareOf(o.Shares, request.To) == 0:
+		return problem.Invalid("to", "has no share of the payment")
+	case !o.Escrow:
+		return problem.New(problem.InvalidState, "the payment was not made in escrow")
+	}
+	return nil
 }

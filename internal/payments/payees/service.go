@@ -60,6 +60,21 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, payee id.Payee) (
 	return p.Wire(), nil
 }
 
+// WholeDestination returns a payee's destination unmasked. It is only for a proposal, whose approver is audited.
+func (s *Service) WholeDestination(ctx context.Context, actor access.Actor, payee id.Payee) (wire.Pairs, error) {
+	if actor.Approval == "" {
+		return nil, problem.New(problem.Forbidden, "a destination is shown only to the approver of a proposal")
+	}
+	p, err := find(ctx, s.db, actor.Tenant, payee, postgres.Unlocked)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.checkNotRemoved(); err != nil {
+		return nil, err
+	}
+	return p.Destination(s.keyring)
+}
+
 // List returns a page of payees.
 func (s *Service) List(ctx context.Context, actor access.Actor, filter listing.Filter) (wire.Page[wire.Payee], error) {
 	query := listing.Select(selectPayees, "p", actor.Tenant, filter)

@@ -22,6 +22,8 @@ type Subject interface {
 	role() wire.Role
 	draft(ctx context.Context, actor access.Actor, payload jsontext.Value) (Draft, error)
 	masked(payload jsontext.Value) (jsontext.Value, error)
+	hasDestination() bool
+	destination(ctx context.Context, actor access.Actor, payload jsontext.Value) (wire.Pairs, error)
 	version(ctx context.Context, actor access.Actor, payload jsontext.Value) (*Version, error)
 	apply(ctx context.Context, order Order, payload jsontext.Value) (result string, err error)
 }
@@ -36,6 +38,8 @@ type Kind[P any] struct {
 	Version func(ctx context.Context, actor access.Actor, payload P) (Version, error)
 	// Mask hides the secrets of a payload, if the kind has any. Apply gets them, and Version does not.
 	Mask func(payload P) P
+	// Destination returns in full where the proposal would have money sent, if the summary has that masked.
+	Destination func(ctx context.Context, actor access.Actor, payload P) (wire.Pairs, error)
 	// Apply carries the proposal out under the order's key, and returns the ID of what it made or changed.
 	Apply func(ctx context.Context, order Order, payload P) (result string, err error)
 }

@@ -23,7 +23,7 @@ func OfPayees(books *ledger.Service, service *payees.Service) approvals.Subjects
 	return approvals.Subjects{
 		wire.ApprovalKindPayee:        newPayee(service),
 		wire.ApprovalKindPayeeChange:  payeeChange(service),
-		wire.ApprovalKindPayeeUnblock: payeeAction(service, "Unblock", payees.Unblocking),
+		wire.ApprovalKindPayeeUnblock: payeeUnblock(service),
 		wire.ApprovalKindPayeeRemoval: payeeAction(service, "Remove", payees.Removing),
 		wire.ApprovalKindPayeeChoice:  payeeChoice(books, service),
 	}
@@ -48,6 +48,9 @@ func newPayee(service *payees.Service) approvals.Subject {
 		Mask: func(request wire.NewPayee) wire.NewPayee {
 			request.Destination = payees.Masked(request.Destination)
 			return request
+		},
+		Destination: func(_ context.Context, _ access.Actor, request wire.NewPayee) (wire.Pairs, error) {
+			return request.Destination, nil
 		},
 		Apply: func(ctx context.Context, order approvals.Order, request wire.NewPayee) (string, error) {
 			payee, err := service.Create(ctx, order.Actor, order.Once, request)
@@ -78,6 +81,15 @@ func payeeChange(service *payees.Service) approvals.Subject {
 			change.Destination = payees.Masked(change.Destination)
 			return change
 		},
+		Destination: func(ctx context.Context, actor access.Actor, change wire.PayeeChange) (wire.Pairs, error) {
+			switch {
+			case len(change.Destination) > 0:
+				return change.Destination, nil
+			case change.Channel != "":
+				return service.WholeDestination(ctx, actor, change.Payee)
+			}
+			return nil, approvals.ErrNoDestination
+		},
 		Version: func(ctx context.Context, actor access.Actor, change wire.PayeeChange) (approvals.Version, error) {
 			return payeeVersion(ctx, service, actor, change.Payee)
 		},
@@ -88,9 +100,17 @@ func payeeChange(service *payees.Service) approvals.Subject {
 	}
 }
 
+func payeeUnblock(service *payees.Service) approvals.Subject {
+	kind := payeeAction(service, "Unblock", payees.Unblocking)
+	kind.Destination = func(ctx context.Context, actor access.Actor, action wire.PayeeAction) (wire.Pairs, error) {
+		return service.WholeDestination(ctx, actor, action.Payee)
+	}
+	return kind
+}
+
 func payeeAction(
 	service *payees.Service, verb string, change func(reason string, seen *int) payees.Change,
-) approvals.Subject {
+) approvals.Kind[wire.PayeeAction] {
 	return approvals.Kind[wire.PayeeAction]{
 		Role: wire.RoleOperator,
 		Draft: func(ctx context.Context, actor access.Actor, action wire.PayeeAction) (approvals.Draft, error) {
@@ -134,6 +154,12 @@ func payeeChoice(books *ledger.Service, service *payees.Service) approvals.Subje
 			}
 			payee, err := service.CheckChoice(ctx, actor, account.ID, choice.Payee)
 			return summary("Pay %s to %s in payout runs: %s", account.ID, payee.ID, destinationOf(payee)), err
+		},
+		Destination: func(ctx context.Context, actor access.Actor, choice wire.PayeeChoice) (wire.Pairs, error) {
+			if choice.Payee == "" {
+				return nil, approvals.ErrNoDestination
+			}
+			return service.WholeDestination(ctx, actor, choice.Payee)
 		},
 		// What the approver has seen is the payee's destination, so it is the payee that must not change meanwhile.
 		Version: func(ctx context.Context, actor access.Actor, choice wire.PayeeChoice) (approvals.Version, error) {
