@@ -17,11 +17,7 @@ func CarryForward(ctx context.Context, tx pgx.Tx, tenant id.Tenant, date calenda
 	if _, err := tx.Exec(ctx, `SET LOCAL payloom.closing = 'on'`); err != nil {
 		return wire.DayReport{}, err
 	}
-	// Whatever has been rewritten since the close verified may have outdated the positions.
-	var followsOn bool
-	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM day_positions WHERE tenant = $1 AND date = $2)
-		AND NOT EXISTS (SELECT FROM unverified_changes WHERE tenant = $1 AND kind = 'everything')`, tenant,
-		date.AddDays(-1)).Scan(&followsOn)
+	followsOn, err := hasPositions(ctx, tx, tenant, date.AddDays(-1))
 	if err != nil {
 		return wire.DayReport{}, err
 	}

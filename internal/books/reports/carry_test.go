@@ -38,11 +38,33 @@ func TestASealedReportIsWhatEveryAccountGives(t *testing.T) {
 		if n == 12 { // An earlier release's seal leaves no positions.
 			pgtest.Exec(t, b.DB, `UPDATE day_positions SET date = date - 1`)
 		}
+		open, later := b.day(date), b.trialBalance(date.AddDays(1), date.AddDays(2))
 		b.close(date)
+		open.TrialBalance.Closed = true
+		require.Equal(t, open, b.day(date), "%s, built on the last seal while it was open", date)
+		require.Equal(t, later, b.trialBalance(date.AddDays(1), date.AddDays(2)), date)
 
 		fresh, err := json.Marshal(b.day(date))
 		require.NoError(t, err)
 		require.JSONEq(t, string(fresh),
 			pgtest.Value[string](t, b.DB, `SELECT report::text FROM closed_days WHERE date = $1`, date), date)
 	}
+}
+
+func TestAnOpenDayReadsOnlyTheAccountsThatMoved(t *testing.T) {
+	b := with(t, ordertest.Open)
+	pgtest.StopAutovacuum(t, b.DB)
+	const idle = 3000
+	pgtest.Exec(t, b.DB, `
+		INSERT INTO accounts (id, tenant, type, currency, status, posted_at, name, gl_code, description, version,
+			created_at)
+		SELECT n, 'default', 'wallet', 'USD', 'normal', now(), '', '', '', 1, now() FROM generate_series(1, $1::int) n`,
+		idle)
+	bank, ada := b.coded("asset", "1000"), b.coded("wallet", "2000")
+	b.post("2024-03-01", bank, ada, usd(5_00))
+	b.close("2024-03-01")
+	b.post("2024-03-02", bank, ada, usd(1_00))
+	require.Less(t, pgtest.Reads(t, b.DB, func() {
+		require.Equal(t, "6.00", b.trialBalance("", "2024-03-02").Rows[0].Closing)
+	}), idle/2)
 }

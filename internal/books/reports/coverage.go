@@ -100,12 +100,16 @@ func (r reader) discountLending(ctx context.Context, covers *ordered[money.Curre
 }
 
 func (r reader) debtors(ctx context.Context) ([]wire.Debtor, error) {
+	summed, err := r.summedPositions(ctx)
+	if err != nil {
+		return nil, err
+	}
 	return postgres.All(ctx, r.tx, func(row pgx.CollectableRow) (d wire.Debtor, err error) {
 		var overdrawn, owed decimal.Decimal
 		err = row.Scan(&d.Account, &d.Currency, &overdrawn, &owed)
 		d.Overdrawn, d.Advances = d.Currency.Total(overdrawn), d.Currency.Total(owed)
 		return d, err
-	}, r.positions+`
+	}, summed+`
 		SELECT id, currency, overdrawn, owed FROM (
 			SELECT *, row_number() OVER (PARTITION BY currency ORDER BY overdrawn + owed DESC, id) AS place
 			FROM positions WHERE (overdrawn > 0 OR owed > 0) AND currency NOT IN (SELECT code FROM units)

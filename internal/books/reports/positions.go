@@ -18,10 +18,8 @@ const withEntries = `transactions t CROSS JOIN LATERAL (
 const lent = `CASE WHEN t.type = 'advance' AND e.amount < 0 OR t.type = 'repayment' AND e.amount > 0
 	THEN -e.amount ELSE 0 END`
 
-// positions has a row for each account of tenant $1, over the days $2 to $3, with debit balances positive.
-// Days up to $4 come from their totals, and only later ones from their entries.
-const positions = `
-	WITH unsealed AS (
+// unsealed has each account's entries after the day $4, as they bear on the days $2 to $3.
+const unsealed = `unsealed AS (
 		SELECT e.account_id,
 			sum(e.amount) FILTER (WHERE accounting_date < $2) AS opening,
 			sum(e.amount) FILTER (WHERE accounting_date >= $2 AND e.amount > 0) AS debits,
@@ -29,17 +27,25 @@ const positions = `
 			sum(` + lent + `) AS owed
 		FROM ` + withEntries + `
 		WHERE t.tenant = $1 AND accounting_date > coalesce($4::date, '-infinity') AND accounting_date <= $3 GROUP BY 1
-	), moved AS (
+	)`
+
+// positions has a row for each account of tenant $1, over the days $2 to $3, with debit balances positive.
+// Days up to $4 come from their totals, and only later ones from their entries.
+// An account that did not move in the period costs one lookup, and any other two.
+const positions = `
+	WITH ` + unsealed + `, moved AS (
 		SELECT a.id, a.currency, a.gl_code, a.type, coalesce(a.channel, '') AS channel, coalesce(a.role, '') AS role,
 			coalesce(before.debits - before.credits, 0) + coalesce(unsealed.opening, 0) AS opening,
 			coalesce(after.debits, 0) - coalesce(before.debits, 0) + coalesce(unsealed.debits, 0) AS debits,
 			coalesce(after.credits, 0) - coalesce(before.credits, 0) + coalesce(unsealed.credits, 0) AS credits,
 			coalesce(after.owed, 0) + coalesce(unsealed.owed, 0) AS owed
 		FROM accounts a
-		LEFT JOIN LATERAL (SELECT * FROM account_totals WHERE account_id = a.id AND date < $2 ORDER BY date DESC
-			LIMIT 1) before ON true
 		LEFT JOIN LATERAL (SELECT * FROM account_totals WHERE account_id = a.id AND date <= $3 ORDER BY date DESC
 			LIMIT 1) after ON true
+		LEFT JOIN LATERAL (SELECT * FROM account_totals WHERE after.date >= $2 AND account_id = a.id AND date < $2
+			ORDER BY date DESC LIMIT 1) earlier ON true
+		CROSS JOIN LATERAL (SELECT CASE WHEN after.date < $2 THEN after.debits ELSE earlier.debits END,
+			CASE WHEN after.date < $2 THEN after.credits ELSE earlier.credits END) before (debits, credits)
 		LEFT JOIN unsealed ON unsealed.account_id = a.id
 		WHERE a.tenant = $1
 	), positions AS (
@@ -71,7 +77,11 @@ type group struct {
 
 // groups goes through the accounts once, by currency, code and type.
 func (r reader) groups(ctx context.Context, use func(group)) error {
-	return forEach(ctx, r.tx, use, r.positions+`
+	summed, err := r.summedPositions(ctx)
+	if err != nil {
+		return err
+	}
+	return forEach(ctx, r.tx, use, summed+`
 		SELECT currency, gl_code, type, channel, role, currency NOT IN (SELECT code FROM units),
 			sum(opening), sum(debits), sum(credits), sum(overdrawn), sum(owed),
 				count(*) FILTER (WHERE overdrawn > 0 OR owed > 0)
