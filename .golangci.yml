@@ -183,6 +183,15 @@ linters:
             - { pkg: github.com/payloom/payloom/activities, desc: the console is handed what it needs }
             - { pkg: github.com/payloom/payloom/channels, desc: the console is handed what it needs }
             - { pkg: go.temporal.io, desc: the console is handed what it needs }
+            - { pkg: github.com/jackc, desc: the console has no SQL and calls use cases }
+            - { pkg: database/sql, desc: the console has no SQL and calls use cases }
+        console-without-database:
+          files:
+            - "${base-path}/console/**"
+            - "!${base-path}/console/visit.go" # It only tells an outage from other errors.
+            - "!$test"
+          deny:
+            - { pkg: github.com/payloom/payloom/internal/infra/postgres, desc: the console has no SQL and calls use cases }
         worker:
           files:
             - "${base-path}/worker/**"

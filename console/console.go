@@ -170,6 +170,7 @@ func (c *Console) serve(name string, handle func(*visit) error) http.Handler {
 			v.fail(err)
 		}
 		v.log(name, time.Since(started), err)
+		v.measure(name, time.Since(started), cutShort)
 		if cutShort {
 			panic(http.ErrAbortHandler) // Breaks the connection, so that half a file is not taken for all of it.
 		}

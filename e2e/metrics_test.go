@@ -42,6 +42,24 @@ func TestMetricsTellWhatHappened(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, exchange(t, http.MethodGet, c.url+"/metrics", nil).status,
 		"the public port has none")
 
+	t.Run("the console's pages count by their patterns, and by nothing that a request makes up", func(t *testing.T) {
+		staff, page := c.signedIn(s.employ(wire.RoleOperator)), "/console/accounts/"+c.wallet().String()
+		staff.do(page, "freeze", "reason", "A stolen phone").shows(http.StatusOK)
+		staff.submit(staff.improvise(page, "made-up")).shows(http.StatusBadRequest)
+		staff.open("/console/made-up").shows(http.StatusNotFound)
+		staff.open("/console/orders?format=csv").shows(http.StatusOK)
+		for labels, want := range map[string]float64{
+			`action="show",page="/accounts/{id}",status="200"`:   2,
+			`action="freeze",page="/accounts/{id}",status="303"`: 1,
+			`action="submit",page="/accounts/{id}",status="400"`: 1,
+			`action="show",page="/unknown",status="404"`:         1,
+			`action="export",page="/orders",status="200"`:        1,
+		} {
+			api.awaitSample("payloom_console_requests_total{"+labels+"}", want)
+		}
+		api.awaitSample(`payloom_console_request_seconds_count{action="show",page="/"}`, 1)
+	})
+
 	t.Run("a wait for a lock shows in full, although commits give up on it early", func(t *testing.T) {
 		holder := pgtest.Begin(t, s.DB)
 		pgtest.Exec(t, holder, `SELECT FROM accounts WHERE id = $1 FOR UPDATE`, wallet)
