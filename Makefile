@@ -50,6 +50,8 @@ test:
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || \
 		test -d '/Applications/Google Chrome.app' || \
 		echo "No browser was found, so the console's browser tests were SKIPPED. Install chromium to run them."
+	@command -v npm >/dev/null || ls '$(CACHE)'/axe-core-*.js >/dev/null 2>&1 || \
+		echo "The console's accessibility check was SKIPPED. Install npm to run it."
 	@command -v curl >/dev/null && command -v jq >/dev/null || \
 		echo "The commands of the README and the tutorial were SKIPPED. Install curl and jq to run them."
 	@command -v xmllint >/dev/null && command -v apt-get >/dev/null || \
@@ -62,6 +64,7 @@ bench: build
 	bin/payloom bench reconcile $(BENCH)
 	bin/payloom bench notifications $(BENCH)
 	bin/payloom bench sellers $(BENCH)
+	bin/payloom bench console $(BENCH)
 
 # DRILL takes its flags, as in DRILL='--seed 7 --duration 5m'.
 .PHONY: drill

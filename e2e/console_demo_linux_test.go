@@ -1,17 +1,13 @@
 package e2e
 
 import (
-	"flag"
 	"maps"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -19,8 +15,6 @@ import (
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/staff/identity/operators"
 )
-
-var screenshots = flag.String("screenshots", "", "a folder for pictures of the console's pages")
 
 // consolePages has each page, by its shape: an ID is cut down to its prefix.
 var consolePages = []string{
@@ -90,27 +84,15 @@ func TestTheDemoFillsEveryPageOfTheConsole(t *testing.T) {
 	kinds := slicex.Map(l.api.breaks("status=open"), func(b wire.Break) wire.BreakKind { return b.Kind })
 	assert.Subset(t, kinds, []wire.BreakKind{"amount_mismatch", "missing_in_platform", "fee_mismatch"})
 
-	t.Run("and each fits a phone", func(t *testing.T) {
-		p := startBrowser(t).signedIn(client{t: t, url: l.api.url}, admin)
-		p.do(chromedp.EmulateViewport(phoneWidth, windowHeight))
+	t.Run("and each is accessible, in light and dark, on a phone and a desktop", func(t *testing.T) {
+		axe, chromium, c := axeSource(t), startBrowser(t), client{t: t, url: l.api.url}
+		stranger := chromium.newTab(c)
+		stranger.open("/console/sign-in")
+		stranger.inspect(axe, "sign-in")
+		p := chromium.signedIn(c, admin)
 		for shape, page := range pages {
 			p.open(page.request.URL.RequestURI())
-			assert.Equal(t, phoneWidth, perform(p, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)),
-				"the width of %q", shape)
-			if *screenshots != "" {
-				p.photograph("console" + strings.ReplaceAll(shape, "/", "-") + ".png")
-			}
+			p.inspect(axe, "console"+strings.ReplaceAll(shape, "/", "-"))
 		}
 	})
-}
-
-// photograph leaves the tab as wide as a phone.
-func (p tab) photograph(name string) {
-	save := func(device string, width int64) {
-		p.do(chromedp.EmulateViewport(width, windowHeight))
-		require.NoError(p.t,
-			os.WriteFile(filepath.Join(*screenshots, device+"-"+name), perform(p, chromedp.FullScreenshot(100)), 0o600))
-	}
-	save("desktop", desktopWidth)
-	save("phone", phoneWidth)
 }
