@@ -54,3 +54,25 @@ func TestBenchReportsEachScenarioBesideItsBaseline(t *testing.T) {
 		})
 	}
 }
+
+// The benchmark closes its days, so it also fails if the books that it seeds break a rule.
+func TestBenchTimesTheConsoleOnSeededBooks(t *testing.T) {
+	if !*slow {
+		t.Skip("this runs with -slow")
+	}
+	t.Parallel()
+	type page struct {
+		Page     string  `json:"page"`
+		MedianMS float64 `json:"median_ms"`
+	}
+	var report struct {
+		Orders int    `json:"orders"`
+		Pages  []page `json:"pages"`
+	}
+	printed := environment{}.run(t, "bench", "console", "--json", "--orders=500")
+	require.NoError(t, json.Unmarshal([]byte(printed), &report), printed)
+	assert.GreaterOrEqual(t, report.Orders, 500)
+	assert.Subset(t, slicex.Map(report.Pages, func(p page) string { return p.Page }),
+		[]string{"/", "/orders", "/orders/pay…", "/accounts/acc…", "/trial-balance", "/days/…", "/audit"})
+	assert.Positive(t, report.Pages[0].MedianMS)
+}

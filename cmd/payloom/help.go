@@ -21,6 +21,7 @@ var examples = map[string][]string{
 	"verify": {"payloom verify", "payloom verify --jobs 8 --standby-url postgres://payloom@standby/payloom"},
 	"bench": {
 		"payloom bench ledger --only hot --duration 5s", "payloom bench reconcile --lines 50000 --json",
+		"payloom bench console --orders 100000",
 	},
 	"drill": {"payloom drill --duration 30s", "payloom drill --seed 7 --keep ./drill-7"},
 	"keys create": {

@@ -22,7 +22,7 @@ type commands struct {
 	Up     up.Command    `cmd:"" help:"Run everything on this machine: PostgreSQL, Temporal, the API, a worker and the sandbox channel."`
 	Demo   demo.Command  `cmd:"" help:"Take real orders through a running platform, and check the books."`
 	Verify verifyCommand `cmd:"" help:"Check every invariant of the books. Exits 1 and names each violation."`
-	Bench  bench.Command `cmd:"" help:"Measure the ledger, orders, reconciliation or notifications beside their baselines, on throwaway servers."`
+	Bench  bench.Command `cmd:"" help:"Measure the ledger, orders, reconciliation, notifications, sellers or the console, on throwaway servers."`
 	Drill  drill.Command `cmd:"" help:"Break a throwaway platform while clients use it, then audit it. Exits 1 if any money is wrong, and 2 if it could not finish."`
 	Keys   keysCommand   `cmd:"" help:"Create, list and revoke API keys."`
 

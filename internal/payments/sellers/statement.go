@@ -17,8 +17,8 @@ import (
 	"github.com/payloom/payloom/internal/infra/listing"
 )
 
-// mostSummed is the most entries that a page's totals are summed over, so that the page comes in time.
-const mostSummed = 100_000
+// The most entries that a page's totals are summed over: so that it comes in time, and so that it comes at once.
+const mostSummed, mostSummedAtOnce = 100_000, 10_000
 
 // Statement is a seller's period, between the balances that frame it.
 type Statement struct {
@@ -79,7 +79,25 @@ func (s *Service) Statement(
 	if err != nil {
 		return wire.SellerStatement{}, err
 	}
-	from, err := readPosition(filter.Cursor, account.String())
+	return st.page(ctx, filter, mostSummed)
+}
+
+// QuickStatement is [Service.Statement] without totals that would take long. It reports whether that would have them.
+func (s *Service) QuickStatement(
+	ctx context.Context, actor access.Actor, account id.Account, filter listing.Filter,
+) (page wire.SellerStatement, leftOut bool, err error) {
+	st, err := s.OpenStatement(ctx, actor, account, filter.Since, filter.Before)
+	if err != nil {
+		return page, false, err
+	}
+	page, err = st.page(ctx, filter, mostSummedAtOnce)
+	first, last := st.period.Sequences()
+	return page, page.Total == nil && filter.Cursor == "" && last-first < mostSummed, err
+}
+
+// page has totals if it is the first, and the period has no more than so many entries.
+func (st Statement) page(ctx context.Context, filter listing.Filter, mostEntries int64) (wire.SellerStatement, error) {
+	from, err := readPosition(filter.Cursor, st.account.String())
 	if err != nil {
 		return wire.SellerStatement{}, err
 	}
@@ -89,10 +107,10 @@ func (s *Service) Statement(
 		return wire.SellerStatement{}, err
 	}
 	reply := wire.SellerStatement{
-		Account: account, Currency: st.currency, Since: st.period.Since, Before: st.period.Before,
+		Account: st.account, Currency: st.currency, Since: st.period.Since, Before: st.period.Before,
 		Opening: st.opening, Closing: st.closing, Items: page.Data, HasMore: page.HasMore, NextCursor: page.NextCursor,
 	}
-	if first, last := st.period.Sequences(); from.isStart() && last-first < mostSummed {
+	if first, last := st.period.Sequences(); from.isStart() && last-first < mostEntries {
 		summed, err := st.sum(ctx)
 		if err != nil {
 			return wire.SellerStatement{}, err
