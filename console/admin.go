@@ -163,14 +163,3 @@ func (c *Console) disableOperator(v *visit) (outcome, error) {
 	changed, err := act(v, c.Operators.Update, wire.OperatorPatch{Disabled: new(true), Reason: v.text("reason")})
 	return outcome{notice: changed.Email + " is disabled, and their sessions have ended."}, err
 }
-
-func (c *Console) audit(v *visit) (page, error) {
-	found, err := browse(v, c.Audit.List, textFilter("type", "Action"), textFilter("actor", "Actor's ID"),
-		textFilter("object", "Object's ID"), fromFilter, toFilter)
-	return page{template: "audit", Title: "Audit log", Data: found}, err
-}
-
-func (c *Console) auditRecord(v *visit) (page, error) {
-	record, err := get(v, c.Audit.Get)
-	return page{template: "audit-record", Title: record.Type, Of: record.ID.String(), Data: record}, err
-}

@@ -17,13 +17,14 @@ var places = map[string]string{
 	"acc": "/accounts/", "txn": "/transactions/", "hld": "/holds/", "apr": "/approvals/", "dec": "/decisions/",
 	"rec": "/runs/", "stm": "/statements/", "brk": "/breaks/", "cls": "/closes/", "rmt": "/remittances/",
 	"run": "/payout-runs/", "chk": "/checkouts/",
-	"dlv": "/deliveries/", "evt": "/events/", "whe": "/webhooks?destination=", "req": "/search?q=",
+	"dlv": "/deliveries/", "evt": "/events/", "whe": "/webhook-endpoints/", "req": "/search?q=",
 	"fpl": "/fee-plans/", "spl": "/settlement-plans/",
 	"pye": "/payees/", "pmt": "/payment-methods/",
 }
 
 var adminPlaces = map[string]string{
 	"rul": "/rules/", "aud": "/audit/", "key": "/audit?object=", "opr": "/audit?object=",
+	"trn": "/transports/", "tpl": "/notice-templates/",
 }
 
 var anyID = regexp.MustCompile(`\b[a-z]{3}_[0-9a-z]{26}\b`)
@@ -67,6 +68,10 @@ func (v *visit) nameOf(object string) (string, error) {
 	if account := id.Account(object); account.Valid() {
 		found, err := v.console.Ledger.GetAccount(v.ctx, v.Actor, account)
 		return found.Name, err
+	}
+	if endpoint := id.Destination(object); endpoint.Valid() {
+		found, err := v.console.Notify.GetEndpoint(v.ctx, v.Actor, endpoint)
+		return found.URL, err
 	}
 	if colleague := id.Operator(object); colleague.Valid() {
 		found, err := v.console.Operators.Get(v.ctx, v.Actor, colleague)

@@ -69,6 +69,9 @@ func (v *visit) filter(filters []field) (listing.Filter, error) {
 	if awaits := given["awaits_capture"]; awaits != "" {
 		filter.AwaitsCapture = new(awaits == "yes")
 	}
+	if held := given["held_by_pause"]; held != "" {
+		filter.HeldByPause = new(held == "yes")
+	}
 	if given["assignee"] == myself {
 		filter.Assignee = v.ID
 	}

@@ -39,6 +39,9 @@ func (c *Console) orders(v *visit) (page, error) {
 	if kind == sm.Payment {
 		filters = append(filters, choiceFilter("awaits_capture", "Awaits capture", "yes", "no"))
 	}
+	if v.Param("held_by_pause") != "" { // A pause's banner leads here.
+		filters = append(filters, choiceFilter("held_by_pause", "Held by a pause", "yes", "no"))
+	}
 	if v.wantsFile() {
 		return page{}, export(v, c.Orders.ListAll, filters, v.orderLayout(kind))
 	}

@@ -85,6 +85,7 @@ type screen struct {
 	NoticeTone sm.Tone
 	Problem    *problem.Problem
 	Backlog    views.Backlog
+	Pause      *pause
 }
 
 // scriptHeader marks the upload script's requests. Nobody sees the page that they end on, so it leaves the notice for
@@ -102,6 +103,9 @@ func (v *visit) render(shown page) error {
 	if v.Actor.IsOperator() && status < http.StatusInternalServerError {
 		var err error
 		if s.Backlog, err = v.console.Oversight.Backlog(v.ctx, v.Actor); err != nil {
+			return err
+		}
+		if s.Pause, err = v.pause(); err != nil {
 			return err
 		}
 		if v.r.Header.Get(scriptHeader) == "" {

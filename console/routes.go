@@ -120,7 +120,24 @@ func (c *Console) routes() []route {
 		{"/days/{date}", "/days", viewer, c.day, nil},
 		{"/closes/{id}", "/days", viewer, c.close, nil},
 
-		{"/webhooks", "/webhooks", viewer, c.webhooks, actions{"resend-dead": {operator, c.resendDead}}},
+		{"/webhooks", "/webhooks", viewer, c.webhooks, actions{
+			"add": {admin, c.addEndpoint}, "resend-dead": {operator, c.resendDead},
+		}},
+		{"/webhook-endpoints/{id}", "/webhooks", viewer, c.endpoint, actions{
+			"edit": {admin, c.editEndpoint}, "rotate": {admin, c.rotateSecret}, "delete": {admin, c.deleteEndpoint},
+			"pause":  {admin, c.switchEndpoint(wire.DestinationStatusPaused)},
+			"resume": {admin, c.switchEndpoint(wire.DestinationStatusEnabled)},
+		}},
+		{"/transports/{id}", "/webhooks", admin, c.transport, actions{
+			"edit":   {admin, c.editTransport},
+			"pause":  {admin, c.switchTransport(wire.DestinationStatusPaused)},
+			"resume": {admin, c.switchTransport(wire.DestinationStatusEnabled)},
+		}},
+		{"/notice-templates/{id}", "/webhooks", admin, c.noticeTemplate, actions{
+			"save":   {admin, c.rewordNotice},
+			"enable": {admin, c.switchNotice(true)}, "disable": {admin, c.switchNotice(false)},
+		}},
+		{"/events", "/webhooks", viewer, c.events, nil},
 		{"/deliveries/{id}", "/webhooks", viewer, c.delivery, actions{"resend": {operator, c.resend}}},
 		{"/events/{id}", "/webhooks", viewer, c.event, nil},
 

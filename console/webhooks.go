@@ -2,6 +2,8 @@ package console
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
@@ -11,24 +13,72 @@ import (
 	"github.com/payloom/payloom/internal/notify"
 )
 
-func (c *Console) webhooks(v *visit) (page, error) {
-	endpoints, err := c.Notify.ListEndpoints(v.ctx, v.Actor, listing.Filter{})
-	if err != nil {
+// failedDeliveries is offered beside the statuses. It has the dead letters, and what waits for a retry.
+const failedDeliveries = "failed"
+
+func deliveryFilters(destinations []choice) []field {
+	return []field{
+		choiceFilter("status", "Status", failedDeliveries, "pending", "delivered", "dead"),
+		textFilter("type", "Event"), withChoices(destinations, textFilter("destination", "To")), fromFilter, toFilter,
+	}
+}
+
+func (c *Console) webhooks(v *visit) (_ page, err error) {
+	var s struct {
+		Endpoints  []wire.WebhookEndpoint
+		Transports []namedTransport
+		List       list[wire.Delivery]
+	}
+	if s.Endpoints, err = c.endpoints(v); err != nil {
 		return page{}, err
 	}
-	found, err := browse(v,
+	if s.Transports, err = c.transports(v); err != nil {
+		return page{}, err
+	}
+	choices, chosen := []choice{{"", "Any"}}, id.Destination(strings.TrimSpace(v.Param("destination")))
+	for _, endpoint := range s.Endpoints {
+		choices = append(choices, choice{endpoint.ID.String(), endpoint.URL})
+		v.names[endpoint.ID.String()] = endpoint.URL
+	}
+	for _, transport := range s.Transports {
+		choices = append(choices, choice{transport.ID.String(), transport.Name})
+	}
+	if !slices.ContainsFunc(choices, func(each choice) bool { return each.Value == chosen.String() }) {
+		choices = append(choices, choice{chosen.String(), chosen.String()}) // It may be deleted.
+	}
+	s.List, err = browse(v,
 		func(ctx context.Context, actor access.Actor, filter listing.Filter) (wire.Page[wire.Delivery], error) {
-			destination := id.Destination(v.Param("destination"))
-			if destination != "" && !destination.Valid() {
+			if chosen != "" && !chosen.Valid() {
 				return wire.Page[wire.Delivery]{}, problem.Invalid("destination", "must be the ID of an endpoint")
 			}
-			return c.Notify.ListDeliveries(ctx, actor, notify.Filter{Filter: filter, Destination: destination})
-		}, choiceFilter("status", "Status", "pending", "delivered", "dead"), textFilter("type", "Event"),
-		textFilter("destination", "Endpoint"), fromFilter, toFilter)
-	return page{template: "webhooks", Title: "Webhooks", Data: struct {
-		Endpoints []wire.WebhookEndpoint
-		List      list[wire.Delivery]
-	}{endpoints.Data, found}}, err
+			narrowed := notify.Filter{Filter: filter, Destination: chosen}
+			if filter.Status == failedDeliveries {
+				narrowed.Status, narrowed.Failed = "", new(true)
+			}
+			return c.Notify.ListDeliveries(ctx, actor, narrowed)
+		}, deliveryFilters(choices)...)
+	return page{template: "webhooks", Title: "Webhooks", Data: s}, err
+}
+
+// addressed is a delivery with where it goes.
+type addressed struct {
+	wire.Delivery
+	Receiver link
+}
+
+// Addressed names each delivery's endpoint, or the medium of a notice.
+func (v *visit) Addressed(deliveries []wire.Delivery) (all []addressed, err error) {
+	for _, d := range deliveries {
+		receiver, err := v.Named(d.Destination.String())
+		if err != nil {
+			return nil, err
+		}
+		if d.Medium != wire.MediumWebhook {
+			receiver.Text = mediumName(d.Medium)
+		}
+		all = append(all, addressed{d, receiver})
+	}
+	return all, nil
 }
 
 func (c *Console) delivery(v *visit) (_ page, err error) {
@@ -52,21 +102,9 @@ func (c *Console) delivery(v *visit) (_ page, err error) {
 		s.Payload, err = c.Events.Get(v.ctx, v.Actor, s.Event)
 	}
 	return page{
-		template: "delivery", Title: label(string(s.Medium)) + " of " + s.Type, Status: string(s.Status),
+		template: "delivery", Title: mediumName(s.Medium) + " of " + s.Type, Status: string(s.Status),
 		Of: s.ID.String(), Data: s,
 	}, err
-}
-
-func (c *Console) event(v *visit) (page, error) {
-	event, err := get(v, c.Events.Get)
-	if err != nil {
-		return page{}, err
-	}
-	deliveries, err := c.Notify.ListDeliveries(v.ctx, v.Actor, notify.Filter{Event: event.ID})
-	return page{template: "event", Title: "Event " + event.Type, Of: event.ID.String(), Data: struct {
-		wire.Event
-		Deliveries []wire.Delivery
-	}{event, deliveries.Data}}, err
 }
 
 func (c *Console) resend(v *visit) (outcome, error) {
@@ -74,12 +112,23 @@ func (c *Console) resend(v *visit) (outcome, error) {
 	return outcome{notice: "It is due now, with all of its retries before it."}, err
 }
 
+// resendDead resends what the page's filters match, on all of the list's pages.
 func (c *Console) resendDead(v *visit) (outcome, error) {
-	result, err := c.Notify.ResendDead(v.ctx, v.Actor, v.once,
-		wire.Resend{Destination: id.Destination(v.text("destination")), Reason: v.text("reason")})
-	notice := "Dead letters that are due again: " + count(result.Resent) + "."
+	filter, err := v.filter(deliveryFilters(nil))
+	if err != nil {
+		return outcome{}, err
+	}
+	if !slices.Contains([]string{"", failedDeliveries, "dead"}, filter.Status) {
+		return outcome{}, problem.Invalid("status", "must be failed or dead, to resend many at once")
+	}
+	result, err := c.Notify.ResendDead(v.ctx, v.Actor, v.once, wire.Resend{
+		Destination: id.Destination(strings.TrimSpace(v.Param("destination"))), Type: filter.Type,
+		Failed: filter.Status == failedDeliveries,
+		Since:  wire.Nullable(filter.Since), Before: wire.Nullable(filter.Before), Reason: v.text("reason"),
+	})
+	notice := "Deliveries that are due again: " + count(result.Resent) + "."
 	if result.HasMore {
-		notice += " More are left."
+		notice += " More are left: resend again."
 	}
 	return outcome{notice: notice}, err
 }

@@ -30,6 +30,8 @@ func NewReader(db *postgres.DB, channels func(id.Tenant) []string) *Reader {
 // Backlog counts what waits for a person, each up to [MaxCount].
 type Backlog struct {
 	Reviews, Approvals, Breaks, StuckOrders, DeadLetters int
+
+	Restoring bool // a restore keeps money from leaving, until somebody resumes it
 }
 
 // Backlog returns what needs a person now.
@@ -49,6 +51,6 @@ func (r *Reader) Backlog(ctx context.Context, actor access.Actor) (Backlog, erro
 		count("orders", anyKind+`attention IS NOT NULL`)+`, `+
 		// Nobody can resend to an endpoint that is deleted.
 		count("deliveries", `status = 'dead' AND destination NOT IN (SELECT id FROM destinations WHERE tenant = $1
-			AND status = 'deleted')`),
+			AND status = 'deleted')`)+`, (SELECT in_progress FROM restore_status)`,
 		actor.Tenant, MaxCount)
 }
