@@ -212,6 +212,7 @@ func (w *world) check() {
 		w.fail("its money went to the payees %d times, and back %d times", w.credited, w.givenBack)
 	}
 	w.checkWallet()
+	w.checkHeadline()
 	if w.reserved != ((o.Outgoing() || w.wallet.gives > 0) && o.Status == Paying) {
 		w.fail("it is %s, and reserved is %t", o.Status, w.reserved)
 	}
