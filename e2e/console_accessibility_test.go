@@ -94,14 +94,25 @@ func (p tab) inspect(axe, name string) {
 	for _, each := range looks {
 		p.do(chromedp.EmulateViewport(each.width, windowHeight), prefer(each.scheme))
 		if *screenshots != "" {
-			require.NoError(p.t, os.WriteFile(filepath.Join(*screenshots, each.name+"-"+name+".png"),
-				perform(p, chromedp.FullScreenshot(100)), 0o600))
+			p.savePicture(each.name + "-" + name + ".png")
 		}
 		script := fmt.Sprintf(findFaults, each.rules)
 		for _, fault := range perform(p, chromedp.Evaluate[[]string](script, chromedp.EvalAwaitPromise)) {
 			assert.Failf(p.t, "a page is not accessible", "%s, %s: %s", name, each.name, fault)
 		}
 	}
+}
+
+// photograph saves the open page in every look, and leaves the tab in the last.
+func (p tab) photograph(name string) {
+	for _, each := range looks {
+		p.do(chromedp.EmulateViewport(each.width, windowHeight), prefer(each.scheme))
+		p.savePicture(each.name + "-" + name)
+	}
+}
+
+func (p tab) savePicture(name string) {
+	require.NoError(p.t, os.WriteFile(filepath.Join(*screenshots, name), perform(p, chromedp.FullScreenshot(100)), 0o600))
 }
 
 func prefer(scheme string) chromedp.Action[chromedp.Void] {
