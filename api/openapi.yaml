@@ -1306,6 +1306,7 @@ paths:
         - $ref: "#/components/parameters/Cursor"
         - {name: status, in: query, schema: {$ref: "#/components/schemas/BreakStatus"}}
         - {name: kind, in: query, schema: {$ref: "#/components/schemas/BreakKind"}}
+        - {name: date, in: query, description: The day that the break is about., schema: {type: string, example: "2026-03-31"}}
         - {name: assignee, in: query, description: An operator's ID., schema: {type: string}}
         - $ref: "#/components/parameters/Order"
         - $ref: "#/components/parameters/Channel"
@@ -2307,9 +2308,12 @@ paths:
       summary: Check your own orders against payments and deductions
       description: |
         The body is a CSV or XLSX file of at most 4 GiB and 10,000,000 rows. Each order is looked up by its reference, and money
-        with no order is looked for in the period, of at most 366 days. Nothing is stored.
+        with no order is looked for in the period, of at most 366 days. Nothing is booked. The check is kept with its first
+        100,000 findings for 400 days, or until the same key or operator has made 400 newer ones. The file is not kept.
       x-scope: read
       parameters:
+        - $ref: "#/components/parameters/OptionalKey"
+        - {name: file_name, in: query, description: What to call the file in the list of checks., schema: {type: string, maxLength: 255}}
         - $ref: "#/components/parameters/From"
         - $ref: "#/components/parameters/To"
         - $ref: "#/components/parameters/BusinessLine"
@@ -2326,11 +2330,63 @@ paths:
       responses:
         "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/OrderCheck"}}}}
         default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listOrderChecks
+      tags: [Reports]
+      summary: List the order checks that are kept
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Before"
+      responses:
+        "200": {$ref: "#/components/responses/OrderChecks"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/order-checks/{id}:
+    get:
+      operationId: getOrderCheck
+      tags: [Reports]
+      summary: Read an order check
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {description: The check., content: {application/json: {schema: {$ref: "#/components/schemas/OrderCheckSummary"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/order-checks/{id}/findings:
+    get:
+      operationId: listOrderFindings
+      tags: [Reports]
+      summary: List an order check's findings
+      description: They come in the file's order, and then the money that has no row. They say how things stood at the time of the check.
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - {name: kind, in: query, schema: {$ref: "#/components/schemas/OrderFindingKind"}}
+      responses:
+        "200": {$ref: "#/components/responses/OrderFindings"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/order-checks/{id}/export:
+    get:
+      operationId: exportOrderFindings
+      tags: [Reports]
+      summary: Download the findings that an order check has kept
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/FileFormat"
+        - {name: kind, in: query, schema: {$ref: "#/components/schemas/OrderFindingKind"}}
+      responses:
+        "200": {$ref: "#/components/responses/Spreadsheet"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/order-checks/export:
     post:
       operationId: exportOrderCheck
       tags: [Reports]
-      summary: Download all of such a check's findings
+      summary: Check your own orders, and download every finding
+      description: It takes the same file as `POST /v1/order-checks`, and stores nothing.
       x-scope: read
       parameters:
         - $ref: "#/components/parameters/From"
@@ -2664,6 +2720,22 @@ components:
             allOf:
               - $ref: "#/components/schemas/Page"
               - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/AuditRecord"}}}}
+    OrderChecks:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/OrderCheckSummary"}}}}
+    OrderFindings:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/OrderFinding"}}}}
     Breaks:
       description: One page.
       content:
@@ -4240,6 +4312,22 @@ components:
         order: {type: string, x-go-type: id.Order, description: "With `match`: the order that the line is of, by its ID, its `order_no` or its `reference`."}
         remittance: {type: string, x-go-type: id.Remittance, description: "With `match`, in place of `order`: the file that a bank's debit is for."}
         account: {allOf: [{$ref: "#/components/schemas/AccountID"}], description: "With `accept`: who gets or bears the difference. By default, the channel's `suspense`. Not for a payment's money in suspense."}
+    BulkBreakResolution:
+      type: object
+      description: One remedy for many breaks. Either all are resolved, or none is.
+      additionalProperties: false
+      required: [breaks, remedy]
+      properties:
+        breaks: {type: array, minItems: 1, maxItems: 100, items: {$ref: "#/components/schemas/SeenBreak"}}
+        remedy: {allOf: [{$ref: "#/components/schemas/Remedy"}], description: "Any but `match`, that each of the breaks has among its `remedies`."}
+        account: {allOf: [{$ref: "#/components/schemas/AccountID"}], description: "With `accept`: who gets or bears the differences."}
+    SeenBreak:
+      type: object
+      additionalProperties: false
+      required: [id, version]
+      properties:
+        id: {type: string, x-go-type: id.Break}
+        version: {type: integer, description: At which you read it. It is refused if its status or figures have changed since.}
     Resolution:
       type: object
       required: [remedy, approval, reason]
@@ -4567,17 +4655,29 @@ components:
         currency: {$ref: "#/components/schemas/Currency"}
         overdrawn: {$ref: "#/components/schemas/Amount"}
         advances: {$ref: "#/components/schemas/Amount"}
-    OrderCheck:
+    OrderCheckSummary:
       type: object
-      required: [from, to, orders, matched, total, unreferenced, findings]
+      required: [id, from, to, orders, matched, total, kept, unreferenced, actor, created_at]
       properties:
+        id: {type: string, x-go-type: id.OrderCheck}
         from: {type: string}
         to: {type: string}
+        business_line: {type: string}
+        file_name: {type: string}
         orders: {type: integer, description: The file's rows.}
         matched: {type: integer, description: Orders that have exactly the money that they should.}
-        total: {type: integer, description: All findings. The first 1000 are listed.}
+        total: {type: integer, description: All findings.}
+        kept: {type: integer, description: "The findings that can be listed and downloaded: the first 100,000."}
         unreferenced: {type: integer, description: "The period's payments and deductions that have no reference, and so cannot be checked."}
-        findings: {type: array, items: {$ref: "#/components/schemas/OrderFinding"}}
+        actor: {type: string, description: The key or operator that made it.}
+        created_at: {$ref: "#/components/schemas/Time"}
+    OrderCheck:
+      allOf:
+        - $ref: "#/components/schemas/OrderCheckSummary"
+        - type: object
+          required: [findings]
+          properties:
+            findings: {type: array, description: The first 1000., items: {$ref: "#/components/schemas/OrderFinding"}}
     OrderFindingKind: {type: string, enum: [order_without_money, money_without_order, amount_mismatch, duplicate_order]}
     OrderFinding:
       type: object
@@ -4865,7 +4965,8 @@ components:
       type: string
       description: |
         The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-        an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+        an OrderFailure, `break_resolution` a BreakResolution, `bulk_break_resolution` a BulkBreakResolution,
+        `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
         `reversal` a ProposedReversal, `hold_capture` a ProposedHoldCapture, `hold_release` a ProposedHoldRelease,
         `payment_capture` a ProposedPaymentCapture, `escrow_release` a ProposedEscrowRelease, `top_up` a TopUpChange,
         `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
@@ -4873,7 +4974,7 @@ components:
         `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
         `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
         `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
-      enum: [adjustment, reversal, hold_capture, hold_release, payment_capture, escrow_release, top_up, refund, overdraft, order_failure, break_resolution, reconciliation, remittance_void, dispute_acceptance, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
+      enum: [adjustment, reversal, hold_capture, hold_release, payment_capture, escrow_release, top_up, refund, overdraft, order_failure, break_resolution, bulk_break_resolution, reconciliation, remittance_void, dispute_acceptance, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
     ApprovalStatus: {type: string, enum: [pending, approved, executed, failed, rejected, withdrawn, expired]}
     ProposedReversal:
       type: object
@@ -4970,6 +5071,12 @@ components:
       properties:
         operator: {type: string, x-go-type: id.Operator}
         role: {$ref: "#/components/schemas/Role"}
+    ApprovalItem:
+      type: object
+      required: [object, summary]
+      properties:
+        object: {type: string, description: Its ID.}
+        summary: {type: string}
     NewApproval:
       type: object
       additionalProperties: false
@@ -4987,6 +5094,7 @@ components:
         kind: {$ref: "#/components/schemas/ApprovalKind"}
         payload: {type: object, x-go-type: jsontext.Value}
         summary: {type: string}
+        items: {type: array, description: "What it does to each object, if it is about many.", items: {$ref: "#/components/schemas/ApprovalItem"}}
         reason: {$ref: "#/components/schemas/Description"}
         status: {$ref: "#/components/schemas/ApprovalStatus"}
         proposer: {type: string, x-go-type: id.Operator}

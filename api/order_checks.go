@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/reports"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/files/tabular"
@@ -35,6 +37,7 @@ func withOrderExport(handle func(context.Context, *call, reports.OrderCheck) err
 }
 
 func (s *Server) checkOrders(ctx context.Context, c *call, check reports.OrderCheck) error {
+	check.Once = c.onceForUpload()
 	result, err := s.Reports.CheckOrders(ctx, c.actor, check)
 	return reply(c, result, err)
 }
@@ -43,6 +46,18 @@ func (s *Server) exportOrderCheck(_ context.Context, c *call, check reports.Orde
 	return c.download("order-check", func(ctx context.Context, format tabular.Format, w io.Writer) error {
 		return s.Reports.WriteOrderCheck(ctx, c.actor, check, format, w)
 	})
+}
+
+func (s *Server) exportFindings(c *call, checkID id.OrderCheck) error {
+	check, err := s.Reports.GetOrderCheck(c.ctx, c.actor, checkID)
+	if err != nil {
+		return err
+	}
+	kind := wire.OrderFindingKind(c.parameters().Get("kind"))
+	return c.download(reports.FindingsName(check, kind),
+		func(ctx context.Context, format tabular.Format, w io.Writer) error {
+			return tabular.Write(w, format, s.Reports.FindingsTable(ctx, c.actor, checkID, kind))
+		})
 }
 
 func (p *parameters) orderCheck() reports.OrderCheck {
@@ -55,5 +70,7 @@ func (p *parameters) orderCheck() reports.OrderCheck {
 	if p.Has("paid") {
 		layout.Paid = strings.Split(p.Get("paid"), ",")
 	}
-	return reports.OrderCheck{Period: p.period(), BusinessLine: p.Get("business_line"), Layout: layout}
+	return reports.OrderCheck{
+		Period: p.period(), BusinessLine: p.Get("business_line"), FileName: p.Get("file_name"), Layout: layout,
+	}
 }

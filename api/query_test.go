@@ -34,6 +34,7 @@ var owners = map[string]string{
 	"/v1/settlement-plans": id.New[id.SettlementPlan]().String(),
 	"/v1/payout-runs":      id.New[id.PayoutRun]().String(),
 	"/v1/payouts/":         id.NewOrder("out").String(),
+	"/v1/order-checks":     id.New[id.OrderCheck]().String(),
 	"/v1/remittances":      id.New[id.Remittance]().String(),
 }
 

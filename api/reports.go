@@ -25,6 +25,11 @@ func (s *Server) reportEndpoints() map[string]endpoint {
 		"exportJournal":    s.exportJournal,
 		"checkOrders":      withOrderExport(s.checkOrders),
 		"exportOrderCheck": withOrderExport(s.exportOrderCheck),
+
+		"listOrderChecks":     list(s.Reports.ListOrderChecks),
+		"getOrderCheck":       get(s.Reports.GetOrderCheck),
+		"listOrderFindings":   listWithin(s.Reports.ListFindings),
+		"exportOrderFindings": withID(s.exportFindings),
 	}
 }
 

@@ -30,17 +30,24 @@ func (c *call) withUpload(handle func(context.Context, io.Reader) error) error {
 	return stream.Run(c.w, c.r, func(ctx context.Context) error { return handle(ctx, stream.In(ctx, c.w, c.r.Body)) })
 }
 
+// onceForUpload returns what makes the call's idempotency key from a summary of its file, or nil if it has no key.
+func (c *call) onceForUpload() func(summary []byte) (*idempotency.Request, error) {
+	key := c.r.Header.Get(idempotency.Header)
+	if key == "" {
+		return nil
+	}
+	return func(summary []byte) (_ *idempotency.Request, err error) {
+		c.once, err = idempotency.NewRequest(idempotency.Key{Tenant: c.actor.Tenant, Name: key},
+			c.op.method+" "+c.op.path, summary)
+		return c.once, err
+	}
+}
+
 func (s *Server) uploadStatement(c *call) error {
 	query := c.parameters()
 	upload := reconcile.Upload{
 		Channel: query.Get("channel"), Date: query.Get("date"), Format: statement.Format(query.Get("format")),
-	}
-	if key := c.r.Header.Get(idempotency.Header); key != "" {
-		upload.Once = func(summary []byte) (_ *idempotency.Request, err error) {
-			c.once, err = idempotency.NewRequest(idempotency.Key{Tenant: c.actor.Tenant, Name: key},
-				c.op.method+" "+c.op.path, summary)
-			return c.once, err
-		}
+		Once: c.onceForUpload(),
 	}
 	return c.withUpload(func(ctx context.Context, body io.Reader) error {
 		upload.Content = body

@@ -449,6 +449,8 @@ type ListBreaksParams struct {
 	Cursor string
 	Status BreakStatus
 	Kind   BreakKind
+	// The day that the break is about.
+	Date string
 	// An operator's ID.
 	Assignee string
 	// Only what belongs to this order.
@@ -466,6 +468,7 @@ func (p ListBreaksParams) query() url.Values {
 	set(query, "cursor", p.Cursor)
 	set(query, "status", p.Status)
 	set(query, "kind", p.Kind)
+	set(query, "date", p.Date)
 	set(query, "assignee", p.Assignee)
 	set(query, "order", p.Order)
 	set(query, "channel", p.Channel)
@@ -1415,8 +1418,47 @@ func (c *Client) InviteOperator(ctx context.Context, id string, body Action, opt
 	return reply, err
 }
 
+// ListOrderChecksParams is the query of [Client.ListOrderChecks]. A zero field is left out.
+type ListOrderChecksParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+	// Created at or after this time.
+	Since time.Time
+	// Created before this time.
+	Before time.Time
+}
+
+func (p ListOrderChecksParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	setTime(query, "since", p.Since)
+	setTime(query, "before", p.Before)
+	return query
+}
+
+// ListOrderChecks yields the objects of [Client.ListOrderChecksPage], and fetches each page when it is needed.
+func (c *Client) ListOrderChecks(ctx context.Context, params ListOrderChecksParams) iter.Seq2[OrderCheckSummary, error] {
+	return all(params.Cursor, func(cursor string) (Page[OrderCheckSummary], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListOrderChecksPage(ctx, params)
+	})
+}
+
+// ListOrderChecksPage calls GET /v1/order-checks. List the order checks that are kept.
+func (c *Client) ListOrderChecksPage(ctx context.Context, params ListOrderChecksParams) (reply Page[OrderCheckSummary], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/order-checks"), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
 // CheckOrdersParams is the query of [Client.CheckOrders]. A zero field is left out.
 type CheckOrdersParams struct {
+	// What to call the file in the list of checks.
+	FileName string
 	// The first day, in the tenant's time zone. By default the same as `to`.
 	From string
 	// The last day. Today by default.
@@ -1441,6 +1483,7 @@ type CheckOrdersParams struct {
 
 func (p CheckOrdersParams) query() url.Values {
 	query := url.Values{}
+	set(query, "file_name", p.FileName)
 	set(query, "from", p.From)
 	set(query, "to", p.To)
 	set(query, "business_line", p.BusinessLine)
@@ -1459,11 +1502,12 @@ func (p CheckOrdersParams) query() url.Values {
 // CheckOrders calls POST /v1/order-checks. Check your own orders against payments and deductions.
 //
 // The body is a CSV or XLSX file of at most 4 GiB and 10,000,000 rows. Each order is looked up by its reference, and money
-// with no order is looked for in the period, of at most 366 days. Nothing is stored.
-func (c *Client) CheckOrders(ctx context.Context, params CheckOrdersParams, file io.ReaderAt) (reply OrderCheck, err error) {
+// with no order is looked for in the period, of at most 366 days. Nothing is booked. The check is kept with its first
+// 100,000 findings for 400 days, or until the same key or operator has made 400 newer ones. The file is not kept.
+func (c *Client) CheckOrders(ctx context.Context, params CheckOrdersParams, file io.ReaderAt, options ...Option) (reply OrderCheck, err error) {
 	err = c.do(ctx, call{
-		method: "POST", path: fill("/v1/order-checks"), query: params.query(), file: file, reply: &reply,
-	})
+		method: "POST", path: fill("/v1/order-checks"), query: params.query(), key: NewIdempotencyKey(), file: file, reply: &reply,
+	}, options...)
 	return reply, err
 }
 
@@ -1511,12 +1555,79 @@ func (p ExportOrderCheckParams) query() url.Values {
 	return query
 }
 
-// ExportOrderCheck calls POST /v1/order-checks/export. Download all of such a check's findings.
+// ExportOrderCheck calls POST /v1/order-checks/export. Check your own orders, and download every finding.
+//
+// It takes the same file as `POST /v1/order-checks`, and stores nothing.
 func (c *Client) ExportOrderCheck(ctx context.Context, params ExportOrderCheckParams, file io.ReaderAt, into io.Writer) (err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/order-checks/export"), query: params.query(), file: file, into: into,
 	})
 	return err
+}
+
+// GetOrderCheck calls GET /v1/order-checks/{id}. Read an order check.
+func (c *Client) GetOrderCheck(ctx context.Context, id string) (reply OrderCheckSummary, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/order-checks/{id}", "id", id), reply: &reply,
+	})
+	return reply, err
+}
+
+// ExportOrderFindingsParams is the query of [Client.ExportOrderFindings]. A zero field is left out.
+type ExportOrderFindingsParams struct {
+	// One of [csv xlsx].
+	Format string
+	Kind   OrderFindingKind
+}
+
+func (p ExportOrderFindingsParams) query() url.Values {
+	query := url.Values{}
+	set(query, "format", p.Format)
+	set(query, "kind", p.Kind)
+	return query
+}
+
+// ExportOrderFindings calls GET /v1/order-checks/{id}/export. Download the findings that an order check has kept.
+func (c *Client) ExportOrderFindings(ctx context.Context, id string, params ExportOrderFindingsParams, into io.Writer) (err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/order-checks/{id}/export", "id", id), query: params.query(), into: into,
+	})
+	return err
+}
+
+// ListOrderFindingsParams is the query of [Client.ListOrderFindings]. A zero field is left out.
+type ListOrderFindingsParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+	Kind   OrderFindingKind
+}
+
+func (p ListOrderFindingsParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	set(query, "kind", p.Kind)
+	return query
+}
+
+// ListOrderFindings yields the objects of [Client.ListOrderFindingsPage], and fetches each page when it is needed.
+func (c *Client) ListOrderFindings(ctx context.Context, id string, params ListOrderFindingsParams) iter.Seq2[OrderFinding, error] {
+	return all(params.Cursor, func(cursor string) (Page[OrderFinding], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListOrderFindingsPage(ctx, id, params)
+	})
+}
+
+// ListOrderFindingsPage calls GET /v1/order-checks/{id}/findings. List an order check's findings.
+//
+// They come in the file's order, and then the money that has no row. They say how things stood at the time of the check.
+func (c *Client) ListOrderFindingsPage(ctx context.Context, id string, params ListOrderFindingsParams) (reply Page[OrderFinding], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/order-checks/{id}/findings", "id", id), query: params.query(), reply: &reply,
+	})
+	return reply, err
 }
 
 // ListOrdersParams is the query of [Client.ListOrders]. A zero field is left out.

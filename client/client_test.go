@@ -37,7 +37,6 @@ func TestEveryOperationIsSafeToRepeat(t *testing.T) {
 	assert.ElementsMatch(t, []string{
 		"backtestRiskRule", // It stores nothing.
 		"backtestPlans",    // It stores nothing.
-		"checkOrders",      // It stores nothing.
 		"exportOrderCheck", // It stores nothing.
 		"receiveCallback",  // The client does not have it.
 	}, keyless)

@@ -52,9 +52,6 @@ func (c *Console) remittance(v *visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	if v.wantsFile() {
-		return page{}, c.sendRemittance(v, found.Remittance)
-	}
 	story := remittanceStory{Explanation: found}
 	story.Orders, err = browse(v,
 		func(ctx context.Context, actor access.Actor, filter listing.Filter) (wire.Page[wire.Order], error) {
@@ -79,9 +76,19 @@ func proposeVoid(v *visit) (outcome, error) {
 	return propose(v, wire.ApprovalKindRemittanceVoid, wire.RemittanceVoid{Remittance: id.Remittance(v.subject())})
 }
 
-func (c *Console) sendRemittance(v *visit, found wire.Remittance) error {
-	return v.transfer(func(ctx context.Context) error {
-		file, err := c.Remittances.File(ctx, v.Actor, found.ID)
+// downloadRemittance is a form, because taking the file hands it over, and browsers follow links unasked.
+func (c *Console) downloadRemittance(v *visit) (outcome, error) {
+	found, err := get(v, c.Remittances.Get)
+	if err != nil {
+		return outcome{}, err
+	}
+	// A page that offered the first copy may be out of date, and its reader would not know that a colleague has one.
+	take := c.Remittances.FirstFile
+	if v.text(targetField) == "again" {
+		take = c.Remittances.File
+	}
+	return outcome{}, v.transfer(func(ctx context.Context) error {
+		file, err := take(ctx, v.Actor, found.ID)
 		if err == nil {
 			_, err = v.attachment(remittance.FileName(found), remittance.ContentType(found)).Write(file)
 		}

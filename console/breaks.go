@@ -21,11 +21,7 @@ var breakKinds = texts(
 )
 
 func (c *Console) breaks(v *visit) (page, error) {
-	filters := []field{
-		choiceFilter("status", "Status", "open", "resolved"), choiceFilter("kind", "Kind", breakKinds...),
-		choiceFilter("channel", "Channel", v.Channels()...), choiceFilter("assignee", "Assigned to", myself),
-		dateFilter("date", "Day"),
-	}
+	filters := append([]field{choiceFilter("status", "Status", "open", "resolved")}, causeFilters(v)...)
 	if v.wantsFile() {
 		return page{}, export(v, c.Breaks.List, filters, layout[wire.Break]{
 			"breaks",
@@ -47,7 +43,7 @@ func (c *Console) breaks(v *visit) (page, error) {
 		})
 	}
 	found, err := browse(v, c.Reconcile.ListBreaks, filters...)
-	return page{template: "breaks", Title: "Breaks", Data: found}, err
+	return page{template: "breaks", Title: "Breaks", Data: offerBulk(v, found)}, err
 }
 
 // One side of a break is an amount if it has a currency, and else a status or nothing.

@@ -5,22 +5,65 @@ import (
 	"io"
 	"strings"
 
+	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/validate"
+	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/reports"
 	"github.com/payloom/payloom/internal/files/statement"
+	"github.com/payloom/payloom/internal/files/tabular"
+	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 )
 
-func orderCheck(*visit) (page, error) {
-	return page{template: "order-check", Title: "Check your own orders"}, nil
+var findingKinds = texts(
+	wire.OrderFindingKindOrderWithoutMoney, wire.OrderFindingKindMoneyWithoutOrder, wire.OrderFindingKindAmountMismatch,
+	wire.OrderFindingKindDuplicateOrder,
+)
+
+func (c *Console) orderChecks(v *visit) (page, error) {
+	found, err := browse(v, c.Reports.ListOrderChecks, dateFilter("from", "Checked from"), toFilter)
+	return page{template: "order-checks", Title: "Check your own orders", Data: found}, err
 }
 
-// checkOrders stores nothing, so its findings are shown in the reply.
+type orderCheckStory struct {
+	wire.OrderCheckSummary
+	Findings list[wire.OrderFinding]
+}
+
+func (c *Console) orderCheck(v *visit) (page, error) {
+	check, err := get(v, c.Reports.GetOrderCheck)
+	if err != nil {
+		return page{}, err
+	}
+	byKind := choiceFilter("kind", "Finding", findingKinds...)
+	if v.wantsFile() {
+		return page{}, c.sendFindings(v, check, byKind)
+	}
+	findings, err := browse(v,
+		func(ctx context.Context, actor access.Actor, filter listing.Filter) (wire.Page[wire.OrderFinding], error) {
+			return c.Reports.ListFindings(ctx, actor, check.ID, filter)
+		}, byKind)
+	return page{
+		template: "order-check", Title: "Order check", Of: check.ID.String(), Data: orderCheckStory{check, findings},
+	}, err
+}
+
+func (c *Console) sendFindings(v *visit, check wire.OrderCheckSummary, byKind field) error {
+	filter, err := v.filter([]field{byKind})
+	if err != nil {
+		return err
+	}
+	kind := wire.OrderFindingKind(filter.Kind)
+	return v.sendTables(reports.FindingsName(check, kind), func(ctx context.Context) []tabular.Table {
+		return []tabular.Table{c.Reports.FindingsTable(ctx, v.Actor, check.ID, kind)}
+	})
+}
+
 func (c *Console) checkOrders(v *visit) (outcome, error) {
 	var in validate.Checker
 	check := reports.OrderCheck{
 		Period:       reports.Period{From: in.Date("from", v.text("from")), To: in.Date("to", v.text("to"))},
-		BusinessLine: v.text("business_line"),
+		BusinessLine: v.text("business_line"), Once: v.identify,
 		Layout: statement.ExportLayout{
 			Reference: v.text("reference_column"), Amount: v.text("amount_column"), Currency: v.text("currency_column"),
 			Status:      v.text("status_column"),
@@ -39,7 +82,8 @@ func (c *Console) checkOrders(v *visit) (outcome, error) {
 	if err := in.Err(); err != nil {
 		return outcome{}, err
 	}
-	return outcome{stay: true}, v.receive(func(ctx context.Context, upload io.Reader) error {
+	var result wire.OrderCheck
+	err := v.receive(func(ctx context.Context, upload io.Reader) error {
 		var spool reconcile.Spool
 		defer spool.Close()
 		file, err := spool.NewFile(statement.Layout{})
@@ -49,11 +93,9 @@ func (c *Console) checkOrders(v *visit) (outcome, error) {
 		if _, err := io.Copy(file, upload); err != nil {
 			return err
 		}
-		check.File = spool.Parts()[0].Content
-		result, err := c.Reports.CheckOrders(ctx, v.Actor, check)
-		if err == nil {
-			v.OrderCheck = &result
-		}
+		check.File, check.FileName = spool.Parts()[0].Content, v.file.FileName()
+		result, err = c.Reports.CheckOrders(ctx, v.Actor, check)
 		return err
 	})
+	return outcome{next: href(result.ID.String())}, err
 }

@@ -81,7 +81,8 @@ func (c *Console) pendingFor(v *visit, object string) ([]wire.Approval, error) {
 	pending, err := c.Approvals.List(v.ctx, v.Actor,
 		listing.Filter{Status: string(wire.ApprovalStatusPending), Limit: listing.MaxLimit})
 	return slices.DeleteFunc(pending.Data, func(a wire.Approval) bool {
-		return !strings.Contains(a.Summary, object)
+		return !strings.Contains(a.Summary, object) &&
+			!slices.ContainsFunc(a.Items, func(item wire.ApprovalItem) bool { return item.Object == object })
 	}), err
 }
 

@@ -108,13 +108,18 @@ func (c *Console) routes() []route {
 		{"/remittances", "/remittances", viewer, c.remittances, actions{"remit": {approver, c.remit}}},
 		{"/remittances/{id}", "/remittances", viewer, c.remittance, actions{
 			"void": {approver, c.voidRemittance}, "withdraw": {operator, proposeVoid},
+			"download": {approver, c.downloadRemittance},
 		}},
 		{"/breaks", "/breaks", viewer, c.breaks, nil},
 		{"/breaks/{id}", "/breaks", viewer, c.discrepancy, actions{
 			"resolve": {operator, proposeResolution}, "assign": {operator, c.assign}, "note": {operator, c.addNote},
 			"reopen": {operator, c.reopen},
 		}},
-		{"/order-check", "/order-check", viewer, orderCheck, actions{"check": {viewer, c.checkOrders}}},
+		{"/resolve-breaks", "/breaks", operator, c.resolveBreaks, actions{
+			"resolve": {operator, proposeBulkResolution},
+		}},
+		{"/order-check", "/order-check", viewer, c.orderChecks, actions{"check": {viewer, c.checkOrders}}},
+		{"/order-checks/{id}", "/order-check", viewer, c.orderCheck, nil},
 		{"/trial-balance", "/trial-balance", viewer, c.trialBalance, nil},
 		{"/days", "/days", viewer, c.days, actions{"close": {operator, c.closeDays}}},
 		{"/days/{date}", "/days", viewer, c.day, nil},
@@ -215,6 +220,9 @@ func (r route) act(v *visit) (answered bool, err error) {
 		return false, err
 	}
 	done, err := action.do(v)
+	if v.status != 0 { // It has sent a file.
+		return true, err
+	}
 	if v.refusal = err; err != nil {
 		return false, nil //nolint:nilerr // The page shows it.
 	}

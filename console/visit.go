@@ -46,8 +46,7 @@ type visit struct {
 	refusal error
 
 	// What a form that stores nothing has found.
-	Backtest   *wire.Backtest
-	OrderCheck *wire.OrderCheck
+	Backtest *wire.Backtest
 }
 
 func (c *Console) newVisit(w http.ResponseWriter, r *http.Request) *visit {

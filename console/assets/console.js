@@ -20,6 +20,8 @@ addEventListener("submit", (event) => {
   if (form.method !== "post") return;
   if (form.ariaBusy) return event.preventDefault();
   form.ariaBusy = "true";
+  // Its reply is a file, so nothing else would show what taking that has changed.
+  if (form.target === "_blank") setTimeout(() => location.replace(form.action), 2000);
   if (form.dataset.maxSize) {
     event.preventDefault();
     upload(form);

@@ -127,6 +127,7 @@ const (
 	ApprovalKindAccountPlans         ApprovalKind = "account_plans"
 	ApprovalKindAdjustment           ApprovalKind = "adjustment"
 	ApprovalKindBreakResolution      ApprovalKind = "break_resolution"
+	ApprovalKindBulkBreakResolution  ApprovalKind = "bulk_break_resolution"
 	ApprovalKindDisputeAcceptance    ApprovalKind = "dispute_acceptance"
 	ApprovalKindEscrowRelease        ApprovalKind = "escrow_release"
 	ApprovalKindFeePlan              ApprovalKind = "fee_plan"
@@ -162,6 +163,8 @@ func (e ApprovalKind) Valid() bool {
 	case ApprovalKindAdjustment:
 		return true
 	case ApprovalKindBreakResolution:
+		return true
+	case ApprovalKindBulkBreakResolution:
 		return true
 	case ApprovalKindDisputeAcceptance:
 		return true
@@ -1527,8 +1530,12 @@ type Approval struct {
 	FailureDetail  string      `json:"failure_detail,omitempty"`
 	ID             id.Approval `json:"id"`
 
+	// Items What it does to each object, if it is about many.
+	Items []ApprovalItem `json:"items,omitempty"`
+
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// an OrderFailure, `break_resolution` a BreakResolution, `bulk_break_resolution` a BulkBreakResolution,
+	// `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 	// `reversal` a ProposedReversal, `hold_capture` a ProposedHoldCapture, `hold_release` a ProposedHoldRelease,
 	// `payment_capture` a ProposedPaymentCapture, `escrow_release` a ProposedEscrowRelease, `top_up` a TopUpChange,
 	// `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
@@ -1552,8 +1559,16 @@ type Approval struct {
 	WorkflowURL    string `json:"workflow_url"`
 }
 
+// ApprovalItem defines model for ApprovalItem.
+type ApprovalItem struct {
+	// Object Its ID.
+	Object  string `json:"object"`
+	Summary string `json:"summary"`
+}
+
 // ApprovalKind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+// an OrderFailure, `break_resolution` a BreakResolution, `bulk_break_resolution` a BulkBreakResolution,
+// `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 // `reversal` a ProposedReversal, `hold_capture` a ProposedHoldCapture, `hold_release` a ProposedHoldRelease,
 // `payment_capture` a ProposedPaymentCapture, `escrow_release` a ProposedEscrowRelease, `top_up` a TopUpChange,
 // `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
@@ -1762,6 +1777,16 @@ type BreakResolution struct {
 
 // BreakStatus defines model for BreakStatus.
 type BreakStatus string
+
+// BulkBreakResolution One remedy for many breaks. Either all are resolved, or none is.
+type BulkBreakResolution struct {
+	// Account With `accept`: who gets or bears the differences.
+	Account AccountID   `json:"account,omitempty"`
+	Breaks  []SeenBreak `json:"breaks"`
+
+	// Remedy Any but `match`, that each of the breaks has among its `remedies`.
+	Remedy Remedy `json:"remedy"`
+}
 
 // Capture Without `amount`, the whole hold is captured.
 type Capture struct {
@@ -2620,7 +2645,8 @@ type NewAccount struct {
 // NewApproval defines model for NewApproval.
 type NewApproval struct {
 	// Kind The payload of each: `adjustment` a NewTransaction, `refund` a NewRefund, `overdraft` an OverdraftChange, `order_failure`
-	// an OrderFailure, `break_resolution` a BreakResolution, `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
+	// an OrderFailure, `break_resolution` a BreakResolution, `bulk_break_resolution` a BulkBreakResolution,
+	// `reconciliation` a ProposedRun, `remittance_void` a RemittanceVoid,
 	// `reversal` a ProposedReversal, `hold_capture` a ProposedHoldCapture, `hold_release` a ProposedHoldRelease,
 	// `payment_capture` a ProposedPaymentCapture, `escrow_release` a ProposedEscrowRelease, `top_up` a TopUpChange,
 	// `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
@@ -3381,8 +3407,19 @@ type Order struct {
 
 // OrderCheck defines model for OrderCheck.
 type OrderCheck struct {
+	// Actor The key or operator that made it.
+	Actor        string `json:"actor"`
+	BusinessLine string `json:"business_line,omitempty"`
+	CreatedAt    Time   `json:"created_at"`
+	FileName     string `json:"file_name,omitempty"`
+
+	// Findings The first 1000.
 	Findings []OrderFinding `json:"findings"`
 	From     string         `json:"from"`
+	ID       id.OrderCheck  `json:"id"`
+
+	// Kept The findings that can be listed and downloaded: the first 100,000.
+	Kept int `json:"kept"`
 
 	// Matched Orders that have exactly the money that they should.
 	Matched int `json:"matched"`
@@ -3391,7 +3428,34 @@ type OrderCheck struct {
 	Orders int    `json:"orders"`
 	To     string `json:"to"`
 
-	// Total All findings. The first 1000 are listed.
+	// Total All findings.
+	Total int `json:"total"`
+
+	// Unreferenced The period's payments and deductions that have no reference, and so cannot be checked.
+	Unreferenced int `json:"unreferenced"`
+}
+
+// OrderCheckSummary defines model for OrderCheckSummary.
+type OrderCheckSummary struct {
+	// Actor The key or operator that made it.
+	Actor        string        `json:"actor"`
+	BusinessLine string        `json:"business_line,omitempty"`
+	CreatedAt    Time          `json:"created_at"`
+	FileName     string        `json:"file_name,omitempty"`
+	From         string        `json:"from"`
+	ID           id.OrderCheck `json:"id"`
+
+	// Kept The findings that can be listed and downloaded: the first 100,000.
+	Kept int `json:"kept"`
+
+	// Matched Orders that have exactly the money that they should.
+	Matched int `json:"matched"`
+
+	// Orders The file's rows.
+	Orders int    `json:"orders"`
+	To     string `json:"to"`
+
+	// Total All findings.
 	Total int `json:"total"`
 
 	// Unreferenced The period's payments and deductions that have no reference, and so cannot be checked.
@@ -4226,6 +4290,14 @@ type SecretRotation struct {
 	// Overlap Seconds for which earlier secrets sign too.
 	Overlap *int        `json:"overlap,omitempty"`
 	Reason  Description `json:"reason,omitempty"`
+}
+
+// SeenBreak defines model for SeenBreak.
+type SeenBreak struct {
+	ID id.Break `json:"id"`
+
+	// Version At which you read it. It is refused if its status or figures have changed since.
+	Version int `json:"version"`
 }
 
 // SeenVersion The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.

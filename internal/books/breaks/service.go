@@ -38,6 +38,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor, filter listing.F
 	listing.When(query, "kind = ?", filter.Kind)
 	listing.When(query, "order_id = ?", filter.Order)
 	listing.When(query, "channel = ?", filter.Channel)
+	listing.When(query, "date = ?", filter.Date)
 	listing.When(query, "assignee = ?", filter.Assignee)
 	return listing.Newest(ctx, s.db, query, scanBreak)
 }

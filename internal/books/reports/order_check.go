@@ -11,24 +11,26 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/files/tabular"
+	"github.com/payloom/payloom/internal/infra/idempotency"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
-
-// MaxFindings is how many findings a check's reply lists. Its export has them all.
-const MaxFindings = 1000
 
 // OrderCheck asks for a caller's own orders to be held against payments and deductions, by reference.
 type OrderCheck struct {
 	Period              // in which money with no order is looked for
 	BusinessLine string // whose money that is; empty for all
 	File         statement.File
+	FileName     string
 	Layout       statement.ExportLayout
+	// Once returns the request's idempotency key, given what stands for its body. It is nil if there is none.
+	Once func(summary []byte) (*idempotency.Request, error)
 }
 
 // Not read-only, for the sake of a temporary table.
@@ -74,12 +76,15 @@ const compareOrders = `CREATE TEMPORARY TABLE compared ON COMMIT DROP AS ` + tak
 		coalesce(objects, '{}') AS objects
 	FROM listed FULL JOIN taken USING (reference, currency)`
 
-// CheckOrders finds orders with no money, and money with no order. It stores nothing.
-func (s *Service) CheckOrders(
+// findDifferences returns a check that is not stored yet, and the findings to keep of it.
+func (s *Service) findDifferences(
 	ctx context.Context, actor access.Actor, check OrderCheck,
-) (result wire.OrderCheck, err error) {
+) (result storedCheck, findings []wire.OrderFinding, err error) {
 	err = s.compare(ctx, actor, check, func(r reader) error {
-		result = wire.OrderCheck{From: string(r.From), To: string(r.To)}
+		result = storedCheck{
+			ID: id.New[id.OrderCheck](), From: string(r.From), To: string(r.To), BusinessLine: check.BusinessLine,
+			FileName: check.FileName, Actor: string(actor.Name), CreatedAt: postgres.Now(),
+		}
 		err := r.tx.QueryRow(ctx, takings+`
 			SELECT (SELECT count(*) FROM exported), count(*) FILTER (WHERE kind IS NULL), count(kind),
 				(SELECT count(DISTINCT object) FROM takings WHERE in_period AND reference IS NULL)
@@ -88,21 +93,26 @@ func (s *Service) CheckOrders(
 		if err != nil {
 			return err
 		}
-		result.Findings, err = postgres.All(ctx, r.tx, scanFinding, selectFindings, r.tenant, MaxFindings)
+		findings, err = postgres.All(ctx, r.tx, scanFinding, selectFindings, r.tenant, KeptFindings)
 		return err
 	})
-	return result, err
+	result.Kept = len(findings)
+	return result, findings, err
 }
 
-// WriteOrderCheck writes every finding of [Service.CheckOrders] as a file.
+// WriteOrderCheck writes every finding of [Service.CheckOrders] as a file, and stores nothing.
 func (s *Service) WriteOrderCheck(
 	ctx context.Context, actor access.Actor, check OrderCheck, format tabular.Format, w io.Writer,
 ) error {
 	return s.compare(ctx, actor, check, func(r reader) error {
 		rows := tableRows(ctx, r.tx, scanFinding, findingRow, selectFindings, r.tenant, format.MaxRows()+1)
-		columns := []string{"kind", "reference", "row", "currency", "ordered", "taken", "objects", "payment_status"}
-		return tabular.Write(w, format, tabular.Table{Name: "Findings", Columns: columns, Rows: rows})
+		return tabular.Write(w, format, findingsTable(rows))
 	})
+}
+
+func findingsTable(rows iter.Seq2[tabular.Row, error]) tabular.Table {
+	columns := []string{"kind", "reference", "row", "currency", "ordered", "taken", "objects", "payment_status"}
+	return tabular.Table{Name: "Findings", Columns: columns, Rows: rows}
 }
 
 // compare fills the temporary tables exported and compared, for use to read.

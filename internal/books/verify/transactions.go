@@ -79,7 +79,8 @@ var transactionRules = []rule{
 		SELECT k.tenant || '/' || k.key, format('it remembers %L, which does not exist', k.object_id)
 		FROM idempotency_keys k
 		-- A batch's key remembers only its request, as its items have keys of their own.
-		WHERE k.decline IS NULL AND NOT k.object_id ^@ 'req_' AND NOT (
+		-- An order check is no part of the books, and is pruned.
+		WHERE k.decline IS NULL AND NOT k.object_id ^@ ANY('{req_,ock_}'::text[]) AND NOT (
 			-- Reported risk events are pruned from the oldest on.
 			k.object_id ^@ 'rev_' AND k.object_id COLLATE "C" <
 				coalesce((SELECT min(id) FROM risk_events WHERE tenant = k.tenant AND facts IS NULL), '')

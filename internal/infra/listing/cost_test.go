@@ -131,6 +131,7 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 	one("checkouts", byNotes)
 	few("checkouts", filters{"status": {Status: "expired"}})
 	one("breaks", byOrder)
+	few("breaks", filters{"date": {Date: "2024-02-29"}})
 	few("breaks", filters{"status": {Status: "resolved"}, "kind": {Kind: "duplicate"}, "channel": {Channel: "bank"}})
 	few("events", filters{"type": {Type: "payment.failed"}})
 	one("audit", filters{"object": {Object: rareAccount}})

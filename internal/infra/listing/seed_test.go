@@ -69,6 +69,7 @@ var seeds = map[string]columns{
 	"breaks": {
 		"id": idOf("brk"), "status": rare("resolved", "open"), "kind": rare("duplicate", "amount_mismatch"),
 		"channel": channel, "subject": "suffix", "order_id": idOf("pay"),
+		"date": rare("2024-02-29", "2024-03-01") + "::date",
 	},
 	"events": {
 		"id": idOf("evt"), "type": rare("payment.failed", "payment.paid"), "data": "'{}'",

@@ -1,6 +1,6 @@
 // Package retention owns the deletion of rows that are too old to be of use: events, dead letters, the evidence
-// of ended disputes, and what risk rules no longer count. The books, and an order's history, calls and callbacks, stay
-// for good.
+// of ended disputes, order checks, and what risk rules no longer count. The books, and an order's history, calls and
+// callbacks, stay for good.
 package retention
 
 import (
@@ -26,6 +26,10 @@ const (
 	keepRisk = 367 * day
 	// From the end of its dispute, which leaves time for an appeal.
 	keepEvidence = 180 * day
+	// A year's checks are still there when its books are audited.
+	keepOrderChecks = 400 * day
+	// Each key or operator has a share of their own, so that nobody can push another's checks out.
+	orderChecksPerActor = 400
 
 	rowsAtOnce = 5000
 )
@@ -80,6 +84,16 @@ const (
 					WHERE tenant = $1)) AND created_at < $2 LIMIT $3)) RETURNING 1
 		) SELECT count(*), CASE WHEN count(*) = $3 THEN $4::text END FROM gone`
 
+	// One at a time, because its findings go with it.
+	pruneOrderChecks = `
+		WITH gone AS (
+			DELETE FROM order_checks WHERE id = (
+				SELECT id FROM (
+					SELECT id, created_at, row_number() OVER (PARTITION BY actor ORDER BY id DESC) AS age
+					FROM order_checks WHERE tenant = $1
+				) checks WHERE created_at < $2 OR age > $5 LIMIT least($3, 1)) RETURNING 1
+		) SELECT count(*), CASE WHEN count(*) > 0 THEN $4::text END FROM gone`
+
 	pruneEvidence = `
 		WITH head AS (SELECT id, dispute_id, due_at FROM dispute_responses WHERE tenant = $1 AND id > $4
 			ORDER BY id LIMIT $3),
@@ -99,6 +113,7 @@ func (p *Pruner) Prune(ctx context.Context) error {
 		err = errors.Join(err,
 			p.prune(ctx, tenant, "deliveries", pruneDeadLetters, p.keepEvents),
 			p.prune(ctx, tenant, "dispute_responses", pruneEvidence, keepEvidence),
+			p.prune(ctx, tenant, "order_checks", pruneOrderChecks, keepOrderChecks, orderChecksPerActor),
 			p.prune(ctx, tenant, "risk_hits", pruneRiskHits, keepRisk),
 			p.prune(ctx, tenant, "risk_movements", pruneRiskMovements, keepRisk),
 			p.prune(ctx, tenant, "risk_events", pruneRiskEvents, keepRisk))

@@ -26,8 +26,19 @@ func FileName(of wire.Remittance) string {
 func ContentType(of wire.Remittance) string { return payfile.Format(of.Format).ContentType() }
 
 // File returns a remittance's file, which is the same each time. Taking it for the first time hands it over.
-func (s *Service) File(ctx context.Context, actor access.Actor, wanted id.Remittance) (file []byte, err error) {
-	err = s.take(ctx, actor, wanted, true, func(_ pgx.Tx, _ string, content []byte) error {
+func (s *Service) File(ctx context.Context, actor access.Actor, wanted id.Remittance) ([]byte, error) {
+	return s.read(ctx, actor, wanted, true)
+}
+
+// FirstFile is [Service.File] for somebody who believes that nobody has taken the file. It refuses if anybody has.
+func (s *Service) FirstFile(ctx context.Context, actor access.Actor, wanted id.Remittance) ([]byte, error) {
+	return s.read(ctx, actor, wanted, false)
+}
+
+func (s *Service) read(
+	ctx context.Context, actor access.Actor, wanted id.Remittance, mayRepeat bool,
+) (file []byte, err error) {
+	err = s.take(ctx, actor, wanted, mayRepeat, func(_ pgx.Tx, _ string, content []byte) error {
 		file = content
 		return nil
 	})

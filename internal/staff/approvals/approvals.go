@@ -47,6 +47,7 @@ type approval struct {
 	Payload        []byte
 	SubjectVersion *int
 	Summary        string
+	Items          []wire.ApprovalItem
 	Reason         string
 	Proposer       id.Operator
 	CreatedAt      time.Time
@@ -65,7 +66,7 @@ type approval struct {
 
 const (
 	columns = `id, tenant, kind, payload, subject_version, summary, reason, proposer, created_at, expires_at,
-		status, version, decider, decision_reason, decided_at, result, failure_detail, sealed_payload`
+		status, version, decider, decision_reason, decided_at, result, failure_detail, sealed_payload, items`
 	selectApprovals = `SELECT ` + columns + ` FROM approvals a`
 )
 
@@ -74,7 +75,7 @@ func (a *approval) fields() []any {
 		&a.ID, &a.Tenant, &a.Kind, &a.Payload, &a.SubjectVersion, &a.Summary, &a.Reason, &a.Proposer,
 		&a.CreatedAt, &a.ExpiresAt,
 		&a.Status, &a.Version, &a.Decider, &a.DecisionReason, &a.DecidedAt, &a.Result, &a.FailureDetail,
-		&a.SealedPayload,
+		&a.SealedPayload, &a.Items,
 	}
 }
 
@@ -93,7 +94,7 @@ func (a *approval) Wire() wire.Approval {
 		FailureDetail: a.FailureDetail,
 		ExpiresAt:     a.ExpiresAt, DecidedAt: a.DecidedAt, WorkflowURL: a.links.Workflow(a.ID), Version: a.Version,
 		CreatedAt:      a.CreatedAt,
-		SubjectVersion: a.SubjectVersion,
+		SubjectVersion: a.SubjectVersion, Items: a.Items,
 	}
 }
 

@@ -48,7 +48,7 @@ func (s *Service) Propose(
 	if refusal == nil {
 		refusal = cmp.Or(s.conceal(&proposal, subject), proposal.pinVersion(ctx, subject, request.SubjectVersion))
 	}
-	proposal.Summary = draft.Summary
+	proposal.Summary, proposal.Items = draft.Summary, draft.Items
 	stored, err := idempotency.Do(ctx, s.db, once, proposal.ID, func(tx pgx.Tx) error {
 		if refusal != nil {
 			return refusal

@@ -77,7 +77,7 @@ func (s *Service) carryOut(ctx context.Context, a *approval, subject Subject) (r
 	}
 	return subject.apply(ctx, Order{
 		Actor: a.actor(), Once: once, Summary: a.Summary, Reason: a.Reason, Approver: a.Decider,
-		Version: a.SubjectVersion, ProposedAt: a.CreatedAt,
+		Version: a.SubjectVersion, ProposedAt: a.CreatedAt, Items: a.Items,
 	}, payload)
 }
 

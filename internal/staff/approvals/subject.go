@@ -47,13 +47,16 @@ type Kind[P any] struct {
 // Draft is what is known of a proposal before it is approved.
 type Draft struct {
 	Summary string // for its approver
+	// Items says what is done to each object, if there are many.
+	Items []wire.ApprovalItem
 }
 
 // Order is an approved proposal's warrant.
 type Order struct {
 	Actor   access.Actor
 	Once    *idempotency.Request
-	Summary string // as its approver saw it
+	Summary string              // as its approver saw it
+	Items   []wire.ApprovalItem // likewise
 	Reason  string
 	// Version is the subject's when it was proposed, for a use case that can check it again under its lock.
 	Version    *int

@@ -38,6 +38,8 @@ func Subjects(
 		wire.ApprovalKindKey:             key(keyService),
 		wire.ApprovalKindOperator:        operator(staff),
 		wire.ApprovalKindPromotion:       promotion(staff),
+
+		wire.ApprovalKindBulkBreakResolution: bulkResolution(reconciler),
 	}
 }
 
