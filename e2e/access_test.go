@@ -72,6 +72,7 @@ func (s *system) oneOfEach() exhibits {
 		require.NotEmpty(s.t, all, collection)
 		shown.ids[collection] = all[0]
 	}
+	shown.ids["order-checks"] = ok[wire.OrderCheck](s.post("/v1/order-checks", ownOrders)).ID.String()
 	shown.ids["payment-methods"] = s.saveMethod().ID.String()
 	shown.ids["payees"] = s.addPayee(transfer.To).ID.String()
 	shown.ids["checkouts"] = s.checkOut(s.newCheckout(transfer.To)).ID.String()

@@ -30,8 +30,12 @@ func TestStaffFollowMoneyToTheBankInTheConsole(t *testing.T) {
 	clerk.submit(clerk.improvise("/console/remittances", "remit")).shows(http.StatusForbidden, "role approver")
 	remittance := approver.do("/console/remittances", "remit", "currency", "USD").shows(http.StatusOK,
 		"Remittance of 30.00 USD").path()
-	assert.Contains(t, string(approver.open(remittance+"?format=csv").body), payeeIBAN)
-	clerk.open(remittance + "?format=csv").shows(http.StatusForbidden)
+	assert.NotContains(t, string(approver.open(remittance+"?format=csv").body), payeeIBAN, "no link hands it over")
+	download := approver.open(remittance).shows(http.StatusOK, "Downloads0", payout.ID.String()).form("download")
+	assert.Contains(t, string(approver.submit(download).body), payeeIBAN)
+	approver.submit(download).shows(http.StatusConflict, "handed over already", "Download the file again")
+	assert.Contains(t, string(approver.do(remittance, "download").body), payeeIBAN)
+	clerk.submit(clerk.improvise(remittance, "download")).shows(http.StatusForbidden)
 	assert.Equal(t, remittance,
 		clerk.open("/console/search?q="+listed[wire.Remittance](s.get("/v1/remittances"))[0].ID.String()).path())
 

@@ -24,6 +24,7 @@ var consolePages = []string{
 	"/accounts", "/accounts/acc", "/holds", "/holds/hld", "/transactions/txn", "/reviews", "/decisions/dec", "/stuck",
 	"/approvals", "/approvals/apr", "/payees", "/payees/pye", "/payment-methods",
 	"/reconciliation", "/runs", "/runs/rec", "/statements", "/statements/stm", "/breaks", "/breaks/brk", "/order-check",
+	"/resolve-breaks", "/order-checks/ock",
 	"/in-transit", "/remittances", "/remittances/rmt", "/trial-balance", "/days", "/days/date", "/closes/cls",
 	"/payout-runs", "/payout-runs/run", "/payout-preview/spl",
 	"/webhooks", "/deliveries/dlv", "/events/evt", "/rules", "/rules/new", "/rules/rul", "/lists", "/switches", "/keys",

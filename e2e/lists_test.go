@@ -119,7 +119,7 @@ func (s *system) filterable() (objects map[string]fmt.Stringer, filters map[stri
 		},
 		"/v1/statements":      {channel, day},
 		"/v1/reconciliations": {channel, day, metadata, {"status", "completed", "running"}},
-		"/v1/breaks": {channel, {"status", "open", "resolved"}, {"kind", "amount_mismatch", "fee_mismatch"}, {
+		"/v1/breaks": {channel, day, {"status", "open", "resolved"}, {"kind", "amount_mismatch", "fee_mismatch"}, {
 			"order", refund.ID.String(), payment.ID.String(),
 		}, {"assignee", "", id.New[id.Operator]().String()}},
 		"/v1/events": {{"type", "payment.paid", "refund.paid"}},

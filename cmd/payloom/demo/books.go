@@ -40,6 +40,16 @@ func (m market) reconcileWithFaults(overcharged client.Order) {
 			client.UploadStatementParams{Channel: channel, Date: date, Format: "csv"}, bytes.NewReader(file.Bytes()))
 	}
 	m.awaitRun(client.NewReconciliation{Channel: channel, Date: date, Statement: kept.ID})
+	m.checkOwnOrders()
+}
+
+// checkOwnOrders sends the export of an order system that has one order which nobody has paid.
+func (m market) checkOwnOrders() {
+	if m.err == nil {
+		export := "reference,amount,currency\nphone-order-" + m.run + ",48.00," + currency + "\n"
+		_, m.err = m.api.CheckOrders(m.ctx, client.CheckOrdersParams{FileName: "orders.csv"},
+			bytes.NewReader([]byte(export)))
+	}
 }
 
 func (m market) download(date string) ([][]string, error) {
