@@ -78,6 +78,7 @@ type sellerStatement struct {
 	Account   wire.Account
 	Statement wire.SellerStatement
 	Items     list[wire.PayoutItem]
+	Unsummed  bool // its totals would take long, and are made on request
 }
 
 func (c *Console) sellerStatement(v *visit) (_ page, err error) {
@@ -92,7 +93,11 @@ func (c *Console) sellerStatement(v *visit) (_ page, err error) {
 	s.Items, err = browse(v, func(
 		ctx context.Context, actor access.Actor, filter listing.Filter,
 	) (_ wire.Page[wire.PayoutItem], err error) {
-		s.Statement, err = c.Sellers.Statement(ctx, actor, s.Account.ID, filter)
+		if v.query.Has("totals") {
+			s.Statement, err = c.Sellers.Statement(ctx, actor, s.Account.ID, filter)
+		} else {
+			s.Statement, s.Unsummed, err = c.Sellers.QuickStatement(ctx, actor, s.Account.ID, filter)
+		}
 		return wire.Page[wire.PayoutItem]{Data: s.Statement.Items, NextCursor: s.Statement.NextCursor}, err
 	}, filters...)
 	return page{template: "seller-statement", Title: "Seller's statement", Of: s.Account.ID.String(), Data: s}, err
