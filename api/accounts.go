@@ -74,7 +74,7 @@ func writeStatement(ctx context.Context, file *csv.Writer, period ledger.Period)
 	return file.WriteAll([][]string{balanceRow("closing", period.Before, period.Closing)})
 }
 
-func entryRow(e ledger.StatementEntry) []string {
+func entryRow(e wire.Entry) []string {
 	debit, credit := e.Amount, ""
 	if e.Direction == wire.DirectionCredit {
 		debit, credit = credit, debit

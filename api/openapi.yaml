@@ -3037,6 +3037,16 @@ components:
         description: {type: string, maxLength: 1000, x-go-type-skip-optional-pointer: false}
         metadata: {$ref: "#/components/schemas/Pairs"}
         version: {$ref: "#/components/schemas/SeenVersion"}
+    Freeze:
+      type: object
+      description: Who froze an account, when and why. It is there for as long as the account is `frozen`.
+      required: [actor, actor_type, reason, at]
+      properties:
+        actor: {type: string, description: The ID of the API key or operator.}
+        actor_type: {$ref: "#/components/schemas/ActorType"}
+        reason: {type: string, description: Empty if none was given.}
+        at: {$ref: "#/components/schemas/Time"}
+
     Account:
       type: object
       description: Amounts are on the account's normal side, which is debit for `asset` and `expense` and credit for the rest.
@@ -3046,6 +3056,7 @@ components:
         type: {$ref: "#/components/schemas/AccountType"}
         currency: {$ref: "#/components/schemas/Currency"}
         status: {$ref: "#/components/schemas/AccountStatus"}
+        freeze: {allOf: [{$ref: "#/components/schemas/Freeze"}], x-go-type: "*Freeze"}
         balance: {$ref: "#/components/schemas/Amount"}
         held: {$ref: "#/components/schemas/Amount"}
         pending: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The part of `held` that waits for its payments to settle, or for a delay to pass."}
@@ -3133,6 +3144,7 @@ components:
         balance_after: {$ref: "#/components/schemas/Amount"}
         type: {$ref: "#/components/schemas/TransactionType"}
         reference: {type: string, nullable: true, x-go-type-skip-optional-pointer: false}
+        description: {type: string, description: That of its transaction.}
         order: {type: string, nullable: true, x-go-type: id.Order, x-go-type-skip-optional-pointer: false}
         actor: {type: string, description: "The ID of the API key or operator that asked for it, or `system`."}
         actor_type: {$ref: "#/components/schemas/ActorType"}

@@ -534,6 +534,7 @@ type Account struct {
 	ExpiresAt *time.Time `json:"expires_at,omitzero"`
 	ExpiresTo AccountID  `json:"expires_to,omitzero"`
 	FeePlan   FeePlanID  `json:"fee_plan,omitzero"`
+	Freeze    *Freeze    `json:"freeze,omitzero"`
 	GLCode    Name       `json:"gl_code,omitzero"`
 
 	// Held Major units, with the currency's own number of decimals.
@@ -1408,11 +1409,14 @@ type Entry struct {
 	CreatedAt     Time   `json:"created_at"`
 
 	// Currency Example: USD
-	Currency  Currency  `json:"currency"`
-	Direction Direction `json:"direction"`
-	ID        string    `json:"id"`
-	Order     *string   `json:"order"`
-	Reference *string   `json:"reference"`
+	Currency Currency `json:"currency"`
+
+	// Description That of its transaction.
+	Description string    `json:"description,omitzero"`
+	Direction   Direction `json:"direction"`
+	ID          string    `json:"id"`
+	Order       *string   `json:"order"`
+	Reference   *string   `json:"reference"`
 
 	// Sequence Counts the account's entries from 1, with no gaps.
 	Sequence    int64         `json:"sequence"`
@@ -1604,6 +1608,19 @@ type FeeTerms struct {
 	// major units, above zero, a whole number of minor units, and at most 10^15 of them.
 	Percent Decimal   `json:"percent,omitzero"`
 	Rates   []FeeRate `json:"rates,omitzero"`
+}
+
+// Freeze Who froze an account, when and why. It is there for as long as the account is `frozen`.
+type Freeze struct {
+	// Actor The ID of the API key or operator.
+	Actor string `json:"actor"`
+
+	// ActorType Whose doing it is: an API key's, Payloom's own, or a member of staff's.
+	ActorType ActorType `json:"actor_type"`
+	At        Time      `json:"at"`
+
+	// Reason Empty if none was given.
+	Reason string `json:"reason"`
 }
 
 // Health defines model for Health.

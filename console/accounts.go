@@ -138,7 +138,7 @@ func (c *Console) exportStatement(v *visit, account id.Account, filters []field)
 				"time", "type", "direction", "amount", "balance_before", "balance_after", "currency", "transaction",
 				"order", "reference", "description",
 			},
-			Rows: rows(period.Entries(ctx), func(e ledger.StatementEntry) tabular.Row {
+			Rows: rows(period.Entries(ctx), func(e wire.Entry) tabular.Row {
 				return tabular.Row{
 					v.stamp(&e.CreatedAt), tabular.Text(e.Type), tabular.Text(e.Direction), tabular.Number(e.Amount),
 					tabular.Number(e.BalanceBefore), tabular.Number(e.BalanceAfter),

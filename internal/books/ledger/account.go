@@ -158,6 +158,7 @@ type account struct {
 	ExpiresTo id.Account
 	TopUp     *TopUp
 	Progress  *topUpProgress
+	Freeze    *wire.Freeze
 	Version   int
 	CreatedAt time.Time
 }
@@ -177,8 +178,12 @@ func scanAccount(row pgx.CollectableRow) (a account, err error) {
 func findAccount(
 	ctx context.Context, q postgres.Querier, tenant id.Tenant, accountID id.Account, lock postgres.RowLock,
 ) (account, error) {
-	return postgres.One(ctx, q, scanAccount, problem.Missing("account", accountID),
+	a, err := postgres.One(ctx, q, scanAccount, problem.Missing("account", accountID),
 		selectAccounts+` WHERE id = $1 AND tenant = $2`+string(lock), accountID, tenant)
+	if err == nil {
+		err = a.readFreeze(ctx, q)
+	}
+	return a, err
 }
 
 func (a account) Key() id.Account { return a.ID }
@@ -186,7 +191,7 @@ func (a account) Key() id.Account { return a.ID }
 func (a account) Wire() wire.Account {
 	amount := func(minor int64) string { return a.Currency.Of(minor).Decimal() }
 	reply := wire.Account{
-		ID: a.ID, Type: a.Type, Currency: a.Currency, Status: a.Status,
+		ID: a.ID, Type: a.Type, Currency: a.Currency, Status: a.Status, Freeze: a.Freeze,
 		Balance: amount(a.Balance), Held: amount(a.Held), Available: amount(a.Balance - a.Held),
 		Pending: amount(a.Pending), Reserved: amount(a.Reserved),
 		FeePlan: a.FeePlan, SettlementPlan: a.SettlementPlan, Payee: a.Payee,

@@ -168,7 +168,7 @@ func (a *account) become(status wire.AccountStatus) error {
 	if a.Status == status {
 		return problem.New(problem.InvalidState, "the account is %s already", status)
 	}
-	a.Status = status
+	a.Status, a.Freeze = status, nil
 	return nil
 }
 
@@ -195,6 +195,14 @@ func (s *Service) changeAccount(ctx context.Context, actor access.Actor, once *i
 		}
 		a.Version++
 		a.settleDeficit(false)
+		if err := audit.Record(ctx, tx, actor, audit.Act[wire.Account]{
+			Action: string(what), Object: a.ID, Reason: reason, Before: &before, After: a.Wire(),
+		}); err != nil {
+			return err
+		}
+		if err := a.readFreeze(ctx, tx); err != nil {
+			return err
+		}
 		var batch pgx.Batch
 		batch.Queue(`
 			UPDATE accounts SET status = $2, overdraft_limit = $3, deficit = $4, name = $5, owner = nullif($6, ''),
@@ -206,12 +214,7 @@ func (s *Service) changeAccount(ctx context.Context, actor access.Actor, once *i
 			a.Metadata, a.Version, a.FeePlan, a.SettlementPlan, a.Payee, a.LowBalance, a.TopUp)
 		a.queueTopUp(&batch, rule)
 		events.Queue(&batch, events.New(a.Tenant, what, a.Version, a.Wire()))
-		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-			return err
-		}
-		return audit.Record(ctx, tx, actor, audit.Act[wire.Account]{
-			Action: string(what), Object: a.ID, Reason: reason, Before: &before, After: a.Wire(),
-		})
+		return tx.SendBatch(ctx, &batch).Close()
 	})
 	if err != nil {
 		return wire.Account{}, err

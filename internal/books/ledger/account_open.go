@@ -134,5 +134,9 @@ func (s *Service) ListAccounts(
 	listing.When(query, "channel = ?", filter.Channel)
 	listing.When(query, "fee_plan_id = ?", filter.FeePlan)
 	listing.When(query, "settlement_plan_id = ?", filter.SettlementPlan)
-	return listing.Newest(ctx, s.db, query, scanAccount)
+	page, err := listing.Newest(ctx, s.db, query, scanAccount)
+	if err != nil {
+		return page, err
+	}
+	return page, addFreezes(ctx, s.db, page.Data)
 }

@@ -63,7 +63,7 @@ func (l line) Wire() wire.Entry {
 		ID: l.Key(), Account: l.Account, Transaction: t.ID, Sequence: l.Sequence,
 		Direction: direction, Amount: amount.Decimal(), Currency: currency,
 		BalanceBefore: currency.Of(l.BalanceBefore).Decimal(), BalanceAfter: currency.Of(l.BalanceAfter).Decimal(),
-		Type: t.Type, Reference: wire.Nullable(t.Reference), Order: wire.Nullable(t.Order),
+		Type: t.Type, Reference: wire.Nullable(t.Reference), Order: wire.Nullable(t.Order), Description: t.Description,
 		Actor: string(t.Actor), ActorType: t.Actor.Type(), CreatedAt: t.CreatedAt,
 	}
 }

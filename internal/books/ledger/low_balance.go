@@ -75,5 +75,11 @@ func (b *book) queueTopUps(batch *pgx.Batch) {
 }
 
 func readAccounts(ctx context.Context, q postgres.Querier, accounts []id.Account) ([]account, error) {
-	return postgres.All(ctx, q, scanAccount, selectAccounts+` WHERE id = ANY($1)`, accounts)
+	found, err := postgres.All(ctx, q, scanAccount, selectAccounts+` WHERE id = ANY($1)`, accounts)
+	for n := range found {
+		if err := found[n].readFreeze(ctx, q); err != nil {
+			return nil, err
+		}
+	}
+	return found, err
 }

@@ -123,26 +123,20 @@ func (p Period) read(ctx context.Context, since time.Time, sequence int64, limit
 	return rest.read(ctx, p.service.db, limit)
 }
 
-// StatementEntry is an entry with its transaction's description.
-type StatementEntry struct {
-	wire.Entry
-	Description string
-}
-
 // Entries streams the period a page at a time, and holds no connection in between.
-func (p Period) Entries(ctx context.Context) iter.Seq2[StatementEntry, error] {
-	return func(yield func(StatementEntry, error) bool) {
+func (p Period) Entries(ctx context.Context) iter.Seq2[wire.Entry, error] {
+	return func(yield func(wire.Entry, error) bool) {
 		for since, next := p.Since, p.first; ; {
 			lines, err := p.read(ctx, since, next, listing.MaxLimit)
 			if err != nil {
-				yield(StatementEntry{}, err)
+				yield(wire.Entry{}, err)
 				return
 			}
 			if len(lines) == 0 {
 				return
 			}
 			for _, l := range lines {
-				if !yield(StatementEntry{l.Wire(), l.transaction.Description}, nil) {
+				if !yield(l.Wire(), nil) {
 					return
 				}
 				since, next = l.transaction.CreatedAt, l.Sequence+1
