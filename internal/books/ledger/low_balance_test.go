@@ -1,16 +1,20 @@
 package ledger_test
 
 import (
+	"context"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
+	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
+	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
 func (b *books) lowBalances() []string {
@@ -61,4 +65,20 @@ func TestRacingProcessesCrossTheLowBalanceOnce(t *testing.T) {
 	}
 	racing.Wait()
 	assert.Equal(t, []string{"49.00"}, b.lowBalances())
+}
+
+func TestAnOperatorCannotStartATopUpByRaisingTheLowBalance(t *testing.T) {
+	t.Parallel()
+	b := newBooks(t)
+	b.CheckTopUp = func(context.Context, postgres.Querier, *ledger.AccountState, ledger.TopUp) error { return nil }
+	rule := wire.NewTopUp{PaymentMethod: id.New[id.PaymentMethod](), Amount: "20", DailyCap: "40"}
+	wallet := b.open(wire.NewAccount{Owner: "ann", LowBalance: "5", TopUp: &rule})
+	operator := access.Operator(clerk.Tenant, id.New[id.Operator](), wire.RoleOperator)
+	set := func(actor access.Actor, low string) error {
+		return failure(b.UpdateAccount(b.ctx, actor, nil, wallet, wire.AccountPatch{LowBalance: &low}))
+	}
+
+	assertRefused(t, set(operator, "5.01"), problem.Forbidden, "low_balance")
+	assert.NoError(t, set(operator, "4"))
+	assert.NoError(t, set(clerk, "50"))
 }

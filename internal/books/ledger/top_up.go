@@ -83,6 +83,9 @@ func (s *Service) checkTopUp(ctx context.Context, q postgres.Querier, actor acce
 	case a.SettlementPlan != "":
 		return problem.Invalid("top_up", "does not go with a settlement plan, which would keep each top-up pending")
 	case a.TopUp == was.TopUp && a.Owner == was.Owner:
+		if *a.LowBalance > wire.OrZero(was.LowBalance) { // That can start a charge.
+			return problem.Blame(actor.NotAlone(), "low_balance")
+		}
 		return nil
 	}
 	if err := actor.NotAlone(); err != nil {
