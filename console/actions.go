@@ -17,3 +17,16 @@ func Actions() (all []Action) {
 	}
 	return all
 }
+
+// ApplicationOperations names the operations of the API that have no page, and no proposal in their place. Operators
+// are refused each of them.
+func ApplicationOperations() []string {
+	return []string{
+		// An order or a hold begins with what a customer does in the application, which must know of it.
+		"createPayment", "createCheckout", "createTransfer", "createPayout", "placeHold",
+		// A batch is only a faster way for a program to post.
+		"postTransactionBatch",
+		// Only the application that verifies a user knows whether they have passed.
+		"answerPaymentChallenge", "answerRefundChallenge", "answerTransferChallenge", "answerPayoutChallenge",
+	}
+}

@@ -39,6 +39,14 @@ func (c *Console) paymentMethod(v *visit) (page, error) {
 	}, err
 }
 
+func (c *Console) savePaymentMethod(v *visit) (outcome, error) {
+	method, err := c.Methods.Create(v.ctx, v.Actor, v.once, wire.NewPaymentMethod{
+		Owner: v.text("owner"), Channel: v.text("channel"), Method: v.text("method"), Currency: v.text("currency"),
+		ReturnURL: v.text("return_url"), Description: v.text("description"),
+	})
+	return outcome{next: href(method.ID.String())}, err // Its page says how it stands.
+}
+
 func (c *Console) removePaymentMethod(v *visit) (outcome, error) {
 	_, err := act(v, c.Methods.Remove, v.reason())
 	return outcome{notice: "The method is removed. Nothing more is charged to it."}, err

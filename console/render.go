@@ -150,6 +150,7 @@ func (s screen) Menu() []menuGroup {
 		{
 			"", []menuItem{
 				item("", "Overview", 0), item("/orders", "Orders", 0), item("/accounts", "Accounts", 0),
+				item("/transactions", "Transactions", 0),
 				item("/payment-methods", "Saved methods", 0),
 				item("/checkouts", "Checkouts", 0),
 				item("/disputes", "Disputes", 0), item("/webhooks", "Webhooks", b.DeadLetters),

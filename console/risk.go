@@ -1,15 +1,15 @@
 package console
 
 import (
+	"context"
 	"strconv"
 	"strings"
 
+	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/listing"
 )
-
-const versionsShown = 20
 
 func (c *Console) rules(v *visit) (page, error) {
 	found, err := browse(v, c.Risk.ListRules)
@@ -19,7 +19,7 @@ func (c *Console) rules(v *visit) (page, error) {
 type ruleStory struct {
 	wire.RiskRule
 	Seconds  string
-	Versions []wire.RiskRule
+	Versions list[wire.RiskRule]
 }
 
 // A rule starts in the shadow, where a mistake in it stops no payment.
@@ -35,8 +35,11 @@ func (c *Console) rule(v *visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	versions, err := c.Risk.ListVersions(v.ctx, v.Actor, rule.ID, listing.Filter{Limit: versionsShown})
-	s := ruleStory{RiskRule: rule, Versions: versions.Data}
+	versions, err := browse(v,
+		func(ctx context.Context, actor access.Actor, filter listing.Filter) (wire.Page[wire.RiskRule], error) {
+			return c.Risk.ListVersions(ctx, actor, rule.ID, filter)
+		})
+	s := ruleStory{RiskRule: rule, Versions: versions}
 	if rule.Wait != nil {
 		s.Seconds = strconv.FormatInt(*rule.Wait, 10)
 	}

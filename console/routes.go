@@ -46,8 +46,11 @@ func (c *Console) routes() []route {
 			"approve": review["approve"], "reject": review["reject"], "retry": {operator, c.retry},
 			"cancel": {operator, c.cancel},
 			"refund": {operator, c.proposeRefund}, "fail": {operator, c.proposeFailure},
+			"capture": {operator, proposePaymentCapture}, "release": {operator, proposeEscrowRelease},
 		}},
-		{"/payment-methods", "/payment-methods", viewer, c.paymentMethods, nil},
+		{"/payment-methods", "/payment-methods", viewer, c.paymentMethods, actions{
+			"save": {operator, c.savePaymentMethod},
+		}},
 		{"/payment-methods/{id}", "/payment-methods", viewer, c.paymentMethod, actions{
 			"remove": {operator, c.removePaymentMethod},
 		}},
@@ -62,6 +65,7 @@ func (c *Console) routes() []route {
 			"freeze": {operator, c.freeze}, "unfreeze": {operator, c.unfreeze},
 			"adjust": {operator, c.proposeAdjustment}, "overdraft": {operator, c.proposeOverdraft},
 			"plans": {operator, proposeAccountPlans}, "stop-top-ups": {operator, c.stopTopUps},
+			"low-balance": {operator, c.setLowBalance}, "top-up": {operator, proposeTopUp},
 		}},
 		{"/fee-plans", "/fee-plans", viewer, c.feePlans, actions{"add": {operator, proposeFeePlan}}},
 		{"/fee-plans/{id}", "/fee-plans", viewer, c.feePlan, actions{"change": {operator, proposeFeePlan}}},
@@ -81,19 +85,26 @@ func (c *Console) routes() []route {
 		{"/seller-statements/{id}", "/accounts", viewer, c.sellerStatement, nil},
 		{"/payout-items/{id}", "/orders", viewer, c.payoutItems, nil},
 		{"/holds", "/accounts", viewer, c.holds, nil},
-		{"/holds/{id}", "/accounts", viewer, c.hold, nil},
-		{"/transactions/{id}", "/accounts", viewer, c.transaction, nil},
+		{"/holds/{id}", "/accounts", viewer, c.hold, actions{
+			"capture": {operator, proposeHoldCapture}, "release": {operator, proposeHoldRelease},
+		}},
+		{"/past-balance/{id}", "/accounts", viewer, c.pastBalance, nil},
+		{"/transactions", "/transactions", viewer, c.transactions, nil},
+		{"/transactions/{id}", "/transactions", viewer, c.transaction, actions{"reverse": {operator, proposeReversal}}},
 
 		{"/payout-runs", "/payout-runs", viewer, c.payoutRuns, nil},
 		{"/payout-runs/{id}", "/payout-runs", viewer, c.payoutRun, nil},
 		{"/payout-preview/{id}", "/payout-runs", viewer, c.payoutPreview, actions{"run": {operator, proposePayoutRun}}},
 
 		{"/reviews", "/reviews", viewer, c.reviews, review},
+		{"/risk-events", "/reviews", viewer, c.riskEvents, actions{"report": {operator, c.reportRiskEvent}}},
+		{"/decisions", "/reviews", viewer, c.decisions, nil},
 		{"/decisions/{id}", "/reviews", viewer, c.decision, nil},
 		{"/stuck", "/stuck", viewer, c.stuck, nil},
 		{"/approvals", "/approvals", viewer, c.approvals, nil},
 		{"/approvals/{id}", "/approvals", viewer, c.approval, actions{
 			"approve": {approver, c.approve}, "reject": {approver, c.reject}, "withdraw": {operator, c.reject},
+			"reveal": {approver, c.reveal},
 		}},
 
 		{
@@ -123,6 +134,7 @@ func (c *Console) routes() []route {
 		{"/trial-balance", "/trial-balance", viewer, c.trialBalance, nil},
 		{"/days", "/days", viewer, c.days, actions{"close": {operator, c.closeDays}}},
 		{"/days/{date}", "/days", viewer, c.day, nil},
+		{"/closes", "/days", viewer, c.closes, nil},
 		{"/closes/{id}", "/days", viewer, c.close, nil},
 
 		{"/webhooks", "/webhooks", viewer, c.webhooks, actions{

@@ -46,6 +46,7 @@ type visit struct {
 	refusal error
 
 	// What a form that stores nothing has found.
+	Revealed wire.Pairs // a payee's whole destination
 	Backtest *wire.Backtest
 }
 

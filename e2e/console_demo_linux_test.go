@@ -20,6 +20,7 @@ import (
 var consolePages = []string{
 	"", "/search", "/profile", "/orders", "/orders/pay", "/orders/ref", "/orders/trf", "/orders/out", "/disputes",
 	"/disputes/dsp", "/checkouts", "/checkouts/chk", "/payment-methods/pmt",
+	"/transactions", "/past-balance/acc", "/decisions", "/risk-events", "/closes",
 	"/payout-items/out", "/seller-statements/acc",
 	"/accounts", "/accounts/acc", "/holds", "/holds/hld", "/transactions/txn", "/reviews", "/decisions/dec", "/stuck",
 	"/approvals", "/approvals/apr", "/payees", "/payees/pye", "/payment-methods",

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"path"
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -174,6 +175,19 @@ func (w *loneWalk) soundForms() map[string][]filling {
 		"/accounts/{id} plans": {{object: poor, fields: []string{"fee_plan", w.ours.ids["fee-plans"]}}},
 		"/profile password": filled("current_password", w.password, "new_password", chosenPassword,
 			"repeated_password", chosenPassword),
+		"/orders/{id} capture":       {{object: w.authorized.ID.String(), fields: []string{"amount", "1.00"}}},
+		"/holds/{id} capture":        {{object: path.Base(w.held), fields: []string{"amount", "1.00"}}},
+		"/holds/{id} release":        {{object: path.Base(w.held)}},
+		"/transactions/{id} reverse": {{object: path.Base(w.moved)}},
+		"/payment-methods save":      filled("owner", "ada", "channel", w.channel),
+		"/risk-events report":        filled("type", "login", "user", "u"),
+		"/accounts/{id} low-balance": {{object: poor, fields: []string{"low_balance", "5.00"}}},
+		"/accounts/{id} top-up": {{
+			object: w.openAccount(wire.NewAccount{Currency: "USD", Owner: "ada"}).String(),
+			fields: []string{
+				"payment_method", w.saveMethod().ID.String(), "low_balance", "5", "amount", "5", "daily_cap", "5",
+			},
+		}},
 		"/orders/{id} refund": filled("amount", "1.00"),
 		"/accounts/{id} adjust": {
 			{object: poor, fields: []string{"from", w.rich.String(), "to", poor, "amount", "1.00"}},

@@ -52,6 +52,9 @@ func (m market) leaveForReview() {
 			post(m.story, m.api.CreateRiskRule, rule)
 		}
 	}
+	post(m.story, m.api.ReportRiskEvent, client.NewRiskEvent{
+		Type: "login", Context: client.Pairs{"user": "new-buyer", "ip": "192.0.2.17"},
+	})
 	order := func(amount client.Decimal, description, device string) client.Order {
 		return create(m.story, m.api.CreatePayment, client.NewPayment{
 			Amount: amount, Currency: currency, To: m.shops["USD"], Channel: channel, Description: description,
