@@ -151,6 +151,8 @@ func TestTheConsoleEnforcesRolesAndTenants(t *testing.T) {
 		{"operator", "/console/webhooks", "resend-dead"},
 		{"operator", page("deliveries", delivery.ID), "resend"},
 		{"admin", page("rules", c.rule.ID), "save"},
+		{"admin", "/console/webhooks", "add"},
+		{"admin", page("webhook-endpoints", delivery.Destination), "edit pause resume rotate delete"},
 		{"admin", "/console/rules/new", "save"},
 		{"admin", "/console/lists", "add remove"},
 		{"admin", "/console/switches", "flip limits"},
@@ -196,7 +198,7 @@ func TestTheConsoleEnforcesRolesAndTenants(t *testing.T) {
 			page("approvals", c.proposal.ID), page("runs", run.ID), page("statements", run.Statement),
 			page("statements", run.Statement) + "?file=0",
 			page("breaks", found.ID), page("deliveries", delivery.ID), page("events", delivery.Event),
-			page("rules", c.rule.ID),
+			page("rules", c.rule.ID), page("webhook-endpoints", delivery.Destination),
 		} {
 			ours.open(path).shows(http.StatusOK)
 			theirs.open(path).shows(http.StatusNotFound)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/notify/notifytest"
 	"github.com/payloom/payloom/internal/staff/identity/operators"
 )
 
@@ -30,6 +31,7 @@ var consolePages = []string{
 	"/payout-runs", "/payout-runs/run", "/payout-preview/spl",
 	"/webhooks", "/deliveries/dlv", "/events/evt", "/rules", "/rules/new", "/rules/rul", "/lists", "/switches", "/keys",
 	"/fee-plans", "/fee-plans/fpl", "/settlement-plans", "/settlement-plans/spl", "/plan-backtest",
+	"/webhook-endpoints/whe", "/events", "/transports/trn", "/notice-templates/tpl",
 	"/operators", "/audit", "/audit/aud",
 }
 
@@ -70,7 +72,9 @@ func (v visitor) crawl(addresses ...string) map[string]webPage {
 
 func TestTheDemoFillsEveryPageOfTheConsole(t *testing.T) {
 	t.Parallel()
-	l := up(t, dataFolder(t), "--demo")
+	gateway := notifytest.NewReceiver(t, http.StatusOK) // Only the configuration can add a transport.
+	l := up(t, dataFolder(t), "--demo", "--config", writeConfig(t,
+		`notifications: {transports: [{tenant: default, medium: sms, settings: {url: "`+gateway.URL+`"}}]}`))
 	assert.Contains(t, l.env.run(t, "demo"), "The books are right.", "the second time")
 	printed := strings.Fields(l.stdout.awaitLine(t, "admin@payloom.localhost"))
 	admin := operators.Created{Operator: wire.Operator{Email: printed[0]}, Password: printed[1]}

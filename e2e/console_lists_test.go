@@ -134,7 +134,7 @@ func TestEmptyBooksHavePagesAndTimesNameTheirZone(t *testing.T) {
 	v := shop.signedIn(s.employIn("shanghai", "admin"))
 	for path := range strings.FieldsSeq(`/ /search /orders /disputes /accounts /holds /reviews /stuck /approvals /reconciliation /runs /breaks
 		/fee-plans /settlement-plans /plan-backtest /checkouts /payment-methods /order-check /resolve-breaks
-		/trial-balance /days /webhooks /rules /lists /statements /in-transit /remittances /payout-runs /payees`) {
+		/trial-balance /days /webhooks /events /rules /lists /statements /in-transit /remittances /payout-runs /payees`) {
 		assert.NotEmpty(t, v.open("/console"+path).shows(http.StatusOK).text(".empty p"), path)
 	}
 

@@ -131,6 +131,7 @@ func (s *system) addControlLists(objects map[string]fmt.Stringer, filters map[st
 	add("/v1/audit", listed[wire.AuditRecord](s.get("/v1/audit?type=approval.requested"))[0].ID,
 		filterCase{"type", "approval.requested", "key.created"},
 		filterCase{"actor", c.clerk.ID.String(), "system"},
+		filterCase{"type_contains", "REQUEST", "creat"}, filterCase{"actor_contains", c.clerk.Email[2:], "sys"},
 		filterCase{"object", c.proposal.ID.String(), c.rule.ID.String()})
 	for _, list := range []string{"/v1/payments", "/v1/refunds", "/v1/transfers", "/v1/payouts"} {
 		filters[list] = append(filters[list], filterCase{"review", "", "pending"})

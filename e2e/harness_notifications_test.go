@@ -95,6 +95,7 @@ func (s *system) addNotificationLists(objects map[string]fmt.Stringer, filters m
 	add("/v1/delivery-attempts", s.attempts(delivery)[0].ID,
 		filterCase{"delivery", delivery.ID.String(), id.New[id.Delivery]().String()})
 	add("/v1/deliveries", delivery.ID, filterCase{"status", "delivered", "dead"},
+		filterCase{"failed", "false", "true"},
 		filterCase{"type", "account.closed", "account.created"},
 		filterCase{"destination", endpoint.ID.String(), template.Transport.String()},
 		filterCase{"event", delivery.Event.String(), id.New[id.Event]().String()})
@@ -140,7 +141,7 @@ func (s *system) notificationForms() []form {
 		{post, "/v1/deliveries/" + waiting.ID.String() + "/resend", fields{}, []flaw{reason}},
 		{post, "/v1/deliveries/resend", fields{}, []flaw{
 			reason, bad("type", badTexts(100)...), bad("destination", `"whe_short"`, `7`),
-			bad("since", `"yesterday"`, `7`), bad("before", `"2026-01-01"`),
+			bad("since", `"yesterday"`, `7`), bad("before", `"2026-01-01"`), bad("failed", `"yes"`),
 		}},
 		{http.MethodDelete, path, fields{"reason": `"unused"`}, []flaw{reason}},
 	}

@@ -90,6 +90,7 @@ func (s *system) filterable() (objects map[string]fmt.Stringer, filters map[stri
 		"/v1/orders": {
 			account, owner, reference, currency, channel, metadata, calm,
 			{"kind", "refund", "payment"},
+			{"held_by_pause", "false", "true"},
 			{"status", "paid", "failed"},
 			{"review", "", "pending"},
 			{"payment", payment.ID.String(), transfer.ID.String()},

@@ -63,6 +63,8 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 	notifications, err := notify.Open(t.Context(), b.DB, b.Keyring, config.Notifications{})
 	require.NoError(t, err)
 	risks := risk.NewService(b.DB)
+	pgtest.Exec(t, b.DB, `INSERT INTO switches (tenant, positions) VALUES ($1, $2)`, pgtest.Tenant,
+		wire.Switches{PausedChannels: []string{ordertest.Channel}})
 	type filters = map[string]listing.Filter
 	add := func(name string, list lister, want int, each ...filters) {
 		for _, some := range each {
@@ -136,6 +138,12 @@ func searches(t *testing.T, b *ordertest.Books) (all []search) {
 	few("events", filters{"type": {Type: "payment.failed"}})
 	one("audit", filters{"object": {Object: rareAccount}})
 	few("audit", filters{"action": {Type: "key.created"}, "actor": {Actor: "ann"}})
+	few("audit", filters{"a part of an action": {TypeContains: "KEY"}})
+	add("audit", lists["audit"], pageSize, filters{"a part of every action": {TypeContains: "e"}})
+	add("audit", lists["audit"], 0, filters{"a part of a name": {ActorContains: "m"}})
+	add("orders", lists["orders"], 0, filters{"a pause": {HeldByPause: new(true)}})
+	add("deliveries", ofNotify(notifications.ListDeliveries, notify.Filter{Failed: new(true)}), pageSize,
+		filters{"failure": {}})
 	few("risk events", filters{"type": {Type: "signup"}, "account": {Account: id.Account(rareAccount)}})
 	one("decisions", byOrder)
 	few("decisions", filters{"rule": {Rule: id.RiskRule(nth("rul", 1))}})
