@@ -40,6 +40,7 @@ import (
 	"github.com/payloom/payloom/internal/payments/sellers"
 	"github.com/payloom/payloom/internal/payments/switches"
 	"github.com/payloom/payloom/internal/staff/approvals"
+	"github.com/payloom/payloom/internal/staff/identity/drafts"
 	"github.com/payloom/payloom/internal/staff/identity/invitations"
 	"github.com/payloom/payloom/internal/staff/identity/keys"
 	"github.com/payloom/payloom/internal/staff/identity/operators"
@@ -95,6 +96,7 @@ type Console struct {
 	Keys        *keys.Service
 	Operators   *operators.Service
 	Invitations *invitations.Service
+	Drafts      *drafts.Store
 	Audit       *audit.Log
 	Search      *search.Finder
 	Oversight   *views.Reader

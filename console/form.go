@@ -153,7 +153,8 @@ type form struct {
 	About                     string // names what it acts on
 	Problem                   *problem.Problem
 
-	typed url.Values // if it is the form that was just posted
+	typed     url.Values // if it is the form that was just posted
+	placement *placement
 }
 
 // Form returns one of the page's forms, or nil if the operator's role lacks it.
@@ -167,11 +168,11 @@ func (v *visit) RowForm(name, label, target string) *form {
 	f := &form{Name: name, Target: target, Label: label, Token: v.Token(), Key: v.NewKey(), Address: v.Here()}
 	f.About = v.about
 	if v.posted.Get(actionField) == name && v.posted.Get(targetField) == target {
-		f.typed, f.Problem = v.posted, v.explain(v.refusal)
+		f.typed, f.Problem, f.placement = v.posted, v.explain(v.refusal), v.placement
 		if stale.Is(v.refusal) {
 			f.typed = url.Values{} // Sent again, what was typed would undo a change that its author has not seen.
 		}
-		if f.Problem != nil && f.Problem.Code.Status() >= http.StatusInternalServerError {
+		if v.isUnsent() || (f.Problem != nil && f.Problem.Code.Status() >= http.StatusInternalServerError) {
 			f.Key = v.posted.Get(keyField) // It may have been carried out.
 		}
 	}
@@ -209,13 +210,15 @@ type field struct {
 	Choices               []choice // options that are shown by another name than their value
 	Required, Invalid     bool
 
-	typed bool
+	typed     bool
+	problem   *problem.Problem
+	placement *placement
 }
 
 // Field returns an input. Its type is HTML's, or else textarea or code.
 func (f *form) Field(inputType, name, label string) field {
 	input := field{ID: f.ID() + "-" + name, Name: name, Label: label, Type: inputType, typed: len(f.typed) > 0}
-	input.Invalid = f.Problem != nil && inputOf(f.Problem) == name
+	input.blame(f.Problem, f.placement)
 	if inputType != "password" {
 		input.Value = f.typed.Get(name)
 	}

@@ -33,7 +33,7 @@ func (c *Console) showInvitation(v *visit) error {
 }
 
 func (v *visit) renderInvitation(story invitationStory) error {
-	story.Form = &form{Name: "invitation", Address: v.Here(), Problem: v.explain(v.refusal)}
+	story.Form = &form{Name: "invitation", Address: v.Here(), Problem: v.explain(v.refusal), placement: v.placement}
 	story.PasswordLength = operators.MinPasswordLength
 	return v.render(page{template: "invitation", Title: "Your invitation", Data: story})
 }

@@ -102,7 +102,9 @@ func browse[T any](v *visit, read source[T], filters ...field) (list[T], error) 
 	}
 	for _, f := range filters {
 		f.ID, f.Value = "filter-"+f.Name, v.Param(f.Name)
-		f.Invalid = problem.From(err) != nil && problem.From(err).Field == f.Name
+		if v.refusal == nil {
+			f.blame(problem.From(err), v.placement)
+		}
 		shown.Filters = append(shown.Filters, f)
 		shown.Filtered = shown.Filtered || f.Value != "" && f.Type != "hidden"
 	}

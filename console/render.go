@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"embed"
+	"errors"
 	"fmt"
 	"html/template"
 	"io/fs"
@@ -97,7 +98,7 @@ func (v *visit) render(shown page) error {
 	s := screen{visit: v, page: shown, Problem: v.explain(v.refusal)}
 	v.about = shown.subject()
 	status := http.StatusOK
-	if s.Problem != nil {
+	if s.Problem != nil && !errors.Is(v.refusal, errUnsent) {
 		status = s.Problem.Code.Status()
 	}
 	if v.Actor.IsOperator() && status < http.StatusInternalServerError {
@@ -118,7 +119,7 @@ func (v *visit) render(shown page) error {
 		return err
 	}
 	var html bytes.Buffer
-	if err := templates.ExecuteTemplate(&html, shown.template, s); err != nil {
+	if err := s.draw(templates, &html); err != nil {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")

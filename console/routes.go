@@ -189,6 +189,9 @@ func (r route) handle(v *visit) error {
 	if err := v.Actor.NeedRole(r.role); err != nil {
 		return err
 	}
+	if err := v.resumeDraft(); err != nil {
+		return err
+	}
 	if v.r.Method == http.MethodPost {
 		answered, err := r.act(v)
 		if err != nil {
@@ -214,7 +217,7 @@ func (r route) act(v *visit) (answered bool, err error) {
 		return false, err
 	}
 	if err := v.checkToken(); err != nil {
-		return false, err
+		return false, v.returnToAuthor(err)
 	}
 	action, known := r.actions[v.posted.Get(actionField)]
 	if !known {

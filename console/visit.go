@@ -35,7 +35,9 @@ type visit struct {
 	query   url.Values
 	status  int // once the reply has begun
 	names   map[string]string
-	about   string // what the page is about, once it is being rendered
+
+	placement *placement // of its problem, while a page is made
+	about     string     // what the page is about, once it is being rendered
 
 	// Of a form that was posted.
 	posted  url.Values
@@ -53,7 +55,7 @@ type visit struct {
 func (c *Console) newVisit(w http.ResponseWriter, r *http.Request) *visit {
 	v := &visit{
 		console: c, ctx: r.Context(), cancel: func() {}, w: w, r: r, request: id.New[id.Request](),
-		query: r.URL.Query(), names: map[string]string{},
+		query: r.URL.Query(), names: map[string]string{}, placement: &placement{},
 	}
 	v.Zone = time.UTC
 	w.Header().Set("Request-Id", v.request.String())
@@ -127,7 +129,7 @@ func (v *visit) redirect(to string) {
 
 // refreshSoon has the browser load the page again, for as long as what it shows is under way.
 func (v *visit) refreshSoon(underWay bool) {
-	if underWay && v.r.Method == http.MethodGet {
+	if underWay && v.r.Method == http.MethodGet && !v.isUnsent() {
 		v.w.Header().Set("Refresh", "2")
 	}
 }
@@ -156,7 +158,7 @@ var errorTitles = map[int]string{
 
 func (v *visit) fail(err error) {
 	if errors.Is(err, errStranger) {
-		v.redirect(signInPath + "?" + url.Values{"next": {v.Here()}}.Encode())
+		v.redirect(signInPath + "?" + url.Values{"next": {v.keepDraft()}}.Encode())
 		return
 	}
 	v.refusal = err

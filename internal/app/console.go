@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/books/dayclose"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/reconcile"
+	"github.com/payloom/payloom/internal/staff/identity/drafts"
 	"github.com/payloom/payloom/internal/staff/identity/invitations"
 	"github.com/payloom/payloom/internal/staff/views"
 	"github.com/payloom/payloom/internal/staff/views/search"
@@ -36,6 +37,7 @@ func (p *Platform) wireConsole(ctx context.Context, options Options) error {
 		Search: search.NewFinder(p.DB, s.Channels.Names), Oversight: views.NewReader(p.DB, s.Channels.Names),
 		Audit: s.Audit, Remittances: s.Remittances, Invitations: invites, PayoutRuns: s.PayoutRuns, Payees: s.Payees,
 		Plans: s.Plans, Evidence: s.Evidence, Sellers: s.Sellers, Cashier: s.Cashier, Methods: s.Methods,
+		Drafts:   drafts.NewStore(p.DB),
 		Channels: s.Channels.Names, IsBank: s.Channels.IsBank, Config: settings, Log: options.Log,
 	}
 	return nil
