@@ -4611,6 +4611,39 @@ components:
         debits: {$ref: "#/components/schemas/Amount"}
         credits: {$ref: "#/components/schemas/Amount"}
         closing: {$ref: "#/components/schemas/Amount"}
+        more_accounts: {type: boolean, x-omitzero: true, description: "There may be more than `accounts` has."}
+        accounts: {type: array, maxItems: 4, description: "Accounts with this currency, type and code that have entries. A day's report names none.", items: {$ref: "#/components/schemas/NamedAccount"}}
+    NamedAccount:
+      type: object
+      required: [id, name]
+      properties:
+        id: {$ref: "#/components/schemas/AccountID"}
+        name: {type: string}
+    PeriodBalances:
+      type: object
+      required: [from, to, rows, has_more, next_cursor]
+      properties:
+        from: {type: string}
+        to: {type: string}
+        rows: {type: array, items: {$ref: "#/components/schemas/PeriodBalance"}}
+        has_more: {type: boolean}
+        next_cursor: {type: string, nullable: true, x-go-type-skip-optional-pointer: false}
+    PeriodBalance:
+      type: object
+      description: A debit balance is positive, and a credit balance negative.
+      required: [account, account_version, name, owner, currency, type, gl_code, opening, debits, credits, closing]
+      properties:
+        account: {$ref: "#/components/schemas/AccountID"}
+        account_version: {type: integer, description: "The account's `version`, for a patch of its `gl_code`."}
+        name: {type: string}
+        owner: {type: string}
+        currency: {$ref: "#/components/schemas/Currency"}
+        type: {$ref: "#/components/schemas/AccountType"}
+        gl_code: {type: string}
+        opening: {$ref: "#/components/schemas/Amount"}
+        debits: {$ref: "#/components/schemas/Amount"}
+        credits: {$ref: "#/components/schemas/Amount"}
+        closing: {$ref: "#/components/schemas/Amount"}
     TrialBalanceTotal:
       type: object
       required: [currency, opening, debits, credits, closing]
@@ -4715,6 +4748,94 @@ components:
         up_to_30_days: {type: integer}
         older: {type: integer}
         oldest: {type: string, description: "The earliest date among them."}
+    MonthEnd:
+      type: object
+      required: [month, from, to, verdict, summary, tasks, channels, bank_balances, uploads, closes]
+      properties:
+        month: {type: string, example: 2026-03}
+        from: {type: string}
+        to: {type: string}
+        verdict: {$ref: "#/components/schemas/MonthVerdict"}
+        summary: {type: string, description: "The verdict in words."}
+        closed_through: {type: string, description: "The tenant's last sealed day, in whichever month."}
+        tasks: {type: array, description: "What is left to do.", items: {$ref: "#/components/schemas/MonthTask"}}
+        channels: {type: array, items: {$ref: "#/components/schemas/ChannelMonth"}}
+        bank_balances: {type: array, items: {$ref: "#/components/schemas/BankBalance"}}
+        uploads: {type: array, maxItems: 100, description: "The oldest statements that wait for someone.", items: {$ref: "#/components/schemas/WaitingUpload"}}
+        closes: {type: array, description: "Those that sealed the month's days, and the latest if it is running or has failed.", items: {$ref: "#/components/schemas/MonthClose"}}
+    MonthVerdict:
+      type: string
+      description: A month with tasks is `unfinished`, even if it is closed. One with none is `up_to_date` until it is over, then `ready` to close, and then `finished`.
+      enum: [unfinished, up_to_date, ready, finished]
+    MonthTask:
+      type: object
+      required: [kind, count, detail]
+      properties:
+        kind: {$ref: "#/components/schemas/MonthTaskKind"}
+        channel: {type: string}
+        count: {type: integer}
+        detail: {type: string}
+    MonthTaskKind: {type: string, enum: [reconcile_days, resolve_breaks, confirm_bank, run_uploads, mend_close]}
+    ChannelMonth:
+      type: object
+      required: [channel, is_bank, days]
+      properties:
+        channel: {type: string}
+        is_bank: {type: boolean}
+        days: {type: array, items: {$ref: "#/components/schemas/ChannelDay"}}
+    ChannelDay:
+      type: object
+      required: [date, status, open_breaks]
+      properties:
+        date: {type: string}
+        status: {$ref: "#/components/schemas/ChannelDayStatus"}
+        open_breaks: {type: integer}
+        run: {type: string, x-go-type: id.Reconciliation, description: "The run that gives the day its status."}
+        run_by: {type: string}
+        run_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+        approval: {type: string, x-go-type: id.Approval}
+        approved_by: {type: string, x-go-type: id.Operator}
+    ChannelDayStatus:
+      type: string
+      description: A day is `not_needed` before the channel's first, or if its bank is shut, and `partial` if its statement is not known to be whole.
+      enum: [reconciled, not_needed, not_over, missing, partial, running, awaiting_approval, failed]
+    BankBalance:
+      type: object
+      description: The last closing balance that a bank has stated by the month's end, beside the books of that day.
+      required: [channel, account, currency, date, books, confirmed]
+      properties:
+        channel: {type: string}
+        account: {$ref: "#/components/schemas/AccountID"}
+        currency: {$ref: "#/components/schemas/Currency"}
+        date: {type: string, description: "The month's last day, if the bank has stated no balance."}
+        bank: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Absent if the bank has stated none."}
+        books: {$ref: "#/components/schemas/Amount"}
+        difference: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "`bank` less `books`. In a balance that is confirmed, it is what the books have on another day."}
+        confirmed: {type: boolean, description: "Whether the books explain that balance, and every earlier one."}
+    WaitingUpload:
+      type: object
+      required: [statement, channel, from, through, status, actor, created_at]
+      properties:
+        statement: {type: string, x-go-type: id.Statement}
+        channel: {type: string}
+        from: {type: string}
+        through: {type: string}
+        status: {$ref: "#/components/schemas/WaitingUploadStatus"}
+        run: {type: string, x-go-type: id.Reconciliation}
+        approval: {type: string, x-go-type: id.Approval}
+        actor: {type: string}
+        created_at: {$ref: "#/components/schemas/Time"}
+    WaitingUploadStatus: {type: string, enum: [not_run, awaiting_approval, failed]}
+    MonthClose:
+      type: object
+      required: [close, status, date, days, actor, created_at]
+      properties:
+        close: {type: string, x-go-type: id.Close}
+        status: {$ref: "#/components/schemas/DayCloseStatus"}
+        date: {type: string, description: "The day through which it closes."}
+        days: {type: integer, description: "How many of this month's days it has sealed."}
+        actor: {type: string}
+        created_at: {$ref: "#/components/schemas/Time"}
     Activity:
       type: object
       required: [from, to, time_zone, rows]
@@ -4984,9 +5105,9 @@ components:
         `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
         `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
         `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
-        `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
+        `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
         `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
-      enum: [adjustment, reversal, hold_capture, hold_release, payment_capture, escrow_release, top_up, refund, overdraft, order_failure, break_resolution, bulk_break_resolution, reconciliation, remittance_void, dispute_acceptance, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
+      enum: [adjustment, reversal, hold_capture, hold_release, payment_capture, escrow_release, top_up, refund, overdraft, order_failure, break_resolution, bulk_break_resolution, reconciliation, remittance_void, dispute_acceptance, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_opening, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
     ApprovalStatus: {type: string, enum: [pending, approved, executed, failed, rejected, withdrawn, expired]}
     ProposedReversal:
       type: object
@@ -5038,6 +5159,18 @@ components:
       properties:
         approval: {type: string, x-go-type: id.Approval}
         destination: {$ref: "#/components/schemas/Pairs"}
+    AccountOpening:
+      type: object
+      additionalProperties: false
+      required: [currency, type]
+      properties:
+        currency: {type: string}
+        type: {$ref: "#/components/schemas/AccountType"}
+        name: {$ref: "#/components/schemas/Name"}
+        owner: {$ref: "#/components/schemas/Name"}
+        gl_code: {$ref: "#/components/schemas/Name"}
+        reference: {$ref: "#/components/schemas/Reference"}
+        description: {$ref: "#/components/schemas/Description"}
     PayeeChange:
       type: object
       additionalProperties: false

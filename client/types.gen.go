@@ -46,6 +46,7 @@ const (
 
 // Defines values for ApprovalKind.
 const (
+	ApprovalKindAccountOpening       ApprovalKind = "account_opening"
 	ApprovalKindAccountPlans         ApprovalKind = "account_plans"
 	ApprovalKindAdjustment           ApprovalKind = "adjustment"
 	ApprovalKindBreakResolution      ApprovalKind = "break_resolution"
@@ -133,6 +134,18 @@ const (
 const (
 	CaptureModeAutomatic CaptureMode = "automatic"
 	CaptureModeManual    CaptureMode = "manual"
+)
+
+// Defines values for ChannelDayStatus.
+const (
+	ChannelDayStatusAwaitingApproval ChannelDayStatus = "awaiting_approval"
+	ChannelDayStatusFailed           ChannelDayStatus = "failed"
+	ChannelDayStatusMissing          ChannelDayStatus = "missing"
+	ChannelDayStatusNotNeeded        ChannelDayStatus = "not_needed"
+	ChannelDayStatusNotOver          ChannelDayStatus = "not_over"
+	ChannelDayStatusPartial          ChannelDayStatus = "partial"
+	ChannelDayStatusReconciled       ChannelDayStatus = "reconciled"
+	ChannelDayStatusRunning          ChannelDayStatus = "running"
 )
 
 // Defines values for ChannelFeeBearer.
@@ -261,6 +274,23 @@ const (
 	MediumPush    Medium = "push"
 	MediumSms     Medium = "sms"
 	MediumWebhook Medium = "webhook"
+)
+
+// Defines values for MonthTaskKind.
+const (
+	MonthTaskKindConfirmBank   MonthTaskKind = "confirm_bank"
+	MonthTaskKindMendClose     MonthTaskKind = "mend_close"
+	MonthTaskKindReconcileDays MonthTaskKind = "reconcile_days"
+	MonthTaskKindResolveBreaks MonthTaskKind = "resolve_breaks"
+	MonthTaskKindRunUploads    MonthTaskKind = "run_uploads"
+)
+
+// Defines values for MonthVerdict.
+const (
+	MonthVerdictFinished   MonthVerdict = "finished"
+	MonthVerdictReady      MonthVerdict = "ready"
+	MonthVerdictUnfinished MonthVerdict = "unfinished"
+	MonthVerdictUpToDate   MonthVerdict = "up_to_date"
 )
 
 // Defines values for NextActionType.
@@ -510,6 +540,13 @@ const (
 	TransactionTypeUnexpected   TransactionType = "unexpected"
 )
 
+// Defines values for WaitingUploadStatus.
+const (
+	WaitingUploadStatusAwaitingApproval WaitingUploadStatus = "awaiting_approval"
+	WaitingUploadStatusFailed           WaitingUploadStatus = "failed"
+	WaitingUploadStatusNotRun           WaitingUploadStatus = "not_run"
+)
+
 // Account Amounts are on the account's normal side, which is debit for `asset` and `expense` and credit for the rest.
 type Account struct {
 	// Available The balance less what is held. The overdraft limit comes on top.
@@ -583,6 +620,19 @@ type Account struct {
 
 // AccountID defines model for AccountID.
 type AccountID = string
+
+// AccountOpening defines model for AccountOpening.
+type AccountOpening struct {
+	Currency    string      `json:"currency"`
+	Description Description `json:"description,omitzero"`
+	GLCode      Name        `json:"gl_code,omitzero"`
+	Name        Name        `json:"name,omitzero"`
+	Owner       Name        `json:"owner,omitzero"`
+
+	// Reference Your own number. Unique per kind of object, unless the earlier one came to nothing.
+	Reference Reference   `json:"reference,omitzero"`
+	Type      AccountType `json:"type"`
+}
 
 // AccountPatch A field that is given replaces the stored one, and an empty one clears it.
 type AccountPatch struct {
@@ -685,7 +735,7 @@ type Approval struct {
 	// `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
-	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
+	// `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind     ApprovalKind    `json:"kind"`
 	Payload  json.RawMessage `json:"payload"`
@@ -718,7 +768,7 @@ type ApprovalItem struct {
 // `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
 // `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 // `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
-// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
+// `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
 // `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 type ApprovalKind string
 
@@ -801,6 +851,30 @@ type Balance struct {
 
 	// Sequence Of the last entry that counts, or 0.
 	Sequence int64 `json:"sequence"`
+}
+
+// BankBalance The last closing balance that a bank has stated by the month's end, beside the books of that day.
+type BankBalance struct {
+	Account AccountID `json:"account"`
+
+	// Bank Absent if the bank has stated none.
+	Bank Amount `json:"bank,omitzero"`
+
+	// Books Major units, with the currency's own number of decimals.
+	Books   Amount `json:"books"`
+	Channel string `json:"channel"`
+
+	// Confirmed Whether the books explain that balance, and every earlier one.
+	Confirmed bool `json:"confirmed"`
+
+	// Currency Example: USD
+	Currency Currency `json:"currency"`
+
+	// Date The month's last day, if the bank has stated no balance.
+	Date string `json:"date"`
+
+	// Difference `bank` less `books`. In a balance that is confirmed, it is what the books have on another day.
+	Difference Amount `json:"difference,omitzero"`
 }
 
 // Batch defines model for Batch.
@@ -955,8 +1029,34 @@ type Capture struct {
 // CaptureMode With `manual`, a payment is only authorized until you capture it. `automatic` by default.
 type CaptureMode string
 
+// ChannelDay defines model for ChannelDay.
+type ChannelDay struct {
+	Approval   string `json:"approval,omitzero"`
+	ApprovedBy string `json:"approved_by,omitzero"`
+	Date       string `json:"date"`
+	OpenBreaks int    `json:"open_breaks"`
+
+	// Run The run that gives the day its status.
+	Run   string     `json:"run,omitzero"`
+	RunAt *time.Time `json:"run_at,omitzero"`
+	RunBy string     `json:"run_by,omitzero"`
+
+	// Status A day is `not_needed` before the channel's first, or if its bank is shut, and `partial` if its statement is not known to be whole.
+	Status ChannelDayStatus `json:"status"`
+}
+
+// ChannelDayStatus A day is `not_needed` before the channel's first, or if its bank is shut, and `partial` if its statement is not known to be whole.
+type ChannelDayStatus string
+
 // ChannelFeeBearer Who bears the channel's own fee. `platform` by default.
 type ChannelFeeBearer string
+
+// ChannelMonth defines model for ChannelMonth.
+type ChannelMonth struct {
+	Channel string       `json:"channel"`
+	Days    []ChannelDay `json:"days"`
+	IsBank  bool         `json:"is_bank"`
+}
 
 // ChannelStatement defines model for ChannelStatement.
 type ChannelStatement struct {
@@ -1762,6 +1862,63 @@ type Limits struct {
 // Medium defines model for Medium.
 type Medium string
 
+// MonthClose defines model for MonthClose.
+type MonthClose struct {
+	Actor     string `json:"actor"`
+	Close     string `json:"close"`
+	CreatedAt Time   `json:"created_at"`
+
+	// Date The day through which it closes.
+	Date string `json:"date"`
+
+	// Days How many of this month's days it has sealed.
+	Days   int            `json:"days"`
+	Status DayCloseStatus `json:"status"`
+}
+
+// MonthEnd defines model for MonthEnd.
+type MonthEnd struct {
+	BankBalances []BankBalance  `json:"bank_balances"`
+	Channels     []ChannelMonth `json:"channels"`
+
+	// ClosedThrough The tenant's last sealed day, in whichever month.
+	ClosedThrough string `json:"closed_through,omitzero"`
+
+	// Closes Those that sealed the month's days, and the latest if it is running or has failed.
+	Closes []MonthClose `json:"closes"`
+	From   string       `json:"from"`
+
+	// Month Example: 2026-03
+	Month string `json:"month"`
+
+	// Summary The verdict in words.
+	Summary string `json:"summary"`
+
+	// Tasks What is left to do.
+	Tasks []MonthTask `json:"tasks"`
+	To    string      `json:"to"`
+
+	// Uploads The oldest statements that wait for someone.
+	Uploads []WaitingUpload `json:"uploads"`
+
+	// Verdict A month with tasks is `unfinished`, even if it is closed. One with none is `up_to_date` until it is over, then `ready` to close, and then `finished`.
+	Verdict MonthVerdict `json:"verdict"`
+}
+
+// MonthTask defines model for MonthTask.
+type MonthTask struct {
+	Channel string        `json:"channel,omitzero"`
+	Count   int           `json:"count"`
+	Detail  string        `json:"detail"`
+	Kind    MonthTaskKind `json:"kind"`
+}
+
+// MonthTaskKind defines model for MonthTaskKind.
+type MonthTaskKind string
+
+// MonthVerdict A month with tasks is `unfinished`, even if it is closed. One with none is `up_to_date` until it is over, then `ready` to close, and then `finished`.
+type MonthVerdict string
+
 // Movement defines model for Movement.
 type Movement struct {
 	// Credits Major units, with the currency's own number of decimals.
@@ -1780,6 +1937,12 @@ type Movement struct {
 
 // Name defines model for Name.
 type Name = string
+
+// NamedAccount defines model for NamedAccount.
+type NamedAccount struct {
+	ID   AccountID `json:"id"`
+	Name string    `json:"name"`
+}
 
 // NewAccount defines model for NewAccount.
 type NewAccount struct {
@@ -1825,7 +1988,7 @@ type NewApproval struct {
 	// `payout_run` a NewPayoutRun, `dispute_acceptance` a DisputeAcceptance,
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
-	// `settlement_plan_change` a SettlementPlanChange, `account_plans` an AccountPlans,
+	// `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
 	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind    ApprovalKind    `json:"kind"`
 	Payload json.RawMessage `json:"payload"`
@@ -2948,6 +3111,42 @@ type PayoutTotal struct {
 	Payouts  int      `json:"payouts"`
 }
 
+// PeriodBalance A debit balance is positive, and a credit balance negative.
+type PeriodBalance struct {
+	Account AccountID `json:"account"`
+
+	// AccountVersion The account's `version`, for a patch of its `gl_code`.
+	AccountVersion int `json:"account_version"`
+
+	// Closing Major units, with the currency's own number of decimals.
+	Closing Amount `json:"closing"`
+
+	// Credits Major units, with the currency's own number of decimals.
+	Credits Amount `json:"credits"`
+
+	// Currency Example: USD
+	Currency Currency `json:"currency"`
+
+	// Debits Major units, with the currency's own number of decimals.
+	Debits Amount `json:"debits"`
+	GLCode string `json:"gl_code"`
+	Name   string `json:"name"`
+
+	// Opening Major units, with the currency's own number of decimals.
+	Opening Amount      `json:"opening"`
+	Owner   string      `json:"owner"`
+	Type    AccountType `json:"type"`
+}
+
+// PeriodBalances defines model for PeriodBalances.
+type PeriodBalances struct {
+	From       string          `json:"from"`
+	HasMore    bool            `json:"has_more"`
+	NextCursor *string         `json:"next_cursor"`
+	Rows       []PeriodBalance `json:"rows"`
+	To         string          `json:"to"`
+}
+
 // PlanBacktest defines model for PlanBacktest.
 type PlanBacktest struct {
 	// Actual Under the plans that each payment really had.
@@ -3891,6 +4090,9 @@ type TrialBalance struct {
 
 // TrialBalanceRow defines model for TrialBalanceRow.
 type TrialBalanceRow struct {
+	// Accounts Accounts with this currency, type and code that have entries. A day's report names none.
+	Accounts []NamedAccount `json:"accounts,omitzero"`
+
 	// Closing Major units, with the currency's own number of decimals.
 	Closing Amount `json:"closing"`
 
@@ -3903,6 +4105,9 @@ type TrialBalanceRow struct {
 	// Debits Major units, with the currency's own number of decimals.
 	Debits Amount `json:"debits"`
 	GLCode string `json:"gl_code"`
+
+	// MoreAccounts There may be more than `accounts` has.
+	MoreAccounts bool `json:"more_accounts,omitzero"`
 
 	// Opening Major units, with the currency's own number of decimals.
 	Opening Amount `json:"opening"`
@@ -3935,6 +4140,22 @@ type Verdict struct {
 	Approve bool        `json:"approve"`
 	Reason  Description `json:"reason,omitzero"`
 }
+
+// WaitingUpload defines model for WaitingUpload.
+type WaitingUpload struct {
+	Actor     string              `json:"actor"`
+	Approval  string              `json:"approval,omitzero"`
+	Channel   string              `json:"channel"`
+	CreatedAt Time                `json:"created_at"`
+	From      string              `json:"from"`
+	Run       string              `json:"run,omitzero"`
+	Statement string              `json:"statement"`
+	Status    WaitingUploadStatus `json:"status"`
+	Through   string              `json:"through"`
+}
+
+// WaitingUploadStatus defines model for WaitingUploadStatus.
+type WaitingUploadStatus string
 
 // WebhookEndpoint defines model for WebhookEndpoint.
 type WebhookEndpoint struct {
