@@ -3440,7 +3440,7 @@ components:
         fee_currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: "Of `fee`: the currency in which the channel settled the order."}
         expires_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
         execute_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
-        paid_at: {type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false}
+        paid_at: {type: string, format: date-time, nullable: true, description: "When money moved for it. A `failed` or `canceled` order has it too if its channel moved money all the same, so go by `status`.", x-go-type-skip-optional-pointer: false}
         settled_at: {type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false}
         workflow_url: {type: string, description: Every run of the order's workflow in the Temporal UI.}
         business_line: {type: string, description: The label of the key that made it.}
@@ -4051,10 +4051,20 @@ components:
         summary: {type: string}
         status: {allOf: [{$ref: "#/components/schemas/OrderStatus"}], description: "On a `status` item, the status that the order entered."}
         object: {type: string, description: "The ID of the request, transaction, refund, dispute, payment, remittance, break or delivery that the item tells of."}
+    Headline:
+      type: object
+      description: Where an order's money stands, with its refunds, disputes and open breaks. It is for people, and its wording may change.
+      required: [status, tone, text]
+      properties:
+        status: {$ref: "#/components/schemas/OrderStatus"}
+        tone: {type: string, enum: [good, neutral, waiting, bad], description: "`good` only if the money went where it was meant to, and nothing about it is open."}
+        flag: {type: string, example: Refund bounced, description: The gravest thing that the status leaves unsaid.}
+        text: {type: string, description: Full sentences.}
     Timeline:
       type: object
-      required: [data, has_more]
+      required: [headline, data, has_more]
       properties:
+        headline: {$ref: "#/components/schemas/Headline"}
         data: {type: array, maxItems: 5000, items: {$ref: "#/components/schemas/TimelineItem"}}
         has_more: {type: boolean, description: Whether the oldest items were left out to keep to the limit.}
 

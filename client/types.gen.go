@@ -231,6 +231,14 @@ const (
 	FeeOnRefundReturn FeeOnRefund = "return"
 )
 
+// Defines values for HeadlineTone.
+const (
+	HeadlineToneBad     HeadlineTone = "bad"
+	HeadlineToneGood    HeadlineTone = "good"
+	HeadlineToneNeutral HeadlineTone = "neutral"
+	HeadlineToneWaiting HeadlineTone = "waiting"
+)
+
 // Defines values for HoldPurpose.
 const (
 	HoldPurposeEscrow  HoldPurpose = "escrow"
@@ -1723,6 +1731,24 @@ type Freeze struct {
 	Reason string `json:"reason"`
 }
 
+// Headline Where an order's money stands, with its refunds, disputes and open breaks. It is for people, and its wording may change.
+type Headline struct {
+	// Flag The gravest thing that the status leaves unsaid.
+	//
+	// Example: Refund bounced
+	Flag   string      `json:"flag,omitzero"`
+	Status OrderStatus `json:"status"`
+
+	// Text Full sentences.
+	Text string `json:"text"`
+
+	// Tone `good` only if the money went where it was meant to, and nothing about it is open.
+	Tone HeadlineTone `json:"tone"`
+}
+
+// HeadlineTone `good` only if the money went where it was meant to, and nothing about it is open.
+type HeadlineTone string
+
 // Health defines model for Health.
 type Health struct {
 	// Status Example: ok
@@ -2709,10 +2735,12 @@ type Order struct {
 	NextAction *NextAction `json:"next_action"`
 
 	// OrderNo The number that channels see.
-	OrderNo string     `json:"order_no"`
-	Owner   Name       `json:"owner,omitzero"`
-	PaidAt  *time.Time `json:"paid_at"`
-	Payee   PayeeID    `json:"payee,omitzero"`
+	OrderNo string `json:"order_no"`
+	Owner   Name   `json:"owner,omitzero"`
+
+	// PaidAt When money moved for it. A `failed` or `canceled` order has it too if its channel moved money all the same, so go by `status`.
+	PaidAt *time.Time `json:"paid_at"`
+	Payee  PayeeID    `json:"payee,omitzero"`
 
 	// Payment The payment that a refund gives back.
 	Payment OrderID `json:"payment,omitzero"`
@@ -3932,6 +3960,9 @@ type Timeline struct {
 
 	// HasMore Whether the oldest items were left out to keep to the limit.
 	HasMore bool `json:"has_more"`
+
+	// Headline Where an order's money stands, with its refunds, disputes and open breaks. It is for people, and its wording may change.
+	Headline Headline `json:"headline"`
 }
 
 // TimelineItem defines model for TimelineItem.

@@ -24,7 +24,6 @@ type orderStory struct {
 	Stages    []stage
 	Branches  []sm.Status // where else it could go next
 	Timeline  wire.Timeline
-	Headline  sm.Headline
 	Postings  map[string][]wire.Posting // by transaction
 	Proposals []wire.Approval
 	InReview  bool
@@ -42,9 +41,6 @@ func (c *Console) order(v *visit) (page, error) {
 	if s.Timeline, err = c.Timelines.Of(v.ctx, v.Actor, s.Kind, s.ID); err != nil {
 		return page{}, err
 	}
-	if s.Headline, err = c.Orders.Headline(v.ctx, v.Actor, s.ID); err != nil {
-		return page{}, err
-	}
 	transactions, err := c.Ledger.ListTransactions(v.ctx, v.Actor, listing.Filter{Order: s.ID})
 	if err != nil {
 		return page{}, err
@@ -55,7 +51,7 @@ func (c *Console) order(v *visit) (page, error) {
 	s.Stages, s.Branches = stagesOf(s.Order, s.Timeline)
 	s.Proposals, err = c.pendingFor(v, s.ID.String())
 	return page{
-		template: "order", Title: titleOf(s.Order), Badges: badgesOf(s.Headline), Of: s.ID.String(), Data: s,
+		template: "order", Title: titleOf(s.Order), Badges: badgesOf(s.Timeline.Headline), Of: s.ID.String(), Data: s,
 	}, err
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/payloom/payloom/internal/infra/listing"
 )
 
+const lendersOfAType = 100
+
 var lenderTypes = []wire.AccountType{
 	wire.AccountTypeRevenue, wire.AccountTypeEquity, wire.AccountTypeExpense, wire.AccountTypeAsset,
 	wire.AccountTypeLiability,
@@ -21,7 +23,7 @@ func (v *visit) Lenders(currency money.Currency) ([]choice, error) {
 	lenders := []choice{{Label: "Fail the refund"}}
 	for _, own := range lenderTypes {
 		found, err := v.console.Ledger.ListAccounts(v.ctx, v.Actor,
-			listing.Filter{Type: string(own), Currency: currency, Limit: listing.MaxLimit})
+			listing.Filter{Type: string(own), Currency: currency, Limit: lendersOfAType})
 		if err != nil {
 			return nil, err
 		}

@@ -196,7 +196,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	start := p.newStarter(p.DB, registry, options)
 	p.api = &api.Server{
 		Keys: p.Keys, Ledger: ledger.NewService(p.DB, committer, orders.FindOpen),
-		Orders: start.Orders, Timelines: timeline.NewReader(p.DB), Reconcile: start.Reconcile,
+		Orders: start.Orders, Timelines: timeline.NewReader(p.DB, start.Orders), Reconcile: start.Reconcile,
 		Breaks: breaks.NewService(p.DB), Events: events.NewFeed(p.DB, ledger.AsPosted), Switches: board,
 		Audit:    audit.NewLog(p.DB),
 		Channels: registry, Starter: start, Log: options.Log,

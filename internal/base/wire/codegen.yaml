@@ -14,4 +14,4 @@ output-options:
   prefer-skip-optional-pointer: true
   overlay: {path: schemas-only.yaml}
   skip-prune: true
-  exclude-schemas: [Decimal, Page, OrderKind, OrderStatus, Review, Attention, NextAction, DisputeStatus]
+  exclude-schemas: [Decimal, Page, OrderKind, OrderStatus, Review, Attention, NextAction, DisputeStatus, Headline]

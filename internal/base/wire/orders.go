@@ -12,6 +12,8 @@ type (
 	Review = statemachine.Review
 	// Attention is why an order needs a person.
 	Attention = statemachine.Attention
+	// Headline is where an order's money stands.
+	Headline = statemachine.Headline
 	// NextAction is what the buyer or the payee must do.
 	NextAction = statemachine.NextAction
 	// DisputeStatus is where a dispute stands.

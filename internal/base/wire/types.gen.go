@@ -3617,8 +3617,10 @@ type Order struct {
 	// OrderNo The number that channels see.
 	OrderNo id.OrderNo `json:"order_no"`
 	Owner   Name       `json:"owner,omitempty"`
-	PaidAt  *time.Time `json:"paid_at"`
-	Payee   PayeeID    `json:"payee,omitempty"`
+
+	// PaidAt When money moved for it. A `failed` or `canceled` order has it too if its channel moved money all the same, so go by `status`.
+	PaidAt *time.Time `json:"paid_at"`
+	Payee  PayeeID    `json:"payee,omitempty"`
 
 	// Payment The payment that a refund gives back.
 	Payment OrderID `json:"payment,omitempty"`
@@ -4829,6 +4831,9 @@ type Timeline struct {
 
 	// HasMore Whether the oldest items were left out to keep to the limit.
 	HasMore bool `json:"has_more"`
+
+	// Headline Where an order's money stands, with its refunds, disputes and open breaks. It is for people, and its wording may change.
+	Headline Headline `json:"headline"`
 }
 
 // TimelineItem defines model for TimelineItem.

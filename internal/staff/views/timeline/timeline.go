@@ -17,6 +17,7 @@ import (
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/payments/orders"
 )
 
 const maxItems = 5000
@@ -147,12 +148,15 @@ func (i item) wire() wire.TimelineItem {
 }
 
 // Reader reads timelines.
-type Reader struct{ db *postgres.DB }
+type Reader struct {
+	db     *postgres.DB
+	orders *orders.Service
+}
 
 // NewReader returns a reader on db.
-func NewReader(db *postgres.DB) *Reader { return &Reader{db: db} }
+func NewReader(db *postgres.DB, orders *orders.Service) *Reader { return &Reader{db: db, orders: orders} }
 
-// Of returns everything that happened to an order, oldest first.
+// Of returns everything that happened to an order, oldest first, and where that leaves its money.
 func (r *Reader) Of(
 	ctx context.Context, actor access.Actor, kind wire.OrderKind, order id.Order,
 ) (wire.Timeline, error) {
@@ -169,5 +173,6 @@ func (r *Reader) Of(
 		HasMore: len(items) > maxItems, Data: slicex.Map(items[:min(len(items), maxItems)], item.wire),
 	}
 	slices.Reverse(timeline.Data)
-	return timeline, nil
+	timeline.Headline, err = r.orders.Headline(ctx, actor, order)
+	return timeline, err
 }

@@ -38,7 +38,7 @@ func openBooks(t *testing.T) *ordertest.Books {
 }
 
 func read(b *ordertest.Books, order id.Order) wire.Timeline {
-	found, err := timeline.NewReader(b.DB).Of(b.T.Context(), ordertest.Actor, orders.KindOf(order), order)
+	found, err := timeline.NewReader(b.DB, b.Orders).Of(b.T.Context(), ordertest.Actor, orders.KindOf(order), order)
 	require.NoError(b.T, err)
 	return found
 }
@@ -132,7 +132,7 @@ func TestTimelineKeepsTenantsAndKindsApart(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"status | created: asked for by command-line"}, story(read(b, payment)))
 
-	reader := timeline.NewReader(b.DB)
+	reader := timeline.NewReader(b.DB, b.Orders)
 	_, err = reader.Of(t.Context(), access.CommandLine("stranger"), sm.Payment, payment)
 	assert.True(t, problem.Is(err, problem.NotFound), err)
 	_, err = reader.Of(t.Context(), ordertest.Actor, sm.Refund, payment)
