@@ -5,8 +5,8 @@ import (
 	"github.com/payloom/payloom/internal/base/problem"
 )
 
-// KeyName returns the name of the API key that an actor is, or nothing.
-func (v *visit) KeyName(actor string) (string, error) {
+// KeyLabel returns the label of the API key that an actor is, or nothing.
+func (v *visit) KeyLabel(actor string) (string, error) {
 	if !id.Key(actor).Valid() {
 		return "", nil
 	}
@@ -14,5 +14,5 @@ func (v *visit) KeyName(actor string) (string, error) {
 	if problem.Is(err, problem.NotFound) {
 		return "", nil
 	}
-	return key.Name, err
+	return key.Label, err
 }
