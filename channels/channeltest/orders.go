@@ -127,7 +127,7 @@ func timeoutIsUnknown(f *fixture) {
 		f.Provider.Intercept(func(_ http.ResponseWriter, r *http.Request, provider http.Handler) {
 			provider.ServeHTTP(httptest.NewRecorder(), r)
 			giveUp()
-			<-r.Context().Done() // The adapter hangs up.
+			panic(http.ErrAbortHandler)
 		})
 		_, err := f.Channel.Send(ctx, order)
 		require.Error(f.t, err)

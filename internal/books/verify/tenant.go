@@ -13,6 +13,7 @@ import (
 // ownRows chooses a tenant's rows of each table that rules read and that has no tenant column.
 var ownRows = map[string]string{
 	"tenants":          `name = %s`,
+	"units":            `code IN (SELECT currency FROM accounts WHERE tenant = %s)`,
 	"debts":            `account_id IN (SELECT id FROM accounts WHERE tenant = %s)`,
 	"statement_blocks": `statement_id IN (SELECT id FROM statements WHERE tenant = %s)`,
 	"outside_refunds":  `payment_id IN (SELECT id FROM orders WHERE tenant = %s)`,
