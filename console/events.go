@@ -12,8 +12,8 @@ func (c *Console) events(v *visit) (page, error) {
 	return page{template: "events", Title: "Events", Data: found}, err
 }
 
-// About returns a link to the object that an event tells of.
-func (*visit) About(event wire.Event) (link, error) {
+// ObjectOf returns a link to the object that an event tells of.
+func (*visit) ObjectOf(event wire.Event) (link, error) {
 	var object struct {
 		ID string `json:"id"`
 	}
