@@ -5094,7 +5094,7 @@ components:
         version: {$ref: "#/components/schemas/SeenVersion"}
     Operator:
       type: object
-      required: [id, email, role, disabled, created_at, version, invited]
+      required: [id, email, role, disabled, created_at, version, invited, second_factors]
       properties:
         id: {type: string, x-go-type: id.Operator}
         email: {$ref: "#/components/schemas/Name"}
@@ -5104,6 +5104,23 @@ components:
         created_at: {$ref: "#/components/schemas/Time"}
         version: {type: integer, description: Rises with each edit.}
         invited: {type: boolean, description: They have yet to sign in.}
+        second_factors: {type: array, items: {$ref: "#/components/schemas/SecondFactor"}, description: "What they can prove themselves with after their password, oldest first."}
+    SecondFactorKind: {type: string, enum: [authenticator_app, passkey]}
+    SecondFactor:
+      type: object
+      required: [id, kind, created_at]
+      properties:
+        id: {type: string, x-go-type: id.SecondFactor}
+        kind: {$ref: "#/components/schemas/SecondFactorKind"}
+        name: {$ref: "#/components/schemas/Name"}
+        created_at: {$ref: "#/components/schemas/Time"}
+    SecondFactorReset:
+      type: object
+      description: It removes all the operator's second factors and ends their sessions. They can neither propose nor approve it.
+      additionalProperties: false
+      required: [operator]
+      properties:
+        operator: {type: string, x-go-type: id.Operator}
     ApprovalKind:
       type: string
       description: |
@@ -5116,8 +5133,8 @@ components:
         `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
         `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
         `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
-        `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
-      enum: [adjustment, reversal, hold_capture, hold_release, payment_capture, escrow_release, top_up, refund, overdraft, order_failure, break_resolution, bulk_break_resolution, reconciliation, remittance_void, dispute_acceptance, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_opening, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion]
+        `second_factor_reset` a SecondFactorReset, `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
+      enum: [adjustment, reversal, hold_capture, hold_release, payment_capture, escrow_release, top_up, refund, overdraft, order_failure, break_resolution, bulk_break_resolution, reconciliation, remittance_void, dispute_acceptance, payout_run, fee_plan, fee_plan_change, settlement_plan, settlement_plan_change, account_opening, account_plans, payee, payee_change, payee_unblock, payee_removal, payee_choice, key, operator, promotion, second_factor_reset]
     ApprovalStatus: {type: string, enum: [pending, approved, executed, failed, rejected, withdrawn, expired]}
     ProposedReversal:
       type: object

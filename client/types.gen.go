@@ -73,6 +73,7 @@ const (
 	ApprovalKindRefund               ApprovalKind = "refund"
 	ApprovalKindRemittanceVoid       ApprovalKind = "remittance_void"
 	ApprovalKindReversal             ApprovalKind = "reversal"
+	ApprovalKindSecondFactorReset    ApprovalKind = "second_factor_reset"
 	ApprovalKindSettlementPlan       ApprovalKind = "settlement_plan"
 	ApprovalKindSettlementPlanChange ApprovalKind = "settlement_plan_change"
 	ApprovalKindTopUp                ApprovalKind = "top_up"
@@ -452,6 +453,12 @@ const (
 	ScopeWrite    Scope = "write"
 )
 
+// Defines values for SecondFactorKind.
+const (
+	SecondFactorKindAuthenticatorApp SecondFactorKind = "authenticator_app"
+	SecondFactorKindPasskey          SecondFactorKind = "passkey"
+)
+
 // Defines values for SkipReason.
 const (
 	SkipReasonBelowMinimum SkipReason = "below_minimum"
@@ -744,7 +751,7 @@ type Approval struct {
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 	// `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
-	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
+	// `second_factor_reset` a SecondFactorReset, `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind     ApprovalKind    `json:"kind"`
 	Payload  json.RawMessage `json:"payload"`
 	Proposer string          `json:"proposer"`
@@ -777,7 +784,7 @@ type ApprovalItem struct {
 // `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 // `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 // `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
-// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
+// `second_factor_reset` a SecondFactorReset, `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 type ApprovalKind string
 
 // ApprovalStatus defines model for ApprovalStatus.
@@ -2015,7 +2022,7 @@ type NewApproval struct {
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 	// `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
-	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
+	// `second_factor_reset` a SecondFactorReset, `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind    ApprovalKind    `json:"kind"`
 	Payload json.RawMessage `json:"payload"`
 	Reason  Description     `json:"reason"`
@@ -2638,6 +2645,9 @@ type Operator struct {
 
 	// Role Each can do what those before it can.
 	Role Role `json:"role"`
+
+	// SecondFactors What they can prove themselves with after their password, oldest first.
+	SecondFactors []SecondFactor `json:"second_factors"`
 
 	// Version Rises with each edit.
 	Version int `json:"version"`
@@ -3704,6 +3714,22 @@ type SealKey struct {
 
 	// PublicKey In PEM.
 	PublicKey string `json:"public_key"`
+}
+
+// SecondFactor defines model for SecondFactor.
+type SecondFactor struct {
+	CreatedAt Time             `json:"created_at"`
+	ID        string           `json:"id"`
+	Kind      SecondFactorKind `json:"kind"`
+	Name      Name             `json:"name,omitzero"`
+}
+
+// SecondFactorKind defines model for SecondFactorKind.
+type SecondFactorKind string
+
+// SecondFactorReset It removes all the operator's second factors and ends their sessions. They can neither propose nor approve it.
+type SecondFactorReset struct {
+	Operator string `json:"operator"`
 }
 
 // SecretRotation defines model for SecretRotation.

@@ -151,6 +151,7 @@ const (
 	ApprovalKindRefund               ApprovalKind = "refund"
 	ApprovalKindRemittanceVoid       ApprovalKind = "remittance_void"
 	ApprovalKindReversal             ApprovalKind = "reversal"
+	ApprovalKindSecondFactorReset    ApprovalKind = "second_factor_reset"
 	ApprovalKindSettlementPlan       ApprovalKind = "settlement_plan"
 	ApprovalKindSettlementPlanChange ApprovalKind = "settlement_plan_change"
 	ApprovalKindTopUp                ApprovalKind = "top_up"
@@ -212,6 +213,8 @@ func (e ApprovalKind) Valid() bool {
 	case ApprovalKindRemittanceVoid:
 		return true
 	case ApprovalKindReversal:
+		return true
+	case ApprovalKindSecondFactorReset:
 		return true
 	case ApprovalKindSettlementPlan:
 		return true
@@ -1169,6 +1172,24 @@ func (e Scope) Valid() bool {
 	}
 }
 
+// Defines values for SecondFactorKind.
+const (
+	SecondFactorKindAuthenticatorApp SecondFactorKind = "authenticator_app"
+	SecondFactorKindPasskey          SecondFactorKind = "passkey"
+)
+
+// Valid indicates whether the value is a known member of the SecondFactorKind enum.
+func (e SecondFactorKind) Valid() bool {
+	switch e {
+	case SecondFactorKindAuthenticatorApp:
+		return true
+	case SecondFactorKindPasskey:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for SkipReason.
 const (
 	SkipReasonBelowMinimum SkipReason = "below_minimum"
@@ -1667,7 +1688,7 @@ type Approval struct {
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 	// `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
-	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
+	// `second_factor_reset` a SecondFactorReset, `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind     ApprovalKind   `json:"kind"`
 	Payload  jsontext.Value `json:"payload"`
 	Proposer id.Operator    `json:"proposer"`
@@ -1700,7 +1721,7 @@ type ApprovalItem struct {
 // `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 // `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 // `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
-// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
+// `second_factor_reset` a SecondFactorReset, `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 type ApprovalKind string
 
 // ApprovalStatus defines model for ApprovalStatus.
@@ -2907,7 +2928,7 @@ type NewApproval struct {
 	// `payee` a NewPayee, `payee_change` a PayeeChange, `payee_unblock` and `payee_removal` a PayeeAction, `payee_choice` a PayeeChoice,
 	// `fee_plan` a NewFeePlan, `fee_plan_change` a FeePlanChange, `settlement_plan` a NewSettlementPlan,
 	// `settlement_plan_change` a SettlementPlanChange, `account_opening` an AccountOpening, `account_plans` an AccountPlans,
-	// `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
+	// `second_factor_reset` a SecondFactorReset, `key` a NewKey, `operator` a NewOperator, and `promotion` a Promotion.
 	Kind    ApprovalKind   `json:"kind"`
 	Payload jsontext.Value `json:"payload"`
 	Reason  Description    `json:"reason"`
@@ -3518,6 +3539,9 @@ type Operator struct {
 
 	// Role Each can do what those before it can.
 	Role Role `json:"role"`
+
+	// SecondFactors What they can prove themselves with after their password, oldest first.
+	SecondFactors []SecondFactor `json:"second_factors"`
 
 	// Version Rises with each edit.
 	Version int `json:"version"`
@@ -4575,6 +4599,22 @@ type SealKey struct {
 
 	// PublicKey In PEM.
 	PublicKey string `json:"public_key"`
+}
+
+// SecondFactor defines model for SecondFactor.
+type SecondFactor struct {
+	CreatedAt Time             `json:"created_at"`
+	ID        id.SecondFactor  `json:"id"`
+	Kind      SecondFactorKind `json:"kind"`
+	Name      Name             `json:"name,omitempty"`
+}
+
+// SecondFactorKind defines model for SecondFactorKind.
+type SecondFactorKind string
+
+// SecondFactorReset It removes all the operator's second factors and ends their sessions. They can neither propose nor approve it.
+type SecondFactorReset struct {
+	Operator id.Operator `json:"operator"`
 }
 
 // SecretRotation defines model for SecretRotation.
