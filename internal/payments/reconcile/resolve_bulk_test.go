@@ -123,3 +123,21 @@ func TestAFaultyListOfBreaksIsRefused(t *testing.T) {
 		wire.BulkBreakResolution{Remedy: wire.RemedyDismiss, Breaks: []wire.SeenBreak{one}})
 	assert.ErrorContains(t, err, "there is no break")
 }
+
+func TestManyPaymentsInSuspenseAreEachAcceptedOrRefunded(t *testing.T) {
+	d := openDesk(t)
+	for range 4 {
+		d.halfPaid()
+	}
+	all := seen(d.open(wire.BreakKindAmountMismatch))
+	for remedy, chosen := range map[wire.Remedy][]wire.SeenBreak{
+		wire.RemedyAccept: all[:2], wire.RemedyRefund: all[2:],
+	} {
+		_, resolve := d.approveBulk(wire.BulkBreakResolution{Remedy: remedy, Breaks: chosen})
+		require.NoError(t, resolve(d.DB))
+		require.NoError(t, resolve(d.DB))
+	}
+	assert.Equal(t, "100.00", d.Balance(d.wallet))
+	assert.Equal(t, []int64{50_00, 50_00},
+		pgtest.Value[[]int64](t, d.DB, `SELECT array_agg(amount) FROM orders WHERE kind = 'refund'`))
+}
