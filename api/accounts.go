@@ -42,9 +42,12 @@ func (s *Server) exportStatement(c *call, account id.Account) error {
 	if err != nil {
 		return err
 	}
+	name, err := s.Ledger.FileName(c.ctx, c.actor, "statement", account, filter, time.UTC)
+	if err != nil {
+		return err
+	}
 	return stream.Run(c.w, c.r, func(ctx context.Context) error {
-		return writeStatement(ctx, csv.NewWriter(c.attachment(account.String()+".csv", tabular.CSV.ContentType())),
-			period)
+		return writeStatement(ctx, csv.NewWriter(c.attachment(name+".csv", tabular.CSV.ContentType())), period)
 	})
 }
 

@@ -48,6 +48,7 @@ import (
 	"github.com/payloom/payloom/internal/payments/switches"
 	"github.com/payloom/payloom/internal/staff/identity/keys"
 	"github.com/payloom/payloom/internal/staff/identity/operators"
+	"github.com/payloom/payloom/internal/staff/views/monthend"
 	"github.com/payloom/payloom/internal/staff/views/timeline"
 	"github.com/payloom/payloom/starter"
 )
@@ -65,6 +66,7 @@ type Server struct {
 	Timelines *timeline.Reader
 	Closing   *dayclose.Service
 	Reports   *reports.Service
+	MonthEnds *monthend.Reader
 	Sellers   *sellers.Service
 	Reconcile *reconcile.Service
 	Breaks    *breaks.Service

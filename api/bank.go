@@ -34,6 +34,6 @@ func (s *Server) exportRemittance(c *call, wanted id.Remittance) error {
 	c.w.Header().Set("Payloom-Handed-Over-At", taken.HandedOverAt.UTC().Format(time.RFC3339))
 	c.w.Header().Set("Cache-Control", "no-store")
 	c.w.Header().Set("Content-Length", strconv.Itoa(len(file)))
-	_, err = c.attachment(remittance.FileName(taken), remittance.ContentType(taken)).Write(file)
+	_, err = c.attachment(remittance.DownloadName(taken), remittance.ContentType(taken)).Write(file)
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/dayclose"
 	"github.com/payloom/payloom/internal/books/seals"
+	"github.com/payloom/payloom/internal/files/filename"
 	"github.com/payloom/payloom/internal/files/tabular"
 	"github.com/payloom/payloom/internal/infra/idempotency"
 )
@@ -39,7 +40,7 @@ func (s *Server) exportClosedDay(c *call) error {
 	if err != nil {
 		return err
 	}
-	name := "close-" + day.Date
+	name := filename.Of("close", string(c.actor.Tenant), day.Date)
 	if c.parameters().Get("format") == seals.Extension {
 		return c.sendFile(name+"."+seals.Extension, seals.ContentType, func(ctx context.Context, w io.Writer) error {
 			return s.Closing.Export(ctx, c.actor, calendar.Date(day.Date), w)

@@ -5,16 +5,16 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"os"
 	"strconv"
 
+	"github.com/payloom/payloom/internal/files/filename"
 	"github.com/payloom/payloom/internal/files/tabular"
 	"github.com/payloom/payloom/internal/infra/stream"
 )
 
 // attachment begins a reply that is a file.
 func (c *call) attachment(name, contentType string) io.Writer {
-	c.w.Header().Set("Content-Disposition", `attachment; filename="`+name+`"`)
+	c.w.Header().Set("Content-Disposition", filename.Disposition(name))
 	c.begin(http.StatusOK, contentType)
 	return stream.Out(c.w)
 }
@@ -27,26 +27,13 @@ func (c *call) download(name string, write func(context.Context, tabular.Format,
 	})
 }
 
-// sendFile makes a file whole on disk first, so that a failure is still a problem reply, and a slow reader keeps no
-// database connection.
+// sendFile replies with a file once all of it is written, so that a failure is still a problem reply.
 func (c *call) sendFile(name, contentType string, write func(context.Context, io.Writer) error) error {
-	file, err := os.CreateTemp("", "payloom-export-")
-	if err != nil {
+	return stream.Whole(func(file io.Writer) error {
+		return stream.Run(c.w, c.r, func(ctx context.Context) error { return write(ctx, file) })
+	}, func(file *io.SectionReader) error {
+		c.w.Header().Set("Content-Length", strconv.FormatInt(file.Size(), 10))
+		_, err := io.Copy(c.attachment(name, contentType), file)
 		return err
-	}
-	defer file.Close()
-	// With no name, it cannot outlive the process.
-	if err := os.Remove(file.Name()); err != nil {
-		return err
-	}
-	if err := stream.Run(c.w, c.r, func(ctx context.Context) error { return write(ctx, file) }); err != nil {
-		return err
-	}
-	size, err := file.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return err
-	}
-	c.w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
-	_, err = io.Copy(c.attachment(name, contentType), io.NewSectionReader(file, 0, size))
-	return err
+	})
 }

@@ -2234,6 +2234,27 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Spreadsheet"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/reports/balances:
+    get:
+      operationId: getBalances
+      tags: [Reports]
+      summary: Read a period's trial balance, account by account
+      description: |
+        A page of the accounts that have a balance, a debt or a movement, oldest first. A row's `currency`, `type` and
+        `gl_code` give the accounts behind that row of the trial balance.
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Currency"
+        - {name: type, in: query, schema: {$ref: "#/components/schemas/AccountType"}}
+        - {name: gl_code, in: query, schema: {type: string}}
+        - {name: has_gl_code, in: query, schema: {type: boolean}}
+      responses:
+        "200": {description: One page., content: {application/json: {schema: {$ref: "#/components/schemas/PeriodBalances"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/reports/balances/export:
     get:
       operationId: exportBalances
@@ -2265,6 +2286,17 @@ paths:
         - {name: detail, in: query, description: "A row for each day, type of transaction and `gl_code`, or for each entry.", schema: {type: string, enum: [totals, entries], default: totals}}
       responses:
         "200": {$ref: "#/components/responses/Spreadsheet"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/reports/month-end:
+    get:
+      operationId: getMonthEnd
+      tags: [Reports]
+      summary: See what is left to do before a month is finished
+      x-scope: read
+      parameters:
+        - {name: month, in: query, description: "As YYYY-MM. By default the last month, or this one if that is closed or is older than the tenant.", schema: {type: string}}
+      responses:
+        "200": {description: Where the month stands., content: {application/json: {schema: {$ref: "#/components/schemas/MonthEnd"}}}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/reports/activity:
     get:

@@ -7,6 +7,8 @@ import (
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/files/tabular"
+	"github.com/payloom/payloom/internal/payments/sellers"
+	sm "github.com/payloom/payloom/statemachine"
 )
 
 func (s *Server) sellerEndpoints() map[string]endpoint {
@@ -19,7 +21,12 @@ func (s *Server) sellerEndpoints() map[string]endpoint {
 }
 
 func (s *Server) exportPayoutItems(c *call, payout id.Order) error {
-	return c.download(payout.String(), func(ctx context.Context, format tabular.Format, w io.Writer) error {
+	order, err := s.Orders.Get(c.ctx, c.actor, sm.Payout, payout)
+	if err != nil {
+		return err
+	}
+	name := sellers.PayoutFileName(order, time.UTC)
+	return c.download(name, func(ctx context.Context, format tabular.Format, w io.Writer) error {
 		return tabular.Write(w, format, s.Sellers.PayoutTable(ctx, c.actor, payout, time.UTC))
 	})
 }
@@ -29,7 +36,11 @@ func (s *Server) exportSellerStatement(c *call, account id.Account) error {
 	if err != nil {
 		return err
 	}
-	return c.download(account.String(), func(ctx context.Context, format tabular.Format, w io.Writer) error {
+	name, err := s.Ledger.FileName(c.ctx, c.actor, "seller-statement", account, filter, time.UTC)
+	if err != nil {
+		return err
+	}
+	return c.download(name, func(ctx context.Context, format tabular.Format, w io.Writer) error {
 		statement, err := s.Sellers.OpenStatement(ctx, c.actor, account, filter.Since, filter.Before)
 		if err != nil {
 			return err

@@ -63,10 +63,14 @@ func (s *Server) exportOriginal(c *call, wanted id.Statement) error {
 			return problem.Invalid("file", "must be a whole number from 1")
 		}
 	}
+	kept, err := s.Reconcile.GetStatement(c.ctx, c.actor, wanted)
+	if err != nil {
+		return err
+	}
 	return stream.Run(c.w, c.r, func(ctx context.Context) error {
 		return s.Reconcile.WriteOriginal(ctx, c.actor, wanted, file, func(original wire.StatementFile) io.Writer {
 			c.w.Header().Set("Content-Length", strconv.FormatInt(original.Size, 10))
-			return c.attachment(wanted.String()+"-"+strconv.Itoa(file), "application/octet-stream")
+			return c.attachment(reconcile.OriginalName(kept, file), "application/octet-stream")
 		})
 	})
 }

@@ -2708,6 +2708,45 @@ func (c *Client) ExportActivity(ctx context.Context, params ExportActivityParams
 	return err
 }
 
+// GetBalancesParams is the query of [Client.GetBalances]. A zero field is left out.
+type GetBalancesParams struct {
+	// The first day, in the tenant's time zone. By default the same as `to`.
+	From string
+	// The last day. Today by default.
+	To    string
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor    string
+	Currency  string
+	Type      AccountType
+	GlCode    string
+	HasGlCode string
+}
+
+func (p GetBalancesParams) query() url.Values {
+	query := url.Values{}
+	set(query, "from", p.From)
+	set(query, "to", p.To)
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	set(query, "currency", p.Currency)
+	set(query, "type", p.Type)
+	set(query, "gl_code", p.GlCode)
+	set(query, "has_gl_code", p.HasGlCode)
+	return query
+}
+
+// GetBalances calls GET /v1/reports/balances. Read a period's trial balance, account by account.
+//
+// A page of the accounts that have a balance, a debt or a movement, oldest first. A row's `currency`, `type` and
+// `gl_code` give the accounts behind that row of the trial balance.
+func (c *Client) GetBalances(ctx context.Context, params GetBalancesParams) (reply PeriodBalances, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/reports/balances"), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
 // ExportBalancesParams is the query of [Client.ExportBalances]. A zero field is left out.
 type ExportBalancesParams struct {
 	// The first day, in the tenant's time zone. By default the same as `to`.
@@ -2787,6 +2826,26 @@ func (c *Client) ExportJournal(ctx context.Context, params ExportJournalParams, 
 		method: "GET", path: fill("/v1/reports/journal/export"), query: params.query(), into: into,
 	})
 	return err
+}
+
+// GetMonthEndParams is the query of [Client.GetMonthEnd]. A zero field is left out.
+type GetMonthEndParams struct {
+	// As YYYY-MM. By default the last month, or this one if that is closed or is older than the tenant.
+	Month string
+}
+
+func (p GetMonthEndParams) query() url.Values {
+	query := url.Values{}
+	set(query, "month", p.Month)
+	return query
+}
+
+// GetMonthEnd calls GET /v1/reports/month-end. See what is left to do before a month is finished.
+func (c *Client) GetMonthEnd(ctx context.Context, params GetMonthEndParams) (reply MonthEnd, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/reports/month-end"), query: params.query(), reply: &reply,
+	})
+	return reply, err
 }
 
 // GetTrialBalanceParams is the query of [Client.GetTrialBalance]. A zero field is left out.

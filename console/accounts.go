@@ -21,7 +21,7 @@ const (
 
 func (c *Console) accounts(v *visit) (page, error) {
 	filters := []field{
-		choiceFilter("type", "Type", "wallet", "asset", "liability", "revenue", "expense", "equity"),
+		choiceFilter("type", "Type", accountTypes...),
 		choiceFilter("status", "Status", "normal", "frozen", "closed"),
 		choiceFilter("channel", "Channel", v.Channels()...), textFilter("currency", "Currency"),
 		textFilter("owner", "Owner"),
@@ -131,7 +131,11 @@ func (c *Console) exportStatement(v *visit, account id.Account, filters []field)
 	if err != nil {
 		return err
 	}
-	return v.sendTables(account.String(), func(ctx context.Context) []tabular.Table {
+	name, err := c.Ledger.FileName(v.ctx, v.Actor, "statement", account, filter, v.Zone)
+	if err != nil {
+		return err
+	}
+	return v.sendTables(name, func(ctx context.Context) []tabular.Table {
 		return []tabular.Table{{
 			Name: "Statement",
 			Columns: []string{

@@ -90,7 +90,7 @@ func (c *Console) downloadRemittance(v *visit) (outcome, error) {
 	return outcome{}, v.transfer(func(ctx context.Context) error {
 		file, err := take(ctx, v.Actor, found.ID)
 		if err == nil {
-			_, err = v.attachment(remittance.FileName(found), remittance.ContentType(found)).Write(file)
+			_, err = v.attachment(remittance.DownloadName(found), remittance.ContentType(found)).Write(file)
 		}
 		return err
 	})

@@ -5,42 +5,18 @@ import (
 
 	"github.com/gorilla/mux"
 
-	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/dayclose"
 	"github.com/payloom/payloom/internal/books/reports"
 	"github.com/payloom/payloom/internal/books/seals"
+	"github.com/payloom/payloom/internal/files/filename"
 	"github.com/payloom/payloom/internal/files/tabular"
 	"github.com/payloom/payloom/internal/infra/listing"
 )
 
 const closesShown = 5
-
-func (c *Console) trialBalance(v *visit) (page, error) {
-	found, err := browse(v,
-		func(ctx context.Context, actor access.Actor, filter listing.Filter) (wire.Page[wire.TrialBalance], error) {
-			var period reports.Period
-			if !filter.Since.IsZero() {
-				period.From = calendar.DateOf(filter.Since, v.Zone)
-			}
-			if !filter.Before.IsZero() {
-				period.To = calendar.DateOf(filter.Before, v.Zone).AddDays(-1)
-			}
-			balance, err := c.Reports.TrialBalance(ctx, actor, period)
-			if err != nil {
-				return wire.Page[wire.TrialBalance]{}, err
-			}
-			return wire.Page[wire.TrialBalance]{Data: []wire.TrialBalance{balance}}, nil
-		}, fromFilter, toFilter)
-	if v.wantsFile() && len(found.Rows) > 0 {
-		return page{}, v.sendTables("trial-balance", func(context.Context) []tabular.Table {
-			return []tabular.Table{reports.TrialBalanceTable(found.Rows[0])}
-		})
-	}
-	return page{template: "trial-balance", Title: "Trial balance", Data: found}, err
-}
 
 func (c *Console) days(v *visit) (page, error) {
 	closes, err := c.Closing.List(v.ctx, v.Actor, listing.Filter{Limit: closesShown})
@@ -70,9 +46,10 @@ func (c *Console) day(v *visit) (page, error) {
 	if err != nil {
 		return page{}, problem.New(problem.NotFound, "%v", err)
 	}
+	name := func(what string) string { return filename.Of(what, string(v.Actor.Tenant), string(date)) }
 	if v.wantsFile() && v.Param("format") == seals.Extension {
 		return page{}, v.transfer(func(ctx context.Context) error {
-			file := v.attachment("close-"+string(date)+"."+seals.Extension, seals.ContentType)
+			file := v.attachment(name("close")+"."+seals.Extension, seals.ContentType)
 			return c.Closing.Export(ctx, v.Actor, date, file)
 		})
 	}
@@ -85,7 +62,7 @@ func (c *Console) day(v *visit) (page, error) {
 		status, tables = "open", func(context.Context) []tabular.Table { return reports.DayTables(report) }
 	}
 	if err == nil && v.wantsFile() {
-		return page{}, v.sendTables("day-"+string(date), tables)
+		return page{}, v.sendTables(name(status+"-day"), tables)
 	}
 	return page{template: "day", Title: "Books of " + string(date), Status: status, Data: day}, err
 }

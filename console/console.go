@@ -45,6 +45,7 @@ import (
 	"github.com/payloom/payloom/internal/staff/identity/keys"
 	"github.com/payloom/payloom/internal/staff/identity/operators"
 	"github.com/payloom/payloom/internal/staff/views"
+	"github.com/payloom/payloom/internal/staff/views/monthend"
 	"github.com/payloom/payloom/internal/staff/views/search"
 	"github.com/payloom/payloom/internal/staff/views/timeline"
 )
@@ -99,6 +100,7 @@ type Console struct {
 	Drafts      *drafts.Store
 	Audit       *audit.Log
 	Search      *search.Finder
+	MonthEnds   *monthend.Reader
 	Oversight   *views.Reader
 	Remittances *remittance.Service
 	PayoutRuns  *payoutruns.Service

@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/files/filename"
 	"github.com/payloom/payloom/internal/infra/stream"
 	"github.com/payloom/payloom/internal/payments/evidence"
 )
@@ -59,7 +60,8 @@ func (v *visit) sendEvidence(files []wire.EvidenceFile) error {
 		}
 		_, extension, _ := strings.Cut(file.MediaType, "/")
 		return v.transfer(func(context.Context) error {
-			_, err := v.attachment(file.Kind+"."+extension, file.MediaType).Write(file.Content)
+			name := filename.Of("evidence", file.Kind, v.subject())
+			_, err := v.attachment(name+"."+extension, file.MediaType).Write(file.Content)
 			return err
 		})
 	}

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"iter"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/problem"
+	"github.com/payloom/payloom/internal/files/filename"
 	"github.com/payloom/payloom/internal/files/tabular"
 	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/infra/stream"
@@ -31,7 +33,7 @@ func export[T any](v *visit, read source[T], filters []field, as layout[T]) erro
 		return err
 	}
 	filter.Limit, filter.Cursor = listing.MaxLimit, ""
-	return v.sendTables(as.name, func(ctx context.Context) []tabular.Table {
+	return v.sendTables(v.listName(as.name, filters, filter), func(ctx context.Context) []tabular.Table {
 		return []tabular.Table{
 			{Name: as.name, Columns: as.columns, Rows: rows(everything(ctx, v.Actor, read, filter), as.row)},
 		}
@@ -79,10 +81,34 @@ func (v *visit) stamp(t *time.Time) tabular.Cell {
 	return tabular.Text(t.In(v.Zone).Format(time.RFC3339))
 }
 
-func (v *visit) sendTables(name string, tables func(context.Context) []tabular.Table) error {
+// listName names a list's file by its tenant, the filters that are set, and its days.
+func (v *visit) listName(list string, filters []field, chosen listing.Filter) string {
+	var narrowed []string
+	for _, f := range filters {
+		switch value := v.Param(f.Name); {
+		case f.Type == "hidden" || f.Type == "date":
+		case value == "yes" || value == "no" || value == myself:
+			narrowed = append(narrowed, f.Name, value)
+		default:
+			narrowed = append(narrowed, value)
+		}
+	}
+	days := cmp.Or(string(chosen.Date), filename.Between(chosen.Since, chosen.Before, v.Zone))
+	return filename.Of(list, string(v.Actor.Tenant), filename.Of(narrowed...), days)
+}
+
+func (v *visit) tableFormat() (tabular.Format, error) {
 	format := tabular.Format(v.Param("format"))
 	if format != tabular.CSV && format != tabular.XLSX {
-		return problem.Invalid("format", "must be csv or xlsx")
+		return "", problem.Invalid("format", "must be csv or xlsx")
+	}
+	return format, nil
+}
+
+func (v *visit) sendTables(name string, tables func(context.Context) []tabular.Table) error {
+	format, err := v.tableFormat()
+	if err != nil {
+		return err
 	}
 	return v.transfer(func(ctx context.Context) error {
 		return tabular.Write(v.attachment(name+"."+string(format), format.ContentType()), format, tables(ctx)...)
@@ -121,7 +147,7 @@ func (l leaving) Write(data []byte) (int, error) {
 	if l.visit.status == 0 {
 		l.visit.status = http.StatusOK
 		w.Header().Set("Content-Type", l.contentType)
-		w.Header().Set("Content-Disposition", `attachment; filename="`+l.name+`"`)
+		w.Header().Set("Content-Disposition", filename.Disposition(l.name))
 	}
 	return stream.Out(w).Write(data)
 }

@@ -28,6 +28,7 @@ func functions(zone *time.Location) template.FuncMap {
 		"nonzero": nonzero, "href": href, "link": linkTo, "linked": linked, "version": assetVersion,
 		"list":    func(items ...string) []string { return items },
 		"primary": toned("primary"), "danger": toned("danger"), "forms": func(forms ...*form) []*form { return forms },
+		"behind": behind, "periodFiles": periodFiles,
 		"hint": withHint, "required": required, "options": withOptions, "preset": preset,
 		"shade": shade, "about": about, "successCaption": successCaption, "choices": withChoices,
 	}

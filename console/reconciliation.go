@@ -133,7 +133,7 @@ func (c *Console) statement(v *visit) (page, error) {
 	}
 	return page{}, v.transfer(func(ctx context.Context) error {
 		return c.Reconcile.WriteOriginal(ctx, v.Actor, kept.ID, index+1, func(wire.StatementFile) io.Writer {
-			return v.attachment(kept.ID.String()+"-"+strconv.Itoa(index+1), "application/octet-stream")
+			return v.attachment(reconcile.OriginalName(kept, index+1), "application/octet-stream")
 		})
 	})
 }

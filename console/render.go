@@ -172,8 +172,10 @@ func (s screen) Menu() []menuGroup {
 		},
 		{
 			"Books", []menuItem{
+				item("/month-end", "Month-end", 0),
 				item("/reconciliation", "Reconciliation", 0), item("/order-check", "Order check", 0),
 				item("/days", "Day close", 0), item("/trial-balance", "Trial balance", 0),
+				item("/journal", "Journal", 0), item("/activity", "Activity", 0),
 			},
 		},
 	}

@@ -60,9 +60,10 @@ func (c *Console) routes() []route {
 		{"/disputes/{id}", "/disputes", viewer, c.dispute, actions{
 			"evidence": {operator, c.submitEvidence}, "accept": {operator, proposeAcceptance},
 		}},
-		{"/accounts", "/accounts", viewer, c.accounts, nil},
+		{"/accounts", "/accounts", viewer, c.accounts, actions{"open": {operator, c.openAccount}}},
 		{"/accounts/{id}", "/accounts", viewer, c.account, actions{
 			"freeze": {operator, c.freeze}, "unfreeze": {operator, c.unfreeze},
+			"edit": {operator, c.editAccount}, "close": {operator, c.closeAccount},
 			"adjust": {operator, c.proposeAdjustment}, "overdraft": {operator, c.proposeOverdraft},
 			"plans": {operator, proposeAccountPlans}, "stop-top-ups": {operator, c.stopTopUps},
 			"low-balance": {operator, c.setLowBalance}, "top-up": {operator, proposeTopUp},
@@ -132,6 +133,10 @@ func (c *Console) routes() []route {
 		{"/order-check", "/order-check", viewer, c.orderChecks, actions{"check": {viewer, c.checkOrders}}},
 		{"/order-checks/{id}", "/order-check", viewer, c.orderCheck, nil},
 		{"/trial-balance", "/trial-balance", viewer, c.trialBalance, nil},
+		{"/balances", "/trial-balance", viewer, c.balances, actions{"code": {operator, c.setGLCode}}},
+		{"/journal", "/journal", viewer, c.journal, nil},
+		{"/activity", "/activity", viewer, c.activity, nil},
+		{"/month-end", "/month-end", viewer, c.monthEnd, nil},
 		{"/days", "/days", viewer, c.days, actions{"close": {operator, c.closeDays}}},
 		{"/days/{date}", "/days", viewer, c.day, nil},
 		{"/closes", "/days", viewer, c.closes, nil},

@@ -59,7 +59,8 @@ func (c *Console) payoutItems(v *visit) (_ page, err error) {
 		return page{}, err
 	}
 	if v.wantsFile() {
-		return page{}, v.sendTables(s.Payout.ID.String(), func(ctx context.Context) []tabular.Table {
+		name := sellers.PayoutFileName(s.Payout, v.Zone)
+		return page{}, v.sendTables(name, func(ctx context.Context) []tabular.Table {
 			return []tabular.Table{c.Sellers.PayoutTable(ctx, v.Actor, s.Payout.ID, v.Zone)}
 		})
 	}
@@ -112,7 +113,11 @@ func (c *Console) exportSellerStatement(v *visit, account id.Account, filters []
 	if err != nil {
 		return err
 	}
-	return v.sendTables(account.String(), func(ctx context.Context) []tabular.Table {
+	name, err := c.Ledger.FileName(v.ctx, v.Actor, "seller-statement", account, filter, v.Zone)
+	if err != nil {
+		return err
+	}
+	return v.sendTables(name, func(ctx context.Context) []tabular.Table {
 		return statement.Tables(ctx, v.Zone)
 	})
 }

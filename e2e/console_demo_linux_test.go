@@ -32,6 +32,7 @@ var consolePages = []string{
 	"/webhooks", "/deliveries/dlv", "/events/evt", "/rules", "/rules/new", "/rules/rul", "/lists", "/switches", "/keys",
 	"/fee-plans", "/fee-plans/fpl", "/settlement-plans", "/settlement-plans/spl", "/plan-backtest",
 	"/webhook-endpoints/whe", "/events", "/transports/trn", "/notice-templates/tpl",
+	"/month-end", "/journal", "/balances", "/activity",
 	"/operators", "/audit", "/audit/aud",
 }
 

@@ -41,7 +41,8 @@ func init() {
 // reportParameters are those of routes that are no lists. TestADayIsClosedAndExported and the tests of reports have
 // their cases.
 var reportParameters = []string{
-	"date", "from", "to", "format", "detail", "group_by", "business_line", "channel", "currency",
+	"date", "from", "to", "format", "detail", "group_by", "business_line", "channel", "currency", "month", "type",
+	"gl_code", "has_gl_code",
 }
 
 func isReport(path string) bool {
@@ -99,7 +100,7 @@ func TestADayIsClosedAndExported(t *testing.T) {
 	}
 
 	file := s.get("/v1/days/" + day + "/export?format=xlsx")
-	assert.Equal(t, `attachment; filename="close-`+day+`.xlsx"`, file.header.Get("Content-Disposition"))
+	assert.Equal(t, `attachment; filename="close-default-`+day+`.xlsx"`, file.header.Get("Content-Disposition"))
 	book, err := excelize.OpenReader(bytes.NewReader(file.body))
 	require.NoError(t, err)
 	defer book.Close()

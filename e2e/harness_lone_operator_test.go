@@ -192,6 +192,12 @@ func (w *loneWalk) soundForms() map[string][]filling {
 		"/accounts/{id} adjust": {
 			{object: poor, fields: []string{"from", w.rich.String(), "to", poor, "amount", "1.00"}},
 		},
+		"/accounts open": {
+			{fields: []string{"currency", "USD", "type", "wallet"}},
+			{fields: []string{"currency", "USD", "type", "asset"}},
+		},
+		"/accounts/{id} close":     {{object: w.wallet().String()}},
+		"/balances code":           filled("target", poor, "gl_code", "2000"),
 		"/accounts/{id} overdraft": {{object: poor, fields: []string{"overdraft_limit", "9"}}},
 		"/payees add":              filled("account", w.rich.String(), "channel", w.channel, "payee_details", "account: mine"),
 		"/payees/{id} change":      filled("payee_details", "account: mine"),

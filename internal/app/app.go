@@ -49,6 +49,7 @@ import (
 	"github.com/payloom/payloom/internal/staff/approvals/proposals"
 	"github.com/payloom/payloom/internal/staff/identity/keys"
 	"github.com/payloom/payloom/internal/staff/identity/operators"
+	"github.com/payloom/payloom/internal/staff/views/monthend"
 	"github.com/payloom/payloom/internal/staff/views/timeline"
 	"github.com/payloom/payloom/starter"
 	"github.com/payloom/payloom/worker"
@@ -213,6 +214,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	}
 	p.api.Remittances = remittance.NewService(p.DB, start.Orders, registry, restores.BeforeOutflow)
 	p.api.Plans = p.newPlans(registry, start.Orders)
+	p.api.MonthEnds = monthend.NewReader(p.DB, registry)
 	p.api.Sellers = &sellers.Service{DB: p.DB, Ledger: p.api.Ledger}
 	p.api.Ledger.GuardWith(p.risk.Guard)
 	p.api.Ledger.CheckTopUp = start.Orders.CheckTopUp

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"reflect"
 
 	"github.com/jackc/pgx/v5"
 
@@ -52,6 +53,8 @@ func (s *Service) UpdateAccount(
 		switch {
 		case a.isChannels() && a.OverdraftLimit != limit:
 			return errChannelAccount
+		case a.isChannels() && actor.IsOperator() && a.onlyRecoded(was):
+			return nil // Staff keep the chart of accounts, and that moves no money.
 		case a.isChannels():
 			return actor.Need(wire.ScopeTreasury)
 		case a.OverdraftLimit < limit && a.headroom() < 0:
@@ -60,6 +63,12 @@ func (s *Service) UpdateAccount(
 		}
 		return nil
 	})
+}
+
+// onlyRecoded reports whether nothing but the GL code and the description have changed.
+func (a *account) onlyRecoded(was account) bool {
+	was.GLCode, was.Description = a.GLCode, a.Description
+	return reflect.DeepEqual(was, *a)
 }
 
 func (a *account) apply(in *validate.Checker, patch wire.AccountPatch) {

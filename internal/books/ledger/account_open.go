@@ -26,7 +26,7 @@ func (s *Service) OpenAccount(
 	if err := cmp.Or(actor.Need(wire.ScopeWrite), err); err != nil {
 		return wire.Account{}, err
 	}
-	privileged := opened.Type != wire.AccountTypeWallet || opened.OverdraftLimit > 0
+	privileged := NeedsTreasury(opened.Type) || opened.OverdraftLimit > 0
 	if privileged && !actor.Has(wire.ScopeTreasury) {
 		return wire.Account{}, problem.New(problem.Forbidden,
 			"opening anything but a wallet with no overdraft needs a key with the treasury scope")

@@ -1,8 +1,10 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -27,6 +29,14 @@ const (
 	ByChannel      Dimension = "channel"
 	ByCurrency     Dimension = "currency"
 )
+
+// Dimensions reads a list with commas between. An empty one means by day.
+func Dimensions(list string) (dimensions []Dimension) {
+	for name := range strings.SplitSeq(cmp.Or(list, string(ByDay)), ",") {
+		dimensions = append(dimensions, Dimension(strings.TrimSpace(name)))
+	}
+	return dimensions
+}
 
 // Limits of a report of activity.
 const (

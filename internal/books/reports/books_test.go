@@ -128,7 +128,7 @@ func TestLaterCodesShareARow(t *testing.T) {
 	require.Len(t, rows, reports.MaxCodes+1)
 	assert.Equal(t, wire.TrialBalanceRow{
 		Currency: "USD", OtherCodes: true, Type: "wallet", Opening: "0.00", Debits: "0.00", Credits: "0.03",
-		Closing: "-0.03",
+		Closing: "-0.03", MoreAccounts: true,
 	}, rows[reports.MaxCodes])
 }
 

@@ -44,6 +44,14 @@ func (s *Service) ReadFrom(db *postgres.DB) { s.db = db }
 // With no To it ends today, and with no From it is one day.
 type Period struct{ From, To calendar.Date }
 
+func (p Period) in(zone *time.Location) (Period, error) {
+	p.To = cmp.Or(p.To, calendar.DateOf(postgres.Now(), zone))
+	if p.From = cmp.Or(p.From, p.To); p.From > p.To {
+		return Period{}, problem.Invalid("from", "must not be after the period's last day, %s", p.To)
+	}
+	return p, nil
+}
+
 // MaxDays is the longest period of a journal or of activity.
 const MaxDays = 366
 
@@ -136,9 +144,8 @@ func readPeriod(ctx context.Context, tx pgx.Tx, tenant id.Tenant, period Period,
 		return err
 	}
 	r := reader{tx: tx, tenant: tenant, zone: dating.Zone, positions: positions}
-	r.To = cmp.Or(period.To, calendar.DateOf(postgres.Now(), r.zone))
-	if r.From = cmp.Or(period.From, r.To); r.From > r.To {
-		return problem.Invalid("from", "must not be after the period's last day, %s", r.To)
+	if r.Period, err = period.in(r.zone); err != nil {
+		return err
 	}
 	err = tx.QueryRow(ctx, `SELECT max(date) FROM closed_days WHERE tenant = $1`, r.tenant).Scan(&r.sealed)
 	if err != nil {

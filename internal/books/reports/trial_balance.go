@@ -19,9 +19,11 @@ func (s *Service) TrialBalance(
 ) (result wire.TrialBalance, err error) {
 	err = s.read(ctx, actor, period, func(r reader) error {
 		var balance trialBalance
-		err := r.groups(ctx, balance.add)
+		if err := r.groups(ctx, balance.add); err != nil {
+			return err
+		}
 		result = balance.wire(r)
-		return err
+		return r.nameAccounts(ctx, result.Rows)
 	})
 	return result, err
 }

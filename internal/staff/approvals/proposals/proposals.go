@@ -29,6 +29,7 @@ func Subjects(
 ) approvals.Subjects {
 	return approvals.Subjects{
 		wire.ApprovalKindAdjustment:      adjustment(books),
+		wire.ApprovalKindAccountOpening:  accountOpening(books),
 		wire.ApprovalKindOverdraft:       overdraft(books),
 		wire.ApprovalKindRefund:          refund(orderService),
 		wire.ApprovalKindOrderFailure:    orderFailure(orderService),
