@@ -99,9 +99,11 @@ func (c *Console) discrepancy(v *visit) (_ page, err error) {
 		return page{}, err
 	}
 	s.Proposals, err = c.pendingFor(v, s.ID.String())
-	return page{
-		template: "break", Title: label(string(s.Kind)), Status: string(s.Status), Of: s.ID.String(), Data: s,
-	}, err
+	shown := page{template: "break", Title: label(string(s.Kind)), Status: string(s.Status), Of: s.ID.String(), Data: s}
+	if s.Ordered != nil {
+		shown.About = nameOrder(s.Ordered.Order)
+	}
+	return shown, err
 }
 
 // proposeResolution is one form for each remedy, which is its target.
