@@ -65,6 +65,7 @@ var storyTables = []table{
 	{"disputes", eachTelling},
 	{"breaks", eachTelling},
 	{"statements", eachDay},
+	{"statement_blocks", eachDay},
 	{"reconciliations", eachDay},
 }
 
