@@ -75,7 +75,9 @@ func (c *Console) switchEndpoint(to wire.DestinationStatus) func(*visit) (outcom
 func (f *form) Overlap() field {
 	hours := func(count int) string { return strconv.Itoa(count * int(time.Hour/time.Second)) }
 	return withChoices([]choice{
-		{hours(24), "For a day"}, {hours(1), "For an hour"}, {hours(7 * 24), "For a week"},
+		{hours(24), "For a day"},
+		{hours(1), "For an hour"},
+		{hours(7 * 24), "For a week"},
 		{hours(0), "No longer, as it has leaked"},
 	}, f.Field("", "overlap", "The present secret signs too"))
 }
