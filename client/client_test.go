@@ -35,9 +35,10 @@ func TestEveryOperationIsSafeToRepeat(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, []string{
-		"backtestRiskRule", // It stores nothing.
-		"backtestPlans",    // It stores nothing.
-		"exportOrderCheck", // It stores nothing.
-		"receiveCallback",  // The client does not have it.
+		"backtestRiskRule",  // It stores nothing.
+		"backtestPlans",     // It stores nothing.
+		"exportOrderCheck",  // It stores nothing.
+		"revealDestination", // A repeat is only one more look in the audit log.
+		"receiveCallback",   // The client does not have it.
 	}, keyless)
 }

@@ -18,6 +18,7 @@ import (
 
 // operation is a route of the OpenAPI file that needs a key.
 type operation struct {
+	id           string
 	method, path string
 	scope        wire.Scope
 	needsKey     bool
@@ -33,7 +34,7 @@ func operations(t *testing.T) (all []operation) {
 			if !guarded {
 				continue
 			}
-			op := operation{method: method, path: path, scope: wire.Scope(scope)}
+			op := operation{id: described.OperationID, method: method, path: path, scope: wire.Scope(scope)}
 			for _, parameter := range described.Parameters {
 				op.needsKey = op.needsKey || (parameter.Value.Name == idempotencyKey && parameter.Value.Required)
 				if parameter.Value.In == "query" {

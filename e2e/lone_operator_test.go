@@ -93,6 +93,11 @@ func expectHeard(r reply, what, answer string) {
 	assert.True(r.t, heard, "%s needs a sound request, and got %d: %s", what, r.status, answer)
 }
 
+// expectRefused looks into the body, because a batch answers 200 and refuses each of its items.
+func expectRefused(r reply, what string) {
+	assert.Contains(r.t, string(r.body), `"forbidden"`, "%s has no page, so operators must be refused it", what)
+}
+
 func (w *loneWalk) walkAPI(check func(after string)) {
 	all, sound := operations(w.t), w.soundRequests()
 	// What deletes an object comes after what needs it.
@@ -112,6 +117,9 @@ func (w *loneWalk) walkAPI(check func(after string)) {
 			r := w.me.do(op.method, cmp.Or(a.path, w.ours.pathOf(op)), a.body, idempotencyKey, rand.Text())
 			if op.method != http.MethodGet {
 				expectHeard(r, name, string(r.body))
+			}
+			if slices.Contains(console.ApplicationOperations(), op.id) {
+				expectRefused(r, name)
 			}
 			check(name)
 		}
