@@ -42,7 +42,7 @@ func init() {
 // their cases.
 var reportParameters = []string{
 	"date", "from", "to", "format", "detail", "group_by", "business_line", "channel", "currency", "month", "type",
-	"gl_code", "has_gl_code",
+	"gl_code", "has_gl_code", "limit", "cursor",
 }
 
 func isReport(path string) bool {
