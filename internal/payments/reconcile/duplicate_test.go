@@ -120,7 +120,7 @@ func TestADuplicateIsLinkedToItsPaymentAndIsNoLostSale(t *testing.T) {
 	payment, duplicate := d.takenTwice()
 
 	for from, to := range map[id.Order]id.Order{payment: duplicate, duplicate: payment} {
-		story, err := timeline.NewReader(d.DB).Of(t.Context(), ordertest.Actor, sm.Payment, from)
+		story, err := timeline.NewReader(d.DB, d.Orders).Of(t.Context(), ordertest.Actor, sm.Payment, from)
 		require.NoError(t, err)
 		assert.Contains(t, slicex.Map(story.Data, func(i wire.TimelineItem) string { return i.Object }), to.String())
 	}
