@@ -173,6 +173,9 @@ func (m *marketplace) payOut(answer provider.State) {
 		if answer == provider.Succeeded {
 			require.GreaterOrEqual(m.T, cents(m.T, m.Balance(outcome.Account)), m.mustStay(outcome.Account))
 			require.Equal(m.T, "0.00", m.Standing(outcome.Account).Available)
+		} else if must(m.payees.Get(ctx, ordertest.Actor, outcome.Payee)).Status == wire.PayeeStatusBlocked {
+			// Three refusals in a row block a payee.
+			must(m.payees.Unblock(ctx, ordertest.Actor, nil, outcome.Payee, wire.Action{}))
 		}
 		var sum int64
 		for _, item := range m.shops[0].paged(outcome.Payout, listing.MaxLimit) {
