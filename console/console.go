@@ -139,6 +139,8 @@ func (c *Console) Handler() (_ http.Handler, err error) {
 	router.Path(Root+"/assets/{name}").Methods(http.MethodGet, http.MethodHead).HandlerFunc(serveAsset)
 	router.Path(signInPath).Methods(http.MethodGet, http.MethodHead).Handler(c.serve("sign-in", c.showSignIn))
 	router.Path(signInPath).Methods(http.MethodPost).Handler(c.serve("sign-in", c.signIn))
+	router.Path(secondFactorPath).Methods(http.MethodGet, http.MethodHead, http.MethodPost).
+		Handler(c.serve("second-factor", c.secondFactor))
 	router.Path(invitations.Path).Methods(http.MethodGet, http.MethodHead).
 		Handler(c.serve("invitation", c.showInvitation))
 	router.Path(invitations.Path).Methods(http.MethodPost).Handler(c.serve("invitation", c.acceptInvitation))

@@ -174,18 +174,20 @@ func (c *Console) routes() []route {
 		{"/keys", "/keys", admin, c.keys, actions{"issue": {admin, c.issueKey}, "revoke": {admin, c.revokeKey}}},
 		{"/operators", "/operators", admin, c.operators, actions{
 			"add": {admin, c.addOperator}, "role": {admin, c.changeRole}, "disable": {admin, c.disableOperator},
-			"invite": {admin, c.inviteAgain},
+			"invite": {admin, c.inviteAgain}, "reset-factors": {admin, proposeFactorReset},
 		}},
 		{"/audit", "/audit", admin, c.audit, nil},
 		{"/audit/{id}", "/audit", admin, c.auditRecord, nil},
 	}
 }
 
+var errBusy = problem.New(problem.Unavailable, "the console is busy: try again in a moment")
+
 func (r route) handle(v *visit) error {
 	turn, admitted := v.console.visits.Enter(v.ctx)
 	defer turn.Leave()
 	if !admitted {
-		return problem.New(problem.Unavailable, "the console is busy: try again in a moment")
+		return errBusy
 	}
 	v.route = r
 	if err := v.resume(); err != nil {

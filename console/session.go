@@ -29,6 +29,7 @@ const (
 const (
 	operatorKey = "operator"
 	epochKey    = "epoch"
+	proofKey    = "proof"
 	tokenKey    = "token"
 	noticeKey   = "notice"
 )
@@ -66,11 +67,21 @@ func (c *Console) newSessions() *scs.SessionManager {
 	return sessions
 }
 
-// resume finds the session's operator, or returns errStranger.
+func (v *visit) pass() (operators.Pass, error) {
+	sessions := v.console.sessions
+	proof, err := sessionValue[operators.Proof](v, proofKey)
+	return operators.Pass{
+		Operator: id.Operator(sessions.GetString(v.ctx, operatorKey)), Epoch: sessions.GetInt(v.ctx, epochKey),
+		Proof: proof,
+	}, err
+}
+
+// resume finds the session's operator, or returns errStranger or [operators.ErrSecondStep].
 func (v *visit) resume() error {
 	sessions := v.console.sessions
-	pass := operators.Pass{
-		Operator: id.Operator(sessions.GetString(v.ctx, operatorKey)), Epoch: sessions.GetInt(v.ctx, epochKey),
+	pass, err := v.pass()
+	if err != nil {
+		return err
 	}
 	if pass.Operator == "" {
 		return errStranger
@@ -95,6 +106,9 @@ func (v *visit) begin(pass operators.Pass) error {
 	sessions.Put(v.ctx, operatorKey, pass.Operator.String())
 	sessions.Put(v.ctx, epochKey, pass.Epoch)
 	sessions.Put(v.ctx, tokenKey, rand.Text())
+	if err := putSessionValue(v, proofKey, pass.Proof); err != nil {
+		return err
+	}
 	mark, err := v.console.Operators.MarkFor(v.ctx, pass.Operator)
 	if err != nil {
 		return err
@@ -188,5 +202,10 @@ func (c *Console) changePassword(v *visit) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	earlier, err := v.pass()
+	if err != nil {
+		return outcome{}, err
+	}
+	pass.Proof = earlier.Proof
 	return outcome{notice: "Your password is changed, and your other sessions have ended."}, v.begin(pass)
 }

@@ -161,6 +161,10 @@ func (v *visit) fail(err error) {
 		v.redirect(signInPath + "?" + url.Values{"next": {v.keepDraft()}}.Encode())
 		return
 	}
+	if errors.Is(err, operators.ErrSecondStep) {
+		v.redirect(secondFactorPath + "?" + url.Values{"next": {v.keepDraft()}}.Encode())
+		return
+	}
 	v.refusal = err
 	v.w.Header().Del("Refresh")
 	refusal := v.explain(err)

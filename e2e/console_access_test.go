@@ -157,7 +157,7 @@ func TestTheConsoleEnforcesRolesAndTenants(t *testing.T) {
 		{"admin", "/console/lists", "add remove"},
 		{"admin", "/console/switches", "flip limits"},
 		{"admin", "/console/keys", "issue revoke"},
-		{"admin", "/console/operators", "add role disable invite"},
+		{"admin", "/console/operators", "add role disable invite reset-factors"},
 	}
 
 	for rank, role := range access.Roles[:len(access.Roles)-1] {

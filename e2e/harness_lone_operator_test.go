@@ -227,6 +227,7 @@ func (w *loneWalk) soundForms() map[string][]filling {
 		"/operators add":               filled("email", "second@shop.example", "role", "admin"),
 		"/operators disable":           filled("target", w.ours.ids["operators"]),
 		"/operators invite":            filled("target", w.viewer.String()),
+		"/operators reset-factors":     filled("target", w.viewer.String()),
 		"/operators role": {
 			{fields: []string{"target", w.viewer.String(), "role", "approver"}},
 			{fields: []string{"target", w.disabled.String(), "role", "operator"}},

@@ -76,7 +76,10 @@ func defaultSetup(t *testing.T) setup {
 	return setup{statementDay: time.Now(), Options: app.Options{
 		DatabaseURL: pgtest.URL(t), Connections: 8, TemporalAddress: temporal.Address, TemporalUIURL: temporal.UIURL,
 		Timing: timing,
-		Config: config.File{EncryptionKeys: []config.Secret{config.SecretOf(encryptionKey)}},
+		Config: config.File{
+			EncryptionKeys: []config.Secret{config.SecretOf(encryptionKey)},
+			Console:        config.Console{RequireSecondFactor: "none"},
+		},
 	}}
 }
 

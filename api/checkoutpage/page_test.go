@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/base/money"
+	"github.com/payloom/payloom/internal/files/qrcode"
 	"github.com/payloom/payloom/internal/payments/checkouts"
 	"github.com/payloom/payloom/internal/payments/provider"
 	sm "github.com/payloom/payloom/statemachine"
@@ -108,7 +109,7 @@ func TestABuyerIsSentOnlyToAWebPage(t *testing.T) {
 
 func TestACodeIsDarkOnLightWithinItsMargin(t *testing.T) {
 	t.Parallel()
-	code, err := draw("x")
+	code, err := qrcode.Draw("x")
 	require.NoError(t, err)
 	assert.Equal(t, 21+2*quietZone, code.Size)
 	// The first row begins with a finder's seven dark modules, and then a light one.

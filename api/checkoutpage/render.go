@@ -13,6 +13,7 @@ import (
 	"github.com/nicksnyder/go-i18n/v2/i18n"
 
 	"github.com/payloom/payloom/internal/base/money"
+	"github.com/payloom/payloom/internal/files/qrcode"
 	"github.com/payloom/payloom/internal/payments/provider"
 )
 
@@ -27,7 +28,7 @@ var (
 	page = template.Must(template.New("").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style) },
 		"script": func() template.JS { return template.JS(script) },
-		"figure": figure, "draw": draw,
+		"figure": figure, "draw": qrcode.Draw,
 	}).Parse(markup))
 
 	// A browser holds a form's redirects against form-action, and those lead to channels' pages.

@@ -38,6 +38,9 @@ var examples = map[string][]string{
 	"operators create": {"payloom operators create --tenant default --email ops@example.com --role approver"},
 	"operators key":    {"payloom operators key --tenant default --email ops@example.com"},
 	"operators reset":  {"payloom operators reset --tenant default --email ops@example.com"},
+	"operators reset-second-factor": {
+		"payloom operators reset-second-factor --tenant default --email ops@example.com",
+	},
 	"invitations list": {"payloom invitations list --tenant default"},
 	"invitations link": {
 		"payloom invitations link --tenant default --public-url https://pay.example inv_01kd7w3c9xe8tb5n2r6v4h0mqz",

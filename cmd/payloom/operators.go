@@ -7,12 +7,15 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/staff/identity/operators"
 )
 
 type operatorsCommand struct {
 	Create createOperatorCommand `cmd:"" help:"Add an operator, and print their password."`
 	Key    operatorKeyCommand    `cmd:"" help:"Print a new API key with which an operator acts in their own name and role."`
 	Reset  resetPasswordCommand  `cmd:"" help:"Give an operator a new password, print it, and end their sessions."`
+
+	ResetSecondFactor resetSecondFactorCommand `cmd:"" help:"Remove an operator's second factors, and end their sessions."`
 }
 
 type operatorFlags struct {
@@ -69,5 +72,21 @@ func (c *resetPasswordCommand) Run(ctx context.Context) error {
 			return err
 		}
 		return printSecret(admin.staff.ResetPassword(ctx, admin.actor, operator))
+	})
+}
+
+type resetSecondFactorCommand struct{ operatorFlags }
+
+func (c *resetSecondFactorCommand) Run(ctx context.Context) error {
+	return c.run(ctx, func(admin tenantAdmin) error {
+		operator, err := c.find(ctx, admin)
+		if err != nil {
+			return err
+		}
+		if err := admin.staff.Recover(ctx, admin.actor, nil, operators.Recovery{Operator: operator}); err != nil {
+			return err
+		}
+		fmt.Printf("%s has no second factor now, and can add one after signing in with their password.\n", c.Email)
+		return nil
 	})
 }

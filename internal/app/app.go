@@ -175,7 +175,10 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 		return err
 	}
 	p.DB, p.Keys = pools.main, keys.NewService(pools.control)
-	p.Operators, p.risk = operators.NewService(p.DB), risk.NewService(p.DB)
+	p.risk = risk.NewService(p.DB)
+	if p.Operators, err = p.newOperators(options); err != nil {
+		return err
+	}
 	for _, channel := range registry.All() {
 		if err := cmp.Or(p.Keys.CheckTenant(ctx, channel.Tenant),
 			channel.CheckSenders(options.Config.Channels)); err != nil {

@@ -16,13 +16,14 @@ import (
 	"github.com/payloom/payloom/internal/payments/reconcile"
 	"github.com/payloom/payloom/internal/payments/remittance"
 	"github.com/payloom/payloom/internal/staff/approvals"
+	"github.com/payloom/payloom/internal/staff/identity/operators"
 )
 
 // SealedColumns is everything that is stored encrypted.
 var SealedColumns = []secrets.Column{
 	remittance.SealedFiles, orders.SealedPayees, notify.SealedSecrets, reconcile.SealedKeys, banklines.SealedDetails,
 	payees.SealedDestinations, approvals.SealedPayloads, methods.SealedTokens,
-	dayclose.SealedKey, evidence.SealedKeys,
+	dayclose.SealedKey, evidence.SealedKeys, operators.SealedAppKeys,
 }
 
 // CheckEncryption refuses channels with no key: their statements could not be stored, so nothing would ever settle.

@@ -20,6 +20,7 @@ import (
 	"github.com/payloom/payloom/internal/dev/devstack"
 	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/notify/send"
+	"github.com/payloom/payloom/internal/staff/identity/operators"
 	"github.com/payloom/payloom/sandbox"
 )
 
@@ -176,6 +177,7 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 	file := l.options.Config
 	file.EncryptionKeys = append(slices.Clone(file.EncryptionKeys), config.SecretOf(key))
 	file.Console.URL = cmp.Or(file.Console.URL, l.URL)
+	file.Console.RequireSecondFactor = cmp.Or(file.Console.RequireSecondFactor, string(operators.OptionalForAll))
 	file.Channels = append(slices.Clone(file.Channels), sandbox, bank)
 	file.Notifications.AllowNetworks = slices.Concat(file.Notifications.AllowNetworks, send.Loopback)
 	l.Platform, err = app.Open(ctx, app.Options{

@@ -7,6 +7,8 @@ type Console struct {
 	// URL is the scheme and host at which browsers reach it, if that is not the public URL.
 	URL  string             `yaml:"url"`
 	OIDC []IdentityProvider `yaml:"oidc"`
+	// RequireSecondFactor is the lowest role that needs one beside its password, or none. By default it is approver.
+	RequireSecondFactor string `yaml:"require_second_factor"`
 }
 
 // IdentityProvider is an OpenID Connect provider that vouches for the operators of one tenant.

@@ -72,7 +72,8 @@ func (s *Service) Approve(
 		if err := custody.CheckSecondPerson(ctx, tx, access.Name(a.Proposer), actor.Name, a.CreatedAt); err != nil {
 			return "", err
 		}
-		return wire.ApprovalStatusApproved, cmp.Or(actor.NeedRole(wire.RoleApprover), s.checkProposer(ctx, tx, a))
+		return wire.ApprovalStatusApproved, cmp.Or(actor.NeedRole(wire.RoleApprover), s.checkProposer(ctx, tx, a),
+			s.checkApprover(ctx, tx, a, id.Operator(actor.Name)))
 	})
 }
 

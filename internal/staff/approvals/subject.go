@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/idempotency"
+	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
 // Subjects holds what can be proposed.
@@ -25,6 +26,7 @@ type Subject interface {
 	hasDestination() bool
 	destination(ctx context.Context, actor access.Actor, payload jsontext.Value) (wire.Pairs, error)
 	version(ctx context.Context, actor access.Actor, payload jsontext.Value) (*Version, error)
+	checkApprover(ctx context.Context, q postgres.Querier, order Order, payload jsontext.Value) error
 	apply(ctx context.Context, order Order, payload jsontext.Value) (result string, err error)
 }
 
@@ -40,6 +42,8 @@ type Kind[P any] struct {
 	Mask func(payload P) P
 	// Destination returns in full where the proposal would have money sent, if the summary has that masked.
 	Destination func(ctx context.Context, actor access.Actor, payload P) (wire.Pairs, error)
+	// CheckApprover refuses an approver whom the kind rules out. It is nil where any second person will do.
+	CheckApprover func(ctx context.Context, q postgres.Querier, order Order, payload P) error
 	// Apply carries the proposal out under the order's key, and returns the ID of what it made or changed.
 	Apply func(ctx context.Context, order Order, payload P) (result string, err error)
 }

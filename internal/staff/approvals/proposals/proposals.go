@@ -40,6 +40,8 @@ func Subjects(
 		wire.ApprovalKindOperator:        operator(staff),
 		wire.ApprovalKindPromotion:       promotion(staff),
 
+		wire.ApprovalKindSecondFactorReset: secondFactorReset(staff),
+
 		wire.ApprovalKindBulkBreakResolution: bulkResolution(reconciler),
 	}
 }

@@ -1,4 +1,4 @@
-// Package operators owns a tenant's staff: who they are, their roles, their passwords and their sessions.
+// Package operators owns a tenant's staff: who they are, their roles, passwords, second factors and sessions.
 package operators
 
 import (
@@ -35,18 +35,30 @@ type operator struct {
 	Invited   bool
 	Version   int
 	CreatedAt time.Time
+
+	SecondFactors []wire.SecondFactor
 }
 
-const selectOperators = `SELECT id, tenant, email, name, role, disabled, invited, version, created_at FROM operators o`
+const selectOperators = `
+	SELECT id, tenant, email, name, role, disabled, invited, version, created_at, (
+		SELECT json_agg(json_build_object('id', f.id, 'kind', f.kind, 'name', f.name, 'created_at', f.created_at)
+			ORDER BY f.id)
+		FROM second_factors f WHERE f.operator = o.id) AS second_factors
+	FROM operators o`
 
 var scanOperator = pgx.RowToStructByPos[operator]
 
 func (o operator) Key() id.Operator { return o.ID }
 
 func (o operator) Wire() wire.Operator {
+	enrolled := make([]wire.SecondFactor, len(o.SecondFactors))
+	for n, f := range o.SecondFactors {
+		f.CreatedAt = f.CreatedAt.UTC()
+		enrolled[n] = f
+	}
 	return wire.Operator{
 		ID: o.ID, Email: o.Email, Name: o.Name, Role: o.Role, Disabled: o.Disabled, Invited: o.Invited,
-		Version: o.Version, CreatedAt: o.CreatedAt,
+		Version: o.Version, CreatedAt: o.CreatedAt, SecondFactors: enrolled,
 	}
 }
 
@@ -54,6 +66,7 @@ func (o operator) Wire() wire.Operator {
 type Service struct {
 	db      *postgres.DB
 	hashing *limits.Gate
+	factors FactorSettings
 }
 
 // NewService returns a service on db.

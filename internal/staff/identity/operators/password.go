@@ -68,14 +68,7 @@ func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, curren
 	if chosen == current {
 		return Pass{}, problem.Invalid("new_password", "must differ from your current password")
 	}
-	mark, err := s.MarkFor(ctx, o.ID) // They are signed in, so strangers' guesses do not count against them.
-	if err != nil {
-		return Pass{}, err
-	}
-	_, err = s.checkPassword(ctx, Credentials{Email: o.Email, Password: current, Tenant: o.Tenant, Browser: mark})
-	if problem.Is(err, problem.Unauthorized) {
-		return Pass{}, problem.Invalid("current_password", "is wrong")
-	} else if err != nil {
+	if err := s.checkOwnPassword(ctx, o, current); err != nil {
 		return Pass{}, err
 	}
 	hash, err := hashChosen(chosen, o.Email)
@@ -88,6 +81,18 @@ func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, curren
 		return err
 	})
 	return pass, err
+}
+
+func (s *Service) checkOwnPassword(ctx context.Context, o operator, password string) error {
+	mark, err := s.MarkFor(ctx, o.ID) // They are signed in, so strangers' guesses do not count against them.
+	if err != nil {
+		return err
+	}
+	_, err = s.checkPassword(ctx, Credentials{Email: o.Email, Password: password, Tenant: o.Tenant, Browser: mark})
+	if problem.Is(err, problem.Unauthorized) {
+		return problem.Invalid("current_password", "is wrong")
+	}
+	return err
 }
 
 // ResetPassword gives an operator a new random password at the command line, ends their sessions and lets them
@@ -113,6 +118,7 @@ func (s *Service) ResetPassword(ctx context.Context, actor access.Actor, operato
 }
 
 // setPassword also ends the old password's sessions, invitations and counts of wrong tries.
+// Second factors stay, and the pass that it returns has proved none of them.
 func (o operator) setPassword(ctx context.Context, tx pgx.Tx, actor access.Actor, hash passwordHash,
 	action string,
 ) (Pass, error) {
@@ -125,6 +131,6 @@ func (o operator) setPassword(ctx context.Context, tx pgx.Tx, actor access.Actor
 	if err := cmp.Or(o.forgetAttempts(ctx, tx), invitations.Cancel(ctx, tx, access.Name(o.ID))); err != nil {
 		return Pass{}, err
 	}
-	o.Invited = false
+	o.Invited, pass.Proof.At = false, postgres.Now()
 	return pass, o.record(ctx, tx, actor, action)
 }

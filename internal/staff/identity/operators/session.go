@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/access"
-	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
@@ -20,18 +19,25 @@ type Staffer struct {
 }
 
 // Resume returns the operator behind a pass. It is read anew each time, so a change of role holds at once.
+// A pass that has yet to take its second step gets [ErrSecondStep].
 func (s *Service) Resume(ctx context.Context, pass Pass) (Staffer, error) {
 	type zoned struct {
 		operator
 		Zone string
 	}
-	o, err := postgres.One(ctx, s.db, pgx.RowToStructByPos[zoned],
-		problem.New(problem.Unauthorized, "the session has ended"), `
+	o, err := postgres.One(ctx, s.db, pgx.RowToStructByPos[zoned], errSessionEnded, `
 		SELECT o.*, (SELECT time_zone FROM tenants WHERE name = o.tenant) FROM (`+selectOperators+
-			` WHERE id = $1 AND epoch = $2 AND NOT disabled) o`,
+		` WHERE id = $1 AND epoch = $2 AND NOT disabled) o`,
 		pass.Operator, pass.Epoch)
 	if err != nil {
 		return Staffer{}, err
+	}
+	step, err := s.factors.Policy.nextStep(o.Role, len(o.SecondFactors) > 0, pass.Proof, postgres.Now())
+	if err != nil {
+		return Staffer{}, err
+	}
+	if step != SignedIn {
+		return Staffer{}, ErrSecondStep
 	}
 	zone, err := time.LoadLocation(o.Zone)
 	return Staffer{Operator: o.Wire(), Actor: access.Operator(o.Tenant, o.ID, o.Role), Zone: zone}, err

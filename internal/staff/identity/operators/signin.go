@@ -13,7 +13,6 @@ import (
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/infra/audit"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
@@ -37,6 +36,7 @@ type Credentials struct {
 type Pass struct {
 	Operator id.Operator
 	Epoch    int
+	Proof    Proof `db:"-"`
 }
 
 type login struct {
@@ -54,7 +54,7 @@ var decoy = sync.OnceValue(func() passwordHash {
 	return hash
 })
 
-// SignIn checks a password.
+// SignIn checks a password. [Service.Resume] tells whether a second step must follow.
 func (s *Service) SignIn(ctx context.Context, request id.Request, given Credentials) (Pass, error) {
 	found, err := s.checkPassword(ctx, given)
 	if err != nil {
@@ -75,23 +75,36 @@ func (s *Service) SignInVouched(
 		return Pass{}, problem.New(problem.Unauthorized, "%.255q is not an operator here: ask an admin to add you",
 			email)
 	}
+	found[0].Proof.Vouched = true
 	return s.admit(ctx, request, found[0], "through "+provider)
 }
 
 func (s *Service) admit(ctx context.Context, request id.Request, who login, how string) (Pass, error) {
 	actor := access.Operator(who.Tenant, who.Operator, who.Role)
 	actor.Request = request
+	who.Proof.At = postgres.Now()
 	return who.Pass, s.db.InTx(ctx, func(tx pgx.Tx) error {
 		if err := MarkJoined(ctx, tx, who.Operator); err != nil {
 			return err
 		}
-		o, err := find(ctx, tx, who.Tenant, who.Operator, postgres.Unlocked)
+		b, err := s.findBearer(ctx, tx, who.Pass, postgres.Unlocked)
 		if err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor,
-			audit.Act[wire.Operator]{Action: "operator.signed_in", Object: o.ID, Reason: how, After: o.Wire()})
+		if b.step != SignedIn {
+			return recordSignIn(ctx, tx, actor, "operator.password_accepted", "a second step must follow")
+		}
+		return recordSignIn(ctx, tx, actor, "operator.signed_in", how)
 	})
+}
+
+func recordSignIn(ctx context.Context, tx pgx.Tx, actor access.Actor, action, how string) error {
+	o, err := find(ctx, tx, actor.Tenant, id.Operator(actor.Name), postgres.Unlocked)
+	if err != nil {
+		return err
+	}
+	actor.Reason = how
+	return o.record(ctx, tx, actor, action)
 }
 
 func (s *Service) logins(ctx context.Context, tenant id.Tenant, email string) ([]login, error) {

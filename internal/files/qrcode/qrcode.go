@@ -1,4 +1,5 @@
-package checkoutpage
+// Package qrcode draws QR codes for pages, which may load no image from elsewhere.
+package qrcode
 
 import (
 	"fmt"
@@ -11,16 +12,17 @@ import (
 // quietZone is the blank margin, in modules, without which a scanner cannot find a code.
 const quietZone = 4
 
-// drawing is a QR code as the path of a square SVG image.
-type drawing struct {
+// Drawing is a QR code as the path of a square SVG image.
+type Drawing struct {
 	Size int
 	Path string
 }
 
-func draw(text string) (drawing, error) {
+// Draw returns the QR code of a text.
+func Draw(text string) (Drawing, error) {
 	code, err := qr.Encode(text, qr.M, qr.Auto)
 	if err != nil {
-		return drawing{}, fmt.Errorf("draw a QR code of %d bytes: %w", len(text), err)
+		return Drawing{}, fmt.Errorf("draw a QR code of %d bytes: %w", len(text), err)
 	}
 	size := code.Bounds().Dx()
 	var path strings.Builder
@@ -31,5 +33,5 @@ func draw(text string) (drawing, error) {
 			}
 		}
 	}
-	return drawing{size + 2*quietZone, path.String()}, nil
+	return Drawing{size + 2*quietZone, path.String()}, nil
 }
