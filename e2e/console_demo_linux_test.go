@@ -19,7 +19,8 @@ import (
 
 // consolePages has each page, by its shape: an ID is cut down to its prefix.
 var consolePages = []string{
-	"", "/search", "/profile", "/second-factor", "/orders", "/orders/pay", "/orders/ref", "/orders/trf", "/orders/out", "/disputes",
+	"", "/search", "/profile", "/second-factor",
+	"/orders", "/orders/pay", "/orders/ref", "/orders/trf", "/orders/out", "/disputes",
 	"/disputes/dsp", "/checkouts", "/checkouts/chk", "/payment-methods/pmt",
 	"/transactions", "/past-balance/acc", "/decisions", "/risk-events", "/closes",
 	"/payout-items/out", "/seller-statements/acc",

@@ -15,7 +15,7 @@ type operatorsCommand struct {
 	Key    operatorKeyCommand    `cmd:"" help:"Print a new API key with which an operator acts in their own name and role."`
 	Reset  resetPasswordCommand  `cmd:"" help:"Give an operator a new password, print it, and end their sessions."`
 
-	ResetSecondFactor resetSecondFactorCommand `cmd:"" help:"Remove an operator's second factors, and end their sessions."`
+	ResetSecondFactor resetSecondFactorCommand `cmd:"" help:"Remove an operator's second factors and sessions."`
 }
 
 type operatorFlags struct {

@@ -16,7 +16,8 @@ func (s *Service) checkApprover(ctx context.Context, q postgres.Querier, a *appr
 	if !known {
 		return nil
 	}
-	return subject.checkApprover(ctx, q, Order{Actor: a.actor(), Approver: approver, ProposedAt: a.CreatedAt}, a.Payload)
+	order := Order{Actor: a.actor(), Approver: approver, ProposedAt: a.CreatedAt}
+	return subject.checkApprover(ctx, q, order, a.Payload)
 }
 
 func (k Kind[P]) checkApprover(ctx context.Context, q postgres.Querier, order Order, raw jsontext.Value) error {

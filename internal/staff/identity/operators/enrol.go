@@ -89,7 +89,9 @@ func (s *Service) AddApp(
 		if err != nil {
 			return problem.New(problem.InvalidState, "that QR code is out of date: scan the one that is shown now")
 		}
-		app := factor{ID: id.New[id.SecondFactor](), Kind: wire.SecondFactorKindAuthenticatorApp, CreatedAt: postgres.Now()}
+		app := factor{
+			ID: id.New[id.SecondFactor](), Kind: wire.SecondFactorKindAuthenticatorApp, CreatedAt: postgres.Now(),
+		}
 		if app.SpentUntil, err = factors.AppKey(key).Match(code, app.CreatedAt); err != nil {
 			return err
 		}

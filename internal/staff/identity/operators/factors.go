@@ -67,7 +67,9 @@ type bearer struct {
 }
 
 // findBearer reads the factors after it has any lock, so that it sees what the lock's last holder did to them.
-func (s *Service) findBearer(ctx context.Context, q postgres.Querier, pass Pass, lock postgres.RowLock) (bearer, error) {
+func (s *Service) findBearer(
+	ctx context.Context, q postgres.Querier, pass Pass, lock postgres.RowLock,
+) (bearer, error) {
 	o, err := postgres.One(ctx, q, scanOperator, errSessionEnded,
 		selectOperators+` WHERE id = $1 AND epoch = $2 AND NOT disabled`+string(lock), pass.Operator, pass.Epoch)
 	if err != nil {

@@ -22,7 +22,7 @@ var (
 // Policy is the lowest role that must have a second factor, or [OptionalForAll]. If it is empty, that is approver.
 type Policy string
 
-// OptionalForAll is the policy under which nobody has to add a second factor. Those who have one are still asked for it.
+// OptionalForAll is the policy under which nobody has to add a second factor. Whoever has one is still asked for it.
 const OptionalForAll Policy = "none"
 
 // Check returns an error unless there is such a policy.
