@@ -28,6 +28,10 @@ addEventListener("submit", (event) => {
   }
 });
 
+// The menu may be taller than the window.
+const current = document.querySelector("#menu [aria-current]");
+current?.closest("nav").scrollTo(0, current.offsetTop + 2 * current.offsetHeight - innerHeight);
+
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
