@@ -12,6 +12,7 @@ import (
 	"github.com/payloom/payloom/channels/bank/banktest"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/dev/pgtest"
 )
 
 func TestTheOpeningBalanceIsProposedAndTheBankThenConfirmsItsDays(t *testing.T) {
@@ -40,6 +41,13 @@ func TestTheOpeningBalanceIsProposedAndTheBankThenConfirmsItsDays(t *testing.T) 
 		return coverage, len(coverage) == 1 && coverage[0].BankConfirmedThrough == string(last)
 	})
 	clerk.open(calendar).shows(http.StatusOK, "Confirmed")
+	// Such a day counts as stated when the balances on both sides of it agree.
+	bridged := first.AddDays(-1)
+	pgtest.Exec(t, s.DB, `INSERT INTO bank_days (tenant, channel, currency, date) VALUES ($1, $2, 'USD', $3)`,
+		pgtest.Tenant, channel, bridged)
+	assert.Equal(t, "– No statement", clerk.open("/console/reconciliation?month="+string(bridged[:7])).
+		text(`.card:contains("`+channel+`") li:has([datetime="`+string(bridged)+`"]) .badge.plain`))
+	pgtest.Exec(t, s.DB, `DELETE FROM bank_days WHERE date = $1`, bridged)
 	clerk.open("/console/days/"+string(s.day)).shows(http.StatusOK, "Bank confirmed through", string(last))
 	clerk.open("/console/runs").shows(http.StatusOK, string(first)+" to "+string(last))
 	clerk.open("/console/statements").shows(http.StatusOK, string(first)+" to "+string(last))

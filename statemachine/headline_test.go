@@ -34,57 +34,71 @@ func TestAHeadlineTellsWhereTheMoneyIs(t *testing.T) {
 		flag, text string
 	}{
 		"paid, and not settled": {
-			ended(Payment, Paid, func(o *State) { o.SettledAt = nil }), Related{},
+			ended(Payment, Paid, func(o *State) { o.SettledAt = nil }),
+			Related{},
 			Good, "", "The money has moved: 10.00 USD. It waits for its line on the statement of acme.",
 		},
 		"captured in part": {
-			ended(Payment, Settled, func(o *State) { o.Payment.Authorization = &Authorization{LetGo: 2_00} }), Related{},
+			ended(Payment, Settled, func(o *State) { o.Payment.Authorization = &Authorization{LetGo: 2_00} }),
+			Related{},
 			Good, "", "The money has moved: 10.00 USD. The other 2.00 USD of its authorization was let go.",
 		},
 		"settled, and then refunded": {
-			ended(Payment, Settled, refunded(10_00)), Related{},
+			ended(Payment, Settled, refunded(10_00)),
+			Related{},
 			Neutral, "Refunded", booked + "It has been refunded in full, with 10.00 USD.",
 		},
 		"a bounced refund that was made again": {
-			ended(Payment, Settled, refunded(4_00)), Related{Refunds: []State{bounced, paidAt(noon.Add(time.Hour))}},
+			ended(Payment, Settled, refunded(4_00)),
+			Related{Refunds: []State{bounced, paidAt(noon.Add(time.Hour))}},
 			Good, "Partly refunded", booked + "Of that, 4.00 USD has been refunded.",
 		},
 		"a bounced refund beside an earlier one": {
-			ended(Payment, Settled, refunded(4_00)), Related{Refunds: []State{bounced, paidAt(noon.Add(-time.Hour))}},
+			ended(Payment, Settled, refunded(4_00)),
+			Related{Refunds: []State{bounced, paidAt(noon.Add(-time.Hour))}},
 			Bad, "Refund bounced", booked + "Of that, 4.00 USD has been refunded. " +
 				"The refund of 4.00 USD came back, so the payer does not have it.",
 		},
 		"a dispute that is won": {
-			ended(Payment, Settled, refunded(0)), Related{Disputes: []Dispute{{Status: DisputeWon, Amount: usd(10_00)}}},
+			ended(Payment, Settled, refunded(0)),
+			Related{Disputes: []Dispute{{Status: DisputeWon, Amount: usd(10_00)}}},
 			Good, "", booked + "A dispute of 10.00 USD is won, and that money is back.",
 		},
 		"paid twice": {
-			ended(Payment, Settled, refunded(0)), Related{Duplicates: []State{ended(Payment, Canceled, refunded(0))}},
+			ended(Payment, Settled, refunded(0)),
+			Related{Duplicates: []State{ended(Payment, Canceled, refunded(0))}},
 			Bad, "Paid twice", booked + "The payer also paid 10.00 USD at acme, and has not been refunded that yet.",
 		},
 		"a payee who could not take it": {
-			ended(Payment, Settled, refunded(0)), Related{InSuspense: 3_00},
+			ended(Payment, Settled, refunded(0)),
+			Related{InSuspense: 3_00},
 			Neutral, "Went to suspense", booked + "Its postings put 3.00 USD into suspense.",
 		},
 		"paid late": {ended(Payment, Canceled, refunded(0)), Related{InSuspense: 10_00}, Bad, "Paid late", late},
 		"paid late, and refunded": {
-			ended(Payment, Canceled, refunded(10_00)), Related{},
+			ended(Payment, Canceled, refunded(10_00)),
+			Related{},
 			Neutral, "Paid late", late + " It has been refunded in full, with 10.00 USD.",
 		},
 		"returned short": {
-			ended(Payout, Returned, func(o *State) { o.ReturnedAt, o.ReturnedShort = &noon, 1_50 }), Related{},
+			ended(Payout, Returned, func(o *State) { o.ReturnedAt, o.ReturnedShort = &noon, 1_50 }),
+			Related{},
 			Bad, "Came back short", "It went out, and 8.50 USD came back. Banks kept the other 1.50 USD.",
 		},
 		"paused": {
-			unsent(Conditions{Paused: true}), Related{},
+			unsent(Conditions{Paused: true}),
+			Related{},
 			Waiting, "Paused", "It waits for an admin to lift the pause that keeps it from acme.",
 		},
 		"its payee has changed": {
-			unsent(Conditions{PayeeChanged: true}), Related{},
+			unsent(Conditions{PayeeChanged: true}),
+			Related{},
 			Waiting, "", "It will not be sent to acme, as its payee was changed, blocked or removed.",
 		},
 		"its channel is unreachable": {
-			unsent(Conditions{}), Related{LastAnswer: PhaseUnsent}, Waiting, "No answer",
+			unsent(Conditions{}),
+			Related{LastAnswer: PhaseUnsent},
+			Waiting, "No answer",
 			"It has not reached acme yet, and will be sent again. The latest call to acme got no answer.",
 		},
 	} {
