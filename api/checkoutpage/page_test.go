@@ -111,7 +111,7 @@ func TestACodeIsDarkOnLightWithinItsMargin(t *testing.T) {
 	t.Parallel()
 	code, err := qrcode.Draw("x")
 	require.NoError(t, err)
-	assert.Equal(t, 21+2*quietZone, code.Size)
+	assert.Equal(t, 21+2*qrcode.QuietZone, code.Size)
 	// The first row begins with a finder's seven dark modules, and then a light one.
 	assert.True(t, strings.HasPrefix(code.Path, "M4 4h"))
 	assert.Contains(t, code.Path, "M10 4h")

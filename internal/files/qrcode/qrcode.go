@@ -9,8 +9,8 @@ import (
 	"github.com/boombuler/barcode/qr"
 )
 
-// quietZone is the blank margin, in modules, without which a scanner cannot find a code.
-const quietZone = 4
+// QuietZone is the blank margin, in modules, without which a scanner cannot find a code.
+const QuietZone = 4
 
 // Drawing is a QR code as the path of a square SVG image.
 type Drawing struct {
@@ -29,9 +29,9 @@ func Draw(text string) (Drawing, error) {
 	for y := range size {
 		for x := range size {
 			if color.GrayModel.Convert(code.At(x, y)) == (color.Gray{}) {
-				fmt.Fprintf(&path, "M%d %dh1v1h-1z", x+quietZone, y+quietZone)
+				fmt.Fprintf(&path, "M%d %dh1v1h-1z", x+QuietZone, y+QuietZone)
 			}
 		}
 	}
-	return Drawing{size + 2*quietZone, path.String()}, nil
+	return Drawing{size + 2*QuietZone, path.String()}, nil
 }
