@@ -26,7 +26,8 @@ func TestTwoPeopleFinishWhatAnApplicationBegan(t *testing.T) {
 			s := s.in(t)
 			test(s, s.signedIn(operator), func(page webPage, summary ...string) {
 				proposal := proposalOn(page.shows(http.StatusOK, summary...))
-				ok[wire.Approval](client{t: t, url: s.url, key: second.key}.post(approvalPath(proposal)+"/approve", nil))
+				approver := client{t: t, url: s.url, key: second.key}
+				ok[wire.Approval](approver.post(approvalPath(proposal)+"/approve", nil))
 				s.awaitApproval(proposal, "executed")
 			})
 		})
@@ -44,10 +45,12 @@ func TestTwoPeopleFinishWhatAnApplicationBegan(t *testing.T) {
 		assert.Contains(s.t, s.awaitApproval(proposalOn(rival), "failed").FailureDetail, "reversed already")
 		assert.Equal(s.t, []string{"50.00", "50.00"}, s.balances(from, to))
 		assert.NotContains(s.t, clerk.open(page).actions(), "reverse")
-		listing := clerk.open("/console/transactions?type=direct&account="+from.String()).shows(http.StatusOK, "Reversed")
+		listing := clerk.open("/console/transactions?type=direct&account="+from.String()).
+			shows(http.StatusOK, "Reversed")
 		assert.Equal(s.t, 2, listing.Find("tbody tr").Length(), "its funding, and the one that was reversed")
 		clerk.open("/console/past-balance/"+from.String()).shows(http.StatusOK, "50.00 USD")
-		clerk.open("/console/past-balance/"+from.String()+"?at=2020-01-01T00:00").shows(http.StatusOK, "Balance0.00 USD")
+		clerk.open("/console/past-balance/"+from.String()+"?at=2020-01-01T00:00").
+			shows(http.StatusOK, "Balance0.00 USD")
 	})
 
 	run("a hold is captured in part, or released", func(s *system, clerk visitor, approve func(webPage, ...string)) {
