@@ -27,7 +27,7 @@ func TestAFrozenAccountTellsOfItsLatestFreeze(t *testing.T) {
 	assert.Equal(t, freeze, must(b.UpdateAccount(ctx, clerk, nil, wallet, wire.AccountPatch{Name: new("Ann")})).Freeze)
 	assert.Equal(t, freeze, must(b.ListAccounts(ctx, clerk, listing.Filter{Status: "frozen"})).Data[0].Freeze)
 	assert.Equal(t, []string{"account.frozen First", "account.unfrozen", "account.frozen Second", "account.updated Second"},
-		pgtest.Value[[]string](t, b.DB, `
+		pgtest.Value[[]string](t, b.db, `
 			SELECT array_agg(concat_ws(' ', type, data -> 'freeze' ->> 'reason') ORDER BY (data ->> 'version')::int)
 			FROM events WHERE type LIKE 'account.%' AND type <> 'account.created'`))
 }
