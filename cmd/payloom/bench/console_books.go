@@ -90,7 +90,9 @@ func (s *consoleSuite) record(
 // uniqueName has the form of an ID, so it differs in each telling of a story.
 func uniqueName() string { return id.NewOrder("ext").String() }
 
-func (s *consoleSuite) sell(ctx context.Context, seller id.Account, amount wire.Decimal, scenario string) (id.Order, error) {
+func (s *consoleSuite) sell(
+	ctx context.Context, seller id.Account, amount wire.Decimal, scenario string,
+) (id.Order, error) {
 	return place(ctx, s.orderSuite, "/v1/payments", wire.NewPayment{
 		Amount: amount, Currency: string(currency), To: seller, Channel: up.Channel, Reference: uniqueName(),
 		Splits: []wire.NewSplit{{To: s.commission, Percent: "4"}}, ChannelOptions: wire.Pairs{"scenario": scenario},

@@ -131,10 +131,10 @@ type template struct {
 type pieceKind int
 
 const (
-	fixed    pieceKind = iota
-	ownID              // the suffix of an ID, or of an order number
-	dailyID            // that of a statement or a run, which a day's tellings share
-	foreignRef         // a number that the channel gave
+	fixed      pieceKind = iota
+	ownID                // the suffix of an ID, or of an order number
+	dailyID              // that of a statement or a run, which a day's tellings share
+	foreignRef           // a number that the channel gave
 	timestamp
 	date
 )

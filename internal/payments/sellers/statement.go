@@ -18,7 +18,7 @@ import (
 )
 
 // The most entries that a page's totals are summed over: so that it comes in time, and so that it comes at once.
-const mostSummed, mostSummedAtOnce = 100_000, 10_000
+const mostSummed, mostSummedAtOnce = 100_000, 5_000
 
 // Statement is a seller's period, between the balances that frame it.
 type Statement struct {
