@@ -121,7 +121,7 @@ func (c *crawler) time(ctx context.Context, address string) (pageTime, *goquery.
 	return measured, page, err
 }
 
-// errNoPage is the answer that is a file, or that refuses what was typed into a filter.
+// errNoPage is an answer that is a file.
 var errNoPage = errors.New("that is no page to time")
 
 func (c *crawler) fetch(ctx context.Context, method, address, form string) ([]byte, error) {
@@ -138,9 +138,8 @@ func (c *crawler) fetch(ctx context.Context, method, address, form string) ([]by
 	switch status := response.StatusCode; {
 	case response.Header.Get("Content-Disposition") != "":
 		return nil, errNoPage
-	case status == http.StatusBadRequest:
-		say("  refused: %s", address)
-		return nil, errNoPage
+	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
+		// The page refuses what was typed into a filter, and somebody waits for that too.
 	case status != http.StatusOK:
 		return nil, fmt.Errorf("%s answered %s", address, response.Status)
 	}
