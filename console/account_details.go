@@ -35,9 +35,8 @@ func (c *Console) editAccount(v *visit) (outcome, error) {
 		return new(v.text(name))
 	}
 	patch := wire.AccountPatch{
-		Name: edited("name", account.Name), Owner: edited("owner", account.Owner),
-		GLCode: edited("gl_code", account.GLCode), Description: edited("description", account.Description),
-		Version: v.seen,
+		Name: edited("name", account.Name), GLCode: edited("gl_code", account.GLCode),
+		Description: edited("description", account.Description), Version: v.seen,
 	}
 	if v.posted.Has("email") {
 		patch.Contact = &wire.Contact{

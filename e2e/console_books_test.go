@@ -67,7 +67,7 @@ func TestFinanceKeepsTheChartOfAccountsAndExportsTheBooks(t *testing.T) {
 	require.Len(t, receivable, 1)
 	channels := "/console/accounts/" + receivable[0].Account.String()
 	clerk.do(channels, "edit", "description", "Owed to us").shows(http.StatusOK, "Owed to us")
-	clerk.do(channels, "edit", "owner", "me").shows(http.StatusForbidden)
+	clerk.do(channels, "edit", "name", "Mine").shows(http.StatusForbidden)
 
 	first := ok[wire.PeriodBalances](s.get("/v1/reports/balances?limit=1"))
 	second := ok[wire.PeriodBalances](s.get("/v1/reports/balances?limit=1&cursor=" + *first.NextCursor))

@@ -38,6 +38,9 @@ func (s *Service) UpdateAccount(
 		if a.readLowBalance(&in, actor, patch.LowBalance, patch.TopUp); in.Err() != nil {
 			return in.Err()
 		}
+		if a.Owner != was.Owner && actor.IsOperator() {
+			return errOwnerByStaff
+		}
 		if err := a.choosePlans(ctx, tx, actor, patch.FeePlan, patch.SettlementPlan); err != nil {
 			return err
 		}
@@ -64,6 +67,11 @@ func (s *Service) UpdateAccount(
 		return nil
 	})
 }
+
+// The owner decides whose payments may draw on an account, which limits and blocks hold for it, and whether credit may
+// be paid into it.
+var errOwnerByStaff = problem.New(problem.Forbidden,
+	"only an application's key changes an account's owner, since that decides who may spend its money").At("owner")
 
 // onlyRecoded reports whether nothing but the GL code and the description have changed.
 func (a *account) onlyRecoded(was account) bool {

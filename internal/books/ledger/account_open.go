@@ -52,7 +52,7 @@ func (s *Service) OpenAccount(
 			return err
 		case !inserted:
 			return ReferenceInUse("account", opened.Reference)
-		case privileged:
+		case privileged || actor.IsOperator():
 			return audit.Record(ctx, tx, actor,
 				audit.Act[wire.Account]{Action: "account.created", Object: opened.ID, After: opened.Wire()})
 		}
