@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/books/verify"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
 )
@@ -67,4 +68,18 @@ func TestAnOpenDayReadsOnlyTheAccountsThatMoved(t *testing.T) {
 	require.Less(t, pgtest.Reads(t, b.DB, func() {
 		require.Equal(t, "6.00", b.trialBalance("", "2024-03-02").Rows[0].Closing)
 	}), idle/2)
+}
+
+func TestAnOpenDayIsNeverBuiltOnPositionsThatWereRewritten(t *testing.T) {
+	b := with(t, ordertest.Open)
+	b.post("2024-03-01", b.coded("asset", "1000"), b.coded("wallet", "2000"), usd(5_00))
+	b.close("2024-03-01")
+	want := b.trialBalance("", "2024-03-02")
+
+	pgtest.Exec(t, b.DB, `UPDATE day_positions SET opening = opening + 1`)
+	require.Equal(t, want, b.trialBalance("", "2024-03-02"))
+	_, err := verify.ForgetChanges(t.Context(), b.DB, 1000)
+	require.NoError(t, err)
+	require.Equal(t, want, b.trialBalance("", "2024-03-02"), "after the notes are pruned")
+	b.close("2024-03-02")
 }

@@ -237,6 +237,7 @@ func Distrust(ctx context.Context, tx pgx.Tx, tenant id.Tenant) error {
 
 // ForgetChanges deletes up to limit notes that no close will read, since their tenants have no checkpoint.
 // While a close runs it may be making one, and needs the notes that are written meanwhile.
+// The note of a rewrite stays while there are positions, because it keeps reports from building on them.
 func ForgetChanges(ctx context.Context, db *postgres.DB, limit int) (int, error) {
 	// A tenant that has stopped closing would gather notes for ever. One that closes monthly keeps its checkpoint.
 	_, err := db.Exec(ctx, `DELETE FROM checkpoints c WHERE keys_before < now() - interval '40 days'
@@ -247,7 +248,9 @@ func ForgetChanges(ctx context.Context, db *postgres.DB, limit int) (int, error)
 	deleted, err := db.Exec(ctx, `
 		DELETE FROM unverified_changes WHERE ctid = ANY (ARRAY(
 			SELECT noted.ctid FROM tenants t, LATERAL (
-				SELECT ctid FROM unverified_changes WHERE tenant = t.name LIMIT $1 FOR UPDATE SKIP LOCKED) noted
+				SELECT ctid FROM unverified_changes WHERE tenant = t.name
+					AND (kind <> 'everything' OR NOT EXISTS (SELECT FROM day_positions WHERE tenant = t.name))
+				LIMIT $1 FOR UPDATE SKIP LOCKED) noted
 			WHERE NOT EXISTS (SELECT FROM checkpoints WHERE tenant = t.name)
 				AND NOT EXISTS (SELECT FROM closes WHERE tenant = t.name AND status = 'running')
 			LIMIT $1))`, limit)
