@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 )
 
 func (s State) isOpen() bool { return IsOpen(s.Status) }
@@ -63,30 +64,40 @@ func (s State) findRefunds(refunds []State) (all []finding) {
 	if s.Payment.Refunded >= whole {
 		return all
 	}
-	var bounced, failed int64
-	for _, r := range refunds {
-		switch {
-		case r.ReturnedAt != nil && !r.triedAgain(refunds):
-			bounced += r.CameBack().Minor
-		case r.Status == Failed && r.BookedAt == nil && !r.triedAgain(refunds):
-			failed += r.Amount.Minor
-		}
-	}
+	bounced, failed := missedRefunds(refunds)
 	tell(bounced, Bad, "Refund bounced", "The refund of %s came back, so the payer does not have it.")
 	tell(failed, Bad, "Refund failed", "The refund of %s failed, so the payer does not have it.")
 	return all
 }
 
-// triedAgain reports whether a refund that failed or came back was followed by one of as much, which then speaks for
-// both.
-func (s State) triedAgain(refunds []State) bool {
-	ended, missed := s.UpdatedAt, s.Amount
-	if s.ReturnedAt != nil {
-		ended, missed = *s.ReturnedAt, s.CameBack()
+// missedRefunds sums the refunds that came back and those that failed. It leaves out one that later refunds make up
+// for, which then speak for it. Each of those counts once.
+func missedRefunds(refunds []State) (bounced, failed int64) {
+	refunds = slices.SortedStableFunc(slices.Values(refunds),
+		func(a, b State) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	counted := make([]int64, len(refunds))
+	madeUp := func(minor int64, ended time.Time) bool {
+		then := slices.Clone(counted)
+		for n, later := range refunds {
+			if later.CreatedAt.After(ended) && later.Status != Canceled {
+				part := min(minor, later.Amount.Minor-then[n])
+				then[n], minor = then[n]+part, minor-part
+			}
+		}
+		if minor == 0 {
+			counted = then
+		}
+		return minor == 0
 	}
-	return slices.ContainsFunc(refunds, func(later State) bool {
-		return later.CreatedAt.After(ended) && later.Status != Canceled && later.Amount.Minor >= missed.Minor
-	})
+	for _, r := range refunds {
+		switch {
+		case r.ReturnedAt != nil && !madeUp(r.CameBack().Minor, *r.ReturnedAt):
+			bounced += r.CameBack().Minor
+		case r.Status == Failed && r.BookedAt == nil && !madeUp(r.Amount.Minor, r.UpdatedAt):
+			failed += r.Amount.Minor
+		}
+	}
+	return bounced, failed
 }
 
 func findDuplicates(duplicates []State) (all []finding) {

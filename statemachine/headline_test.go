@@ -24,6 +24,7 @@ func TestAHeadlineTellsWhereTheMoneyIs(t *testing.T) {
 	}
 	bounced := State{Status: Returned, Amount: usd(4_00), Moved: usd(4_00), BookedAt: &noon, ReturnedAt: &noon}
 	paidAt := func(at time.Time) State { return State{Status: Paid, Amount: usd(4_00), CreatedAt: at} }
+	half := State{Status: Paid, Amount: usd(2_00), CreatedAt: noon.Add(time.Hour)}
 	const booked, late = "It was booked as paid, with 10.00 USD. ",
 		"It was canceled. The channel took 10.00 USD after that, which went into suspense and to no payee."
 
@@ -58,6 +59,16 @@ func TestAHeadlineTellsWhereTheMoneyIs(t *testing.T) {
 			Related{Refunds: []State{bounced, paidAt(noon.Add(-time.Hour))}},
 			Bad, "Refund bounced", booked + "Of that, 4.00 USD has been refunded. " +
 				"The refund of 4.00 USD came back, so the payer does not have it.",
+		},
+		"two bounced refunds, of which one was made again": {
+			ended(Payment, Settled, refunded(4_00)),
+			Related{Refunds: []State{bounced, bounced, paidAt(noon.Add(time.Hour))}},
+			Bad, "Refund bounced", booked + "Of that, 4.00 USD has been refunded. " +
+				"The refund of 4.00 USD came back, so the payer does not have it.",
+		},
+		"a bounced refund that was made again in two parts": {
+			ended(Payment, Settled, refunded(4_00)), Related{Refunds: []State{half, bounced, half}},
+			Good, "Partly refunded", booked + "Of that, 4.00 USD has been refunded.",
 		},
 		"a dispute that is won": {
 			ended(Payment, Settled, refunded(0)),
