@@ -2,6 +2,8 @@ package console
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -72,6 +74,8 @@ func (v *visit) sequelOf(a wire.Approval) (*sequel, error) {
 		return acceptanceSequel(dispute), err
 	case a.Kind == wire.ApprovalKindBreakResolution:
 		return v.remedySequel(a)
+	case a.Kind == wire.ApprovalKindBulkBreakResolution:
+		return v.bulkRemedySequel(a)
 	}
 	return nil, nil
 }
@@ -96,6 +100,51 @@ func (v *visit) remedySequel(a wire.Approval) (*sequel, error) {
 	}
 	headline, err := v.console.Orders.Headline(v.ctx, v.Actor, wire.OrZero(resolved.Resolution).Refund)
 	return orderSequel(sm.Refund, headline), err
+}
+
+// bulkRemedySequel is [visit.remedySequel] for many breaks.
+func (v *visit) bulkRemedySequel(a wire.Approval) (*sequel, error) {
+	var asked wire.BulkBreakResolution
+	if err := json.Unmarshal(a.Payload, &asked); err != nil || asked.Remedy != wire.RemedyRefund {
+		return nil, err
+	}
+	var refunds []id.Order
+	for _, seen := range asked.Breaks {
+		resolved, err := v.console.Reconcile.GetBreak(v.ctx, v.Actor, seen.ID)
+		if err != nil {
+			return nil, err
+		}
+		refunds = append(refunds, wire.OrZero(resolved.Resolution).Refund)
+	}
+	headlines, err := v.console.Orders.Headlines(v.ctx, v.Actor, refunds...)
+	return refundsSequel(slices.Collect(maps.Values(headlines))), err
+}
+
+func refundsSequel(refunds []sm.Headline) *sequel {
+	var paid, open, stuck, unpaid int
+	for _, refund := range refunds {
+		switch {
+		case refund.Status == sm.Paid || refund.Status == sm.Settled:
+			paid++
+		case !sm.IsOpen(refund.Status):
+			unpaid++
+		case refund.Tone == sm.Bad:
+			stuck++
+		default:
+			open++
+		}
+	}
+	detail := fmt.Sprintf("Of the refunds, %s paid, %s under way, %s stuck, and %s failed, canceled or returned.",
+		howMany(paid), howMany(open), howMany(stuck), howMany(unpaid))
+	switch {
+	case unpaid > 0:
+		return &sequel{sm.Bad, count(unpaid) + " not refunded", detail}
+	case stuck > 0:
+		return &sequel{sm.Bad, count(stuck) + " stuck", detail}
+	case open > 0:
+		return &sequel{sm.Waiting, "Refunds under way", detail}
+	}
+	return &sequel{sm.Good, count(paid) + " refunded", detail}
 }
 
 func payoutRunSequel(run wire.PayoutRun, tally orders.RunTally) *sequel {

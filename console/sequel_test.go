@@ -29,6 +29,9 @@ func TestAProposalIsGreenOnlyIfItsWorkEndedWell(t *testing.T) {
 			reconciliationSequel(wire.Reconciliation{Status: wire.ReconciliationStatusFailed}),
 			[]badge{{"Run failed", sm.Bad}},
 		},
+		{refundsSequel([]sm.Headline{{Status: sm.Paid}, {Status: sm.Failed}}), []badge{{"1 not refunded", sm.Bad}}},
+		{refundsSequel([]sm.Headline{{Status: sm.Paying, Tone: sm.Bad}}), []badge{{"1 stuck", sm.Bad}}},
+		{refundsSequel([]sm.Headline{{Status: sm.Settled}}), []badge{{"Executed", sm.Good}, {"1 refunded", sm.Good}}},
 		{acceptanceSequel(refused), []badge{{"Refused by the channel", sm.Bad}}},
 	} {
 		assert.Equal(t, c.badges, followed{wire.Approval{Status: wire.ApprovalStatusExecuted}, c.sequel}.Badges())
