@@ -136,6 +136,9 @@ func TestEveryOperationIsGuarded(t *testing.T) {
 			switch {
 			case strings.Contains(op.path, "{id}") || strings.Contains(op.path, "{date}"):
 				call(stranger.key).refused(http.StatusNotFound, "not_found")
+			case op.path == "/v1/reports/month-end": // It names channels, and no amount unless a bank has stated one.
+				assert.Contains(t, string(call(s.key).body), s.channel)
+				assert.NotContains(t, string(call(stranger.key).body), s.channel)
 			case isReport(op.path) && op.method == http.MethodGet:
 				assert.Contains(t, string(call(s.key).body), "USD")
 				assert.NotContains(t, string(call(stranger.key).body), "USD")
