@@ -3,6 +3,7 @@ package starter
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -30,6 +31,12 @@ func (s *Starter) SweepOrders(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		due = slices.DeleteFunc(due, func(ticket orders.Ticket) bool {
+			if ticket.Unwritable {
+				_ = s.Dispatcher.start(ctx, ticket) // A failure is logged, and the order is still due.
+			}
+			return ticket.Unwritable
+		})
 		// Those that are still queued at the end are dropped, and come due again.
 		for _, job := range s.Dispatcher.submit(ctx, false, due...) {
 			if _, err := job.Wait(ctx); isOutage(err) {

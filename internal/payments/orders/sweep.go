@@ -15,37 +15,6 @@ import (
 	sm "github.com/payloom/payloom/statemachine"
 )
 
-// claim puts off the orders that a statement returns, so that they come due again unless their workflows act.
-// Any number of processes may claim at once.
-func (s *Service) claim(ctx context.Context, limit int, claims string) ([]Ticket, error) {
-	now := s.clock()
-	return postgres.All(ctx, s.db, scanTicket, `WITH `+claims+` `+selectTickets+`
-		WHERE id = ANY(ARRAY(SELECT id FROM claimed)) ORDER BY id`, now, now.Add(2*s.timing.SweepGrace), limit)
-}
-
-// ClaimDue returns up to limit orders that have a step to take, and as many that have unapplied messages.
-func (s *Service) ClaimDue(ctx context.Context, limit int) ([]Ticket, error) {
-	return s.claim(ctx, limit, `
-		overdue AS (`+postgres.ClaimDue("orders", "id")+`),
-		unapplied AS (`+postgres.ClaimDue("inbox i", "order_id", hasItsOrder)+`),
-		claimed AS (SELECT id FROM overdue UNION SELECT order_id FROM unapplied)`)
-}
-
-// ClaimWakes returns up to limit orders whose own workflows are to be woken or started.
-func (s *Service) ClaimWakes(ctx context.Context, limit int) ([]Ticket, error) {
-	return s.claim(ctx, limit, `claimed AS (UPDATE orders SET wake_at = $2 WHERE id = ANY(ARRAY(
-		SELECT id FROM orders WHERE wake_at <= $1 ORDER BY wake_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
-		RETURNING id)`)
-}
-
-// ClaimPolls returns up to limit payments whose channels may be asked whether their buyers have paid.
-// The newest come first, because a buyer who pays at all usually pays soon.
-func (s *Service) ClaimPolls(ctx context.Context, limit int) ([]Ticket, error) {
-	return s.claim(ctx, limit, `claimed AS (UPDATE orders SET poll_at = $2 WHERE id = ANY(ARRAY(
-		SELECT id FROM orders WHERE poll_at <= $1 ORDER BY id DESC LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
-		RETURNING id)`)
-}
-
 // ResumeSoon has the sweeper take up orders whose own workflows have been ended.
 func (s *Service) ResumeSoon(ctx context.Context, ids []id.Order) error {
 	_, err := s.db.Exec(ctx, `

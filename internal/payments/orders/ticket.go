@@ -22,6 +22,8 @@ type Ticket struct {
 	Progress  Progress // only what labels it
 	// Repeated means that an earlier request under the same key has done the work, and told the workflow.
 	Repeated bool
+	// Unwritable means that its row refuses even the sweeper's claim, so it needs a workflow that shows why.
+	Unwritable bool
 
 	accepted *Order
 	earlier  *idempotency.Answer // until the request's own goroutine has replayed it
