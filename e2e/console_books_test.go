@@ -100,7 +100,7 @@ func TestFinanceKeepsTheChartOfAccountsAndExportsTheBooks(t *testing.T) {
 func TestFinanceFinishesAMonth(t *testing.T) {
 	t.Parallel()
 	s := start(t, withChannels(withBank))
-	last := calendar.Date(s.day[:8] + "01").AddDays(-1)
+	last := (s.day[:8] + "01").AddDays(-1)
 	month, bank, who := string(last[:7]), "bank-of-"+s.channel, s.employ("operator")
 	clerk, approver := s.withOwnKey(who.Operator), s.hire("approver")
 	report := func() wire.MonthEnd { return ok[wire.MonthEnd](s.get("/v1/reports/month-end?month=" + month)) }

@@ -58,7 +58,7 @@ func (v visitor) crawl(addresses ...string) map[string]webPage {
 		}
 		assert.NotRegexp(v.t, `<nil>|<no value>|%!|ZgotmplZ|0xc0`, page.text("main"), addresses[next])
 		if shape := shapeOf(page.path()); len(page.body) > len(fullest[shape].body) &&
-			(page.request.URL.RawQuery == "" || shape == "/search") {
+			(page.request.URL.RawQuery == "" || shape == "/search" || shape == "/balances") {
 			fullest[shape] = page
 		}
 		for _, link := range page.Find("a[href]").EachIter() {

@@ -14,18 +14,18 @@ import (
 	"github.com/payloom/payloom/internal/base/wire"
 )
 
-// expectHeadline also expects that the API says the same, and that the list of orders has the same badges.
-func (s *system) expectHeadline(v visitor, order wire.Order, shade string, words ...string) {
+// expectBadHeadline also expects that the API says the same, and that the list of orders has the same badges.
+func (s *system) expectBadHeadline(v visitor, order wire.Order, words ...string) {
 	s.t.Helper()
 	var page webPage
 	eventually(s.t, "the headline", func() (any, bool) {
 		page = v.open(orderPage(order)).shows(http.StatusOK)
-		return page.text("#headline"), hasAll(page.text("#headline."+shade), words)
+		return page.text("#headline"), hasAll(page.text("#headline.bad"), words)
 	})
 	assert.NotContains(s.t, page.text("main"), "The money has moved")
 	assert.Equal(s.t, page.text("#headline"), ok[wire.Timeline](s.get(pathOf(order)+"/timeline")).Headline.Text)
 	assert.Equal(s.t, page.text("h1 .badge"),
-		v.open("/console/orders").text(`tr:has([href="`+orderPage(order)+`"]) .badge.`+shade))
+		v.open("/console/orders").text(`tr:has([href="`+orderPage(order)+`"]) .badge.bad`))
 }
 
 func TestTheConsoleTellsWhatBecameOfTheMoney(t *testing.T) {
@@ -40,11 +40,11 @@ func TestTheConsoleTellsWhatBecameOfTheMoney(t *testing.T) {
 	returned := s.payOut(s.withdrawal("50.00", s.walletWith("50.00"), "return_after_success"))
 	unpaid := s.awaitBuyer(s.pay(usd("60.00", s.wallet(), "manual")))
 
-	s.expectHeadline(v, short, "bad", "asked for 20.00 USD", "10.00 USD that went into suspense")
-	s.expectHeadline(v, stuck, "bad", "refund of 30.00 USD is stuck")
-	s.expectHeadline(v, disputed, "bad", "open dispute has taken 10.00 USD")
-	s.expectHeadline(v, bounced, "bad", "refund of 40.00 USD came back")
-	s.expectHeadline(v, returned, "bad", "50.00 USD came back")
+	s.expectBadHeadline(v, short, "asked for 20.00 USD", "10.00 USD that went into suspense")
+	s.expectBadHeadline(v, stuck, "refund of 30.00 USD is stuck")
+	s.expectBadHeadline(v, disputed, "open dispute has taken 10.00 USD")
+	s.expectBadHeadline(v, bounced, "refund of 40.00 USD came back")
+	s.expectBadHeadline(v, returned, "50.00 USD came back")
 
 	rows, err := csv.NewReader(strings.NewReader(string(v.open("/console/orders?status=failed&format=csv").body))).ReadAll()
 	require.NoError(t, err)

@@ -102,18 +102,15 @@ func (e environment) fail(t *testing.T, args ...string) string {
 	return p.stderr.String()
 }
 
-// exitCode waits for the process to end, for as long as it reports progress. It is -1 if a signal ended it.
+// exitCode waits for the process to end. It is -1 if a signal ended it.
 func (p *process) exitCode() int {
 	p.t.Helper()
-	for {
-		printed := p.stdout.String()
-		select {
-		case <-p.exited:
-			return p.command.ProcessState.ExitCode()
-		case <-time.After(patience):
-			require.NotEqual(p.t, printed, p.stdout.String(), "the process has not exited")
-		}
+	select {
+	case <-p.exited:
+	case <-time.After(5 * patience): // The demo and a benchmark each have hundreds of waits.
+		require.FailNow(p.t, "the process has not exited")
 	}
+	return p.command.ProcessState.ExitCode()
 }
 
 func (p *process) stop(signal syscall.Signal) (exitCode int) {

@@ -80,7 +80,8 @@ func (s *system) filterable() (objects map[string]fmt.Stringer, filters map[stri
 		},
 		"/v1/payments": {
 			{"awaits_capture", "false", "true"},
-			account, owner, reference, currency, channel, metadata, calm, {"status", "settled", "paid"},
+			account, owner, reference, currency, channel, metadata, calm,
+			{"status", "settled", "paid"},
 		},
 		"/v1/refunds": {
 			account, owner, reference, currency, channel, metadata, calm,

@@ -67,7 +67,8 @@ func TestAHeadlineTellsWhereTheMoneyIs(t *testing.T) {
 				"The refund of 4.00 USD came back, so the payer does not have it.",
 		},
 		"a bounced refund that was made again in two parts": {
-			ended(Payment, Settled, refunded(4_00)), Related{Refunds: []State{half, bounced, half}},
+			ended(Payment, Settled, refunded(4_00)),
+			Related{Refunds: []State{half, bounced, half}},
 			Good, "Partly refunded", booked + "Of that, 4.00 USD has been refunded.",
 		},
 		"a dispute that is won": {

@@ -80,7 +80,7 @@ func (c *crawler) add(address string) bool {
 }
 
 func (c *crawler) run(ctx context.Context) (times []pageTime, err error) {
-	for next := 0; next < len(c.queue); next++ {
+	for next := 0; next < len(c.queue); next++ { //nolint:intrange // The queue grows as links are found.
 		address, err := url.Parse(c.queue[next])
 		if err != nil {
 			return nil, err

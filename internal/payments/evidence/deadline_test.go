@@ -64,7 +64,7 @@ func TestResponsesAreOnThePaymentsTimeline(t *testing.T) {
 	d := openDesk(t)
 	require.NoError(t, d.submit(proof))
 	d.work(0)
-	story, err := timeline.NewReader(d.DB).Of(t.Context(), actor, sm.Payment, d.payment)
+	story, err := timeline.NewReader(d.DB, d.Orders).Of(t.Context(), actor, sm.Payment, d.payment)
 	require.NoError(t, err)
 	assert.Subset(t, slicex.Map(story.Data, func(item wire.TimelineItem) string { return item.Summary }), []string{
 		"dispute's evidence given by " + actor.Name.String() + ", now submitted",

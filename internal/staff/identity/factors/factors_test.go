@@ -15,8 +15,8 @@ func TestACodeIsGoodForItsPeriodAndItsNeighbours(t *testing.T) {
 	// The key, the time and the code's last six digits are a test vector of RFC 6238.
 	const key factors.AppKey = "otpauth://totp/x?secret=GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ"
 	made := time.Unix(1111111109, 0)
-	for late, good := range map[time.Duration]bool{-60: false, -30: true, 0: true, 30: true, 31: false} {
-		period, err := key.Match("081804", made.Add(late*time.Second))
+	for late, good := range map[int]bool{-60: false, -30: true, 0: true, 30: true, 31: false} {
+		period, err := key.Match("081804", made.Add(time.Duration(late)*time.Second))
 		require.NoError(t, err)
 		assert.Equal(t, good, period.Equal(time.Unix(1111111080, 0)), "%d s late", late)
 		assert.Equal(t, good, !period.IsZero(), "%d s late", late)
@@ -26,7 +26,7 @@ func TestACodeIsGoodForItsPeriodAndItsNeighbours(t *testing.T) {
 func TestACodeIsSixDigits(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]bool{
-		"081804": true, " 081 804 ": true, "": false, "08180": false, "0818045": false, "08x804": false, "٠٨١": false,
+		"081804": true, "081 804": true, "081804\n": true, "": false, "08180": false, "0818045": false, "08x804": false, "٠٨١": false,
 	} {
 		_, ok := factors.ParseCode(typed)
 		assert.Equal(t, want, ok, typed)

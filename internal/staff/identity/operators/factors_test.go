@@ -102,7 +102,8 @@ func TestThePolicySaysWhoMustAddAFactor(t *testing.T) {
 		assert.NoError(t, policy.Check())
 		o.Service = o.WithFactors(operators.FactorSettings{Policy: policy})
 		for rank, role := range access.Roles {
-			assert.Equal(t, rank >= firstBound, o.step(o.enter(o.employ(role))) == operators.AddFactor, policy, role)
+			assert.Equal(t, rank >= firstBound, o.step(o.enter(o.employ(role))) == operators.AddFactor,
+				"%v, %s", policy, role)
 		}
 	}
 	assert.ErrorContains(t, operators.Policy("approvers").Check(), "must be none, or")

@@ -154,7 +154,9 @@ type Reader struct {
 }
 
 // NewReader returns a reader on db.
-func NewReader(db *postgres.DB, orders *orders.Service) *Reader { return &Reader{db: db, orders: orders} }
+func NewReader(db *postgres.DB, orders *orders.Service) *Reader {
+	return &Reader{db: db, orders: orders}
+}
 
 // Of returns everything that happened to an order, oldest first, and where that leaves its money.
 func (r *Reader) Of(
