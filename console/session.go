@@ -198,14 +198,13 @@ func (c *Console) changePassword(v *visit) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	pass, err := c.Operators.ChangePassword(v.ctx, v.Actor, v.posted.Get("current_password"), chosen)
-	if err != nil {
-		return outcome{}, err
-	}
 	earlier, err := v.pass()
 	if err != nil {
 		return outcome{}, err
 	}
-	pass.Proof = earlier.Proof
+	pass, err := c.Operators.ChangePassword(v.ctx, v.request, earlier, v.posted.Get("current_password"), chosen)
+	if err != nil {
+		return outcome{}, err
+	}
 	return outcome{notice: "Your password is changed, and your other sessions have ended."}, v.begin(pass)
 }

@@ -263,3 +263,20 @@ func TestRecoveryTakesTwoWhoCannotActAsTheOperator(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, o.state(pass).SecondFactors)
 }
+
+// The console finds a session's operator before it reads the form, which a thief can send slowly.
+func TestANewPasswordRevivesNoSession(t *testing.T) {
+	o, ctx := openWithFactors(t), t.Context()
+	ada := o.employ(wire.RoleAdmin)
+	stolen, _, _ := o.addApp(o.enter(ada))
+	own, _, _ := o.addApp(stolen)
+
+	_, err := o.ChangePassword(ctx, "", stolen, ada.Password, chosen)
+	require.Equal(t, problem.Unauthorized, codeOf(err))
+	_, err = o.ChangePassword(ctx, "", o.enter(ada), ada.Password, chosen)
+	require.ErrorIs(t, err, operators.ErrSecondStep)
+
+	renewed, err := o.ChangePassword(ctx, "", own, ada.Password, chosen)
+	require.NoError(t, err)
+	assert.Equal(t, operators.SignedIn, o.step(renewed))
+}

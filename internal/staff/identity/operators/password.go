@@ -59,28 +59,43 @@ func hashChosen(chosen, email string) (passwordHash, error) {
 	return hashOf(chosen)
 }
 
-// ChangePassword replaces the actor's own password. It ends all their sessions, and returns the pass for a new one.
-func (s *Service) ChangePassword(ctx context.Context, actor access.Actor, current, chosen string) (Pass, error) {
-	o, err := find(ctx, s.db, actor.Tenant, id.Operator(actor.Name), postgres.Unlocked)
+// ChangePassword replaces the password of whoever is signed in. It ends all their sessions, and returns the pass for
+// a new one, which has proved what the old one had.
+func (s *Service) ChangePassword(
+	ctx context.Context, request id.Request, pass Pass, current, chosen string,
+) (Pass, error) {
+	b, err := s.findBearer(ctx, s.db, pass, postgres.Unlocked)
 	if err != nil {
 		return Pass{}, err
+	}
+	if b.step != SignedIn {
+		return Pass{}, ErrSecondStep
 	}
 	if chosen == current {
 		return Pass{}, problem.Invalid("new_password", "must differ from your current password")
 	}
-	if err := s.checkOwnPassword(ctx, o, current); err != nil {
+	if err := s.checkOwnPassword(ctx, b.operator, current); err != nil {
 		return Pass{}, err
 	}
-	hash, err := hashChosen(chosen, o.Email)
+	hash, err := hashChosen(chosen, b.Email)
 	if err != nil {
 		return Pass{}, err
 	}
-	var pass Pass
-	err = s.db.InTx(ctx, func(tx pgx.Tx) (err error) {
-		pass, err = o.setPassword(ctx, tx, actor, hash, "operator.password_changed")
+	var renewed Pass
+	err = s.db.InTx(ctx, func(tx pgx.Tx) error {
+		// Hashing is slow, and a session that has been ended meanwhile must not get a new pass.
+		locked, err := s.findBearer(ctx, tx, pass, postgres.ForUpdate)
+		if err != nil {
+			return err
+		}
+		renewed, err = locked.setPassword(ctx, tx, locked.actor(request), hash, "operator.password_changed")
 		return err
 	})
-	return pass, err
+	if err != nil {
+		return Pass{}, err
+	}
+	renewed.Proof = pass.Proof
+	return renewed, nil
 }
 
 func (s *Service) checkOwnPassword(ctx context.Context, o operator, password string) error {

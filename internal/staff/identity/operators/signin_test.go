@@ -115,10 +115,10 @@ func TestANewPasswordOrADisablingEndsSessions(t *testing.T) {
 		{ada.Password, strings.Repeat("密", 25), "new_password"},
 		{ada.Password, email, "new_password"},
 	} {
-		_, err := o.ChangePassword(ctx, self, bad[0], bad[1])
+		_, err := o.ChangePassword(ctx, "", first, bad[0], bad[1])
 		assert.Equal(t, bad[2], wire.OrZero(problem.From(err)).Field)
 	}
-	second, err := o.ChangePassword(ctx, self, ada.Password, chosen)
+	second, err := o.ChangePassword(ctx, "", first, ada.Password, chosen)
 	require.NoError(t, err)
 	assert.Equal(t, []bool{false, true}, []bool{o.admits(first), o.admits(second)})
 
@@ -142,15 +142,15 @@ func TestANewPasswordOrADisablingEndsSessions(t *testing.T) {
 
 func TestThePasswordOrTheOperatorChoosesTheTenant(t *testing.T) {
 	o := open(t)
-	here, hereSelf := o.hire(pgtest.Tenant)
-	there, thereSelf := o.hire("there")
+	here, _ := o.hire(pgtest.Tenant)
+	there, _ := o.hire("there")
 	pass, err := o.signIn(email, there.Password)
 	require.NoError(t, err)
 	assert.Equal(t, there.ID, pass.Operator)
 
-	_, err = o.ChangePassword(t.Context(), hereSelf, here.Password, chosen)
+	_, err = o.ChangePassword(t.Context(), "", o.enter(here), here.Password, chosen)
 	require.NoError(t, err)
-	_, err = o.ChangePassword(t.Context(), thereSelf, there.Password, chosen)
+	_, err = o.ChangePassword(t.Context(), "", pass, there.Password, chosen)
 	require.NoError(t, err)
 	_, err = o.signIn(email, chosen)
 	assert.Equal(t, "tenant", wire.OrZero(problem.From(err)).Field)

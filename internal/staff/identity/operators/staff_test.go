@@ -155,7 +155,9 @@ func TestAResetAtTheCommandLineUntiesAnOperator(t *testing.T) {
 		return custody.CheckSecondPerson(t.Context(), o.db, admin.Name, access.Name(added.ID), postgres.Now())
 	}
 	require.NoError(t, o.accept(o.mailedCode()))
-	_, err = o.ChangePassword(t.Context(), access.Operator(pgtest.Tenant, added.ID, added.Role), chosen, chosen+"!")
+	pass, err := o.signIn(email, chosen)
+	require.NoError(t, err)
+	_, err = o.ChangePassword(t.Context(), "", pass, chosen, chosen+"!")
 	require.NoError(t, err)
 	assert.Equal(t, problem.Forbidden, codeOf(second()), "whoever had the password could have changed it")
 
