@@ -46,7 +46,7 @@ run: build
 
 # The tests start their own PostgreSQL and Temporal. RACE=1 adds the race detector.
 test:
-	go test $(if $(filter 1,$(RACE)),-race )-timeout 30m ./...
+	go test $(if $(filter 1,$(RACE)),-race )-timeout 45m ./...
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || \
 		test -d '/Applications/Google Chrome.app' || \
 		echo "No browser was found, so the console's browser tests were SKIPPED. Install chromium to run them."

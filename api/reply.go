@@ -31,7 +31,7 @@ func reply[T any](c *call, result T, err error) error {
 func send[T any](c *call, status int, contentType string, value *T) error {
 	body := replyBuffers.Get().(*bytes.Buffer)
 	body.Reset()
-	if err := json.MarshalWrite(body, value, jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.MarshalWrite(body, value, jsontext.AllowInvalidUTF8(true), json.Deterministic(true)); err != nil {
 		return err
 	}
 	body.WriteByte('\n')

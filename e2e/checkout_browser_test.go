@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"flag"
 	"net/http"
 	"os"
@@ -58,9 +59,15 @@ func (b shopper) newTab(chromium browser) tab {
 	return p
 }
 
+// opens tries again if the page before was a paid one, whose own return to the shop can cut the way short.
 func (b shopper) opens(p tab, checkout wire.Checkout) tab {
 	b.t.Helper()
-	p.open(strings.TrimPrefix(checkout.URL, b.url))
+	eventually(b.t, "the checkout's page", func() (any, bool) {
+		ctx, cancel := context.WithTimeout(p.ctx, patience)
+		defer cancel()
+		_, err := chromedp.RunResponse(ctx, chromedp.Navigate(checkout.URL))
+		return err, err == nil
+	})
 	return p
 }
 

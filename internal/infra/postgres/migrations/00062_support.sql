@@ -5,6 +5,7 @@
 -- +goose StatementBegin
 CREATE OR REPLACE FUNCTION search_form(given text) RETURNS text LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
+    given := left(given, 255); -- No name is longer, and the cost of its fragments grows with the square.
     IF octet_length(given) > length(given) AND getdatabaseencoding() = 'UTF8' THEN
         given := replace(translate(regexp_replace(normalize(given, NFKD), '[\u0300-\u036f]', '', 'g'),
             'ÆŒØøŁłĐđÐÞĦħıẞ’ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣςΤΥΦΧΨΩАБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯЂЄЅІЈЉЊЋЏҐӘҒҚҢӨҰҮҺ',
