@@ -44,6 +44,7 @@ func (in *intake) route(o *Order, destination wire.Pairs) error {
 }
 
 // PayoutsPaused reports whether a switch or a restore keeps all of a tenant's payouts from a channel.
+// Just after the database has started that is not known yet, and the caller is told to try again.
 func PayoutsPaused(ctx context.Context, q postgres.Querier, tenant id.Tenant, channel string) (bool, error) {
 	positions, err := switches.Read(ctx, q, tenant)
 	if err != nil {
@@ -52,5 +53,10 @@ func PayoutsPaused(ctx context.Context, q postgres.Querier, tenant id.Tenant, ch
 	if positions.PausePayouts || slices.Contains(positions.PausedChannels, channel) {
 		return true, nil
 	}
-	return postgres.MayHaveForgotten(ctx, q)
+	var unchecked, restoring bool
+	err = q.QueryRow(ctx, `SELECT unchecked, in_progress FROM restore_status`).Scan(&unchecked, &restoring)
+	if unchecked && !restoring {
+		return false, asProblem(postgres.ErrUnchecked)
+	}
+	return restoring, err
 }
