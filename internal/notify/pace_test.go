@@ -121,6 +121,7 @@ func TestADeliveryCostsNoMoreAfterManyOthers(t *testing.T) {
 				stop := o.work()
 				m.Await(t, total)
 				stop()
+				pgtest.AwaitIdle(t, o.db)
 			}
 			deliver(60)
 			first := pgtest.Reads(t, o.db, func() { deliver(300) })

@@ -19,14 +19,6 @@ func Reads(t testing.TB, db *postgres.DB, work func()) int {
 
 func readsSoFar(t testing.TB, db *postgres.DB) int {
 	t.Helper()
-	// A connection whose query was canceled leaves the pool, and reports its reads only as it ends.
-	require.Eventually(t, func() bool {
-		var sessions int32
-		err := db.QueryRow(t.Context(), `
-			SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'`,
-		).Scan(&sessions)
-		return err == nil && sessions <= db.Stat().IdleConns()
-	}, Patience, Poll, "only idle connections of the pool should be left")
 	for _, conn := range db.AcquireAllIdle(t.Context()) {
 		_, err := conn.Exec(t.Context(), `SELECT pg_stat_force_next_flush()`)
 		conn.Release()

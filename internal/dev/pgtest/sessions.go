@@ -54,3 +54,15 @@ func AwaitBlocked(t testing.TB, db *postgres.DB, connections int) {
 		return err == nil && blocked >= connections
 	}, Patience, Poll, "%d connections should be waiting for a lock", connections)
 }
+
+// AwaitIdle waits until db's database has no session but the idle ones of its pool. A connection whose query was
+// canceled leaves the pool at once, but reports its [Reads] only as it ends.
+func AwaitIdle(t testing.TB, db *postgres.DB) {
+	t.Helper()
+	require.Eventually(t, func() bool {
+		var sessions int32
+		err := db.QueryRow(t.Context(), `SELECT count(*) FROM pg_stat_activity
+			WHERE datname = current_database() AND backend_type = 'client backend'`).Scan(&sessions)
+		return err == nil && sessions <= db.Stat().IdleConns()
+	}, Patience, Poll, "only idle connections of the pool should be left")
+}
