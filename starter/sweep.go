@@ -51,7 +51,8 @@ func (s *Starter) SweepOrders(ctx context.Context) error {
 }
 
 // Sweep wakes the orders that are to have workflows of their own, and makes sure that proposals and running
-// reconciliations have theirs. It also raises the breaks that no step does. One call does a bounded amount.
+// reconciliations have theirs. It also raises the breaks of callbacks that have no order.
+// One call does a bounded amount.
 func (s *Starter) Sweep(ctx context.Context) error {
 	sweeper := s.asSweeper()
 	// Each costs Temporal as much as a whole slice, and none is needed for money to move.
@@ -63,8 +64,6 @@ func (s *Starter) Sweep(ctx context.Context) error {
 		s.Orders.RaiseOrphans(ctx, sweepSize),
 		sweep(ctx, s.Approvals.ClaimDue, sweeper.tellApproval),
 		sweep(ctx, s.Reconcile.ClaimDue, sweeper.tellReconciliation),
-		s.Reconcile.WatchSuspense(ctx),
-		s.Reconcile.WatchBalances(ctx),
 	)
 }
 

@@ -26,14 +26,6 @@ func (w *Worker) closeDays(ctx context.Context) (err error) {
 	return errors.Join(err, w.Starter.SweepCloses(ctx))
 }
 
-func (w *Worker) forgetChanges(ctx context.Context) error {
-	for {
-		forgotten, err := verify.ForgetChanges(ctx, w.DB, changesAtOnce)
-		if err != nil {
-			return err
-		}
-		if forgotten < changesAtOnce {
-			return nil
-		}
-	}
+func (w *Worker) forgetChanges(ctx context.Context) (more bool, err error) {
+	return w.takeBatch(ctx, verify.ForgetChanges, changesAtOnce)
 }

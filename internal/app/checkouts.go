@@ -27,6 +27,6 @@ func (p *Platform) wireCheckouts(ctx context.Context, options Options) error {
 		DB: p.DB, Orders: p.api.Orders, Channels: p.api.Channels, Merchants: settings.Merchants,
 		URL: strings.TrimSuffix(cmp.Or(settings.URL, options.PublicURL), "/"),
 	}
-	p.worker.ExpireCheckouts = p.api.Cashier.ExpireDue
+	p.worker.ExpireCheckouts = p.api.Cashier.ExpireSome
 	return nil
 }

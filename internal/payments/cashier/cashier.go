@@ -4,7 +4,6 @@ package cashier
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -141,20 +140,18 @@ func (s *Service) Expire(
 	return s.Get(ctx, actor, checkout)
 }
 
-// ExpireDue ends the checkouts whose time has passed, once none of their attempts can still win. So a buyer who pays in
-// the last second is not refunded because the news came in the next.
-func (s *Service) ExpireDue(ctx context.Context) (err error) {
-	const round = 10 * time.Second
-	for more, until := true, time.Now().Add(round); more && err == nil && time.Now().Before(until); {
-		err = s.DB.InTx(ctx, func(tx pgx.Tx) (err error) {
-			more, err = s.expireSome(ctx, tx)
-			return err
-		})
-	}
-	return err
+// ExpireSome ends some of the checkouts whose time has passed, and reports whether there may be more. It waits until
+// none of a checkout's attempts can still win, so a buyer who pays in the last second is not refunded because the news
+// came in the next.
+func (s *Service) ExpireSome(ctx context.Context) (more bool, err error) {
+	err = s.DB.InTx(ctx, func(tx pgx.Tx) (err error) {
+		more, err = s.expireIn(ctx, tx)
+		return err
+	})
+	return more && err == nil, err
 }
 
-func (s *Service) expireSome(ctx context.Context, tx pgx.Tx) (more bool, err error) {
+func (s *Service) expireIn(ctx context.Context, tx pgx.Tx) (more bool, err error) {
 	now := s.Orders.Now()
 	due, err := checkouts.LockDue(ctx, tx, now, expiriesAtOnce)
 	if err != nil || len(due) == 0 {

@@ -176,7 +176,9 @@ func TestACheckoutExpiresOnceNoAttemptCanWin(t *testing.T) {
 	unpaid, paid := s.begin(abandoned, card), s.begin(justInTime, card)
 	statuses := func(after time.Duration) []wire.CheckoutStatus {
 		s.Elapse(after)
-		require.NoError(t, s.ExpireDue(t.Context()))
+		more, err := s.ExpireSome(t.Context())
+		require.NoError(t, err)
+		assert.False(t, more)
 		return []wire.CheckoutStatus{
 			s.reload(untouched).Status, s.reload(abandoned).Status, s.reload(justInTime).Status,
 		}
