@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -23,7 +24,7 @@ const (
 )
 
 // postgresSettings suit a write-heavy ledger on a small machine. They go on the command line, where
-// no file can override them, so tests and benchmarks pay for durability as production does.
+// no file can override them, so the drill and benchmarks pay for durability as production does.
 var postgresSettings = []string{
 	"listen_addresses=" + loopback,
 	"unix_socket_directories=",
@@ -81,14 +82,18 @@ func (s *Stack) StartPostgres(ctx context.Context, preferredPort int) (*Postgres
 
 func (s *Stack) postgresCommand(postgres *Postgres) command {
 	args := append(s.mark.postgresArgs(), "-D", s.clusterDir(), "-p", strconv.Itoa(postgres.port))
-	for _, setting := range postgresSettings {
+	settings, env := postgresSettings, serverEnvironment()
+	if s.disposable {
+		settings, env = slices.Concat(settings, disposableSettings), append(env, disposableEnvironment...)
+	}
+	for _, setting := range settings {
 		args = append(args, "-c", setting)
 	}
 	return command{
 		program: postgres.Program("postgres"),
 		args:    args,
 		dir:     s.dir,
-		env:     serverEnvironment(),
+		env:     env,
 		account: s.account,
 		// Unlike SIGKILL, SIGQUIT also ends the backends and frees the shared memory.
 		abortSignal: syscall.SIGQUIT,

@@ -33,6 +33,8 @@ type Stack struct {
 	lock      *flock.Flock
 	mark      mark
 	account   account
+	// disposable is set if PostgreSQL runs with [disposableSettings].
+	disposable bool
 
 	postgres, temporal server
 	failed             chan error

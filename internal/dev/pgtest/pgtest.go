@@ -25,10 +25,7 @@ import (
 // Tenant exists in every database that [Open] returns. It keeps its books in UTC.
 const Tenant id.Tenant = "default"
 
-const (
-	template = "migrated"
-	poolSize = 16
-)
+const poolSize = 16
 
 var (
 	inMain    bool
@@ -59,27 +56,20 @@ func start() (_ *devstack.Postgres, err error) {
 	if stack, err = devstack.OpenTemp(nil); err != nil {
 		return nil, err
 	}
-	started, err := stack.StartPostgres(ctx, 0)
+	version, err := templateVersion()
 	if err != nil {
 		return nil, err
 	}
-	if err := started.EnsureDatabase(ctx, template); err != nil {
-		return nil, err
-	}
-	db, err := postgres.Open(ctx, started.URL(template), 1)
+	started, err := stack.StartDisposablePostgres(ctx, devstack.Recipe{Version: version, Prepare: prepareTemplate})
 	if err != nil {
 		return nil, err
 	}
-	defer db.Close() // A database can be copied only while nobody is connected to it.
-	if _, err := db.Migrate(ctx); err != nil {
+	conn, err := pgx.Connect(ctx, started.URL(template))
+	if err != nil {
 		return nil, err
 	}
-	// The first account with a plan would raise the floor, and so keep its database from being used again.
-	const raiseFloor = `UPDATE schema_floor SET version = (SELECT max(version_id) FROM goose_db_version)`
-	if _, err := db.Exec(ctx, raiseFloor); err != nil {
-		return nil, err
-	}
-	return started, db.QueryRow(ctx, fingerprint).Scan(&pristine)
+	defer conn.Close(ctx) // A database can be copied only while nobody is connected to it.
+	return started, conn.QueryRow(ctx, fingerprint).Scan(&pristine)
 }
 
 // Server returns the server that the package's tests share.
@@ -93,51 +83,71 @@ func Server(t testing.TB) *devstack.Postgres {
 // URL returns the superuser's URL of a database that has the schema and no rows. It is the test's own until that ends.
 func URL(t testing.TB) string {
 	t.Helper()
-	ctx := context.WithoutCancel(t.Context())
-	admin := connect(ctx, t, "postgres")
-	defer admin.Close(ctx)
-	name, reused := reuse(ctx, t, admin)
-	if !reused {
-		name = create(ctx, t, admin, template)
-	}
-	t.Cleanup(func() { leave(name) })
-	return Server(t).URL(name)
+	d := take(t, false)
+	d.disconnect(t.Context())
+	return Server(t).URL(d.name)
 }
 
 // BlankURL returns the superuser's URL of a new database that has no schema.
 func BlankURL(t testing.TB) string {
 	t.Helper()
-	ctx := context.WithoutCancel(t.Context())
-	admin := connect(ctx, t, "postgres")
-	defer admin.Close(ctx)
-	return Server(t).URL(create(ctx, t, admin, "template0"))
+	return Server(t).URL(create(t, "template0"))
 }
 
-func connect(ctx context.Context, t testing.TB, database string) *pgx.Conn {
+// Open returns a pool on a database of its own that has the schema and [Tenant].
+// Its sessions may have plans from earlier tests. A test that needs new ones calls Reset, or [Connect] with a [URL].
+func Open(t testing.TB) *postgres.DB {
 	t.Helper()
-	conn, err := pgx.Connect(ctx, Server(t).URL(database))
-	require.NoError(t, err)
-	return conn
+	d := take(t, true)
+	if d.janitor == nil {
+		require.NoError(t, d.connectJanitor(t.Context(), Server(t)))
+	}
+	if d.pool == nil {
+		opened, err := postgres.Open(context.WithoutCancel(t.Context()), Server(t).URL(d.name), poolSize)
+		require.NoError(t, err)
+		d.pool = opened.Pool
+	}
+	db := &postgres.DB{Pool: d.pool}
+	Exec(t, db, `INSERT INTO tenants (name, time_zone) VALUES ($1, 'UTC')`, Tenant)
+	return db
+}
+
+// take returns a database that has the schema and no rows, and leaves it to another test when this one ends.
+func take(t testing.TB, keepSessions bool) *database {
+	t.Helper()
+	ctx := context.WithoutCancel(t.Context())
+	d := takeLeft()
+	for d != nil && d.reuse(ctx, Server(t), keepSessions) != nil {
+		d.disconnect(ctx)
+		d = takeLeft()
+	}
+	if d == nil {
+		d = &database{name: create(t, template)}
+	}
+	t.Cleanup(func() { leave(d) })
+	return d
 }
 
 func newName() string { return fmt.Sprintf("test_%d", databases.Add(1)) }
 
-// create leaves the database to go with the server, because dropping one forces a checkpoint.
-func create(ctx context.Context, t testing.TB, admin *pgx.Conn, from string) string {
+// create leaves the database to go with the server.
+func create(t testing.TB, from string) string {
 	t.Helper()
 	name := newName()
-	_, err := admin.Exec(ctx, "CREATE DATABASE "+name+" TEMPLATE "+from)
-	require.NoError(t, err)
+	require.NoError(t, administer(context.WithoutCancel(t.Context()), Server(t),
+		"CREATE DATABASE "+name+" TEMPLATE "+from+" STRATEGY FILE_COPY"))
 	return name
 }
 
-// Open returns a pool on a database of its own that has the schema and [Tenant].
-func Open(t testing.TB) *postgres.DB {
-	t.Helper()
-	db := Connect(t, URL(t))
-	_, err := db.Exec(t.Context(), `INSERT INTO tenants (name, time_zone) VALUES ($1, 'UTC')`, Tenant)
-	require.NoError(t, err)
-	return db
+// administer runs a statement about a whole database, from outside it.
+func administer(ctx context.Context, server *devstack.Postgres, sql string) error {
+	conn, err := pgx.Connect(ctx, server.URL("postgres"))
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, sql)
+	return err
 }
 
 // Connect returns a pool that is closed when the test ends. A second pool on

@@ -3,6 +3,7 @@ package pgtest_test
 import (
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -72,4 +73,29 @@ func TestADatabaseIsReusedOnlyAsGoodAsNew(t *testing.T) {
 			assert.Equal(t, 1, pgtest.Value[int](t, db, `SELECT nextval('event_positions')`))
 		})
 	}
+}
+
+func TestASessionIsReusedOnlyAsGoodAsNew(t *testing.T) {
+	var session int
+	var stranger *pgx.Conn
+	t.Run("change", func(t *testing.T) {
+		db := pgtest.Open(t)
+		pgtest.Exec(t, db, `SET enable_seqscan = on; SET payloom.closing = 'on'; SELECT pg_advisory_lock(1);
+			CREATE TEMPORARY TABLE notes (); LISTEN news; INSERT INTO tenants (name, time_zone) VALUES ('b', 'UTC')`)
+		session = pgtest.Value[int](t, db, `SELECT pg_backend_pid()`)
+		var err error
+		stranger, err = pgx.Connect(t.Context(), db.Config().ConnString())
+		require.NoError(t, err)
+	})
+	t.Run("next", func(t *testing.T) {
+		db := pgtest.Open(t)
+		require.Equal(t, session, pgtest.Value[int](t, db, `SELECT pg_backend_pid()`))
+		assert.Equal(t, "off", pgtest.Value[string](t, db, `SHOW enable_seqscan`))
+		assert.Empty(t, pgtest.Value[string](t, db, `SHOW payloom.closing`))
+		assert.Zero(t, pgtest.Value[int](t, db, `SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'`))
+		assert.Zero(t, pgtest.Value[int](t, db, `SELECT count(*) FROM pg_listening_channels()`))
+		assert.True(t, pgtest.Value[bool](t, db, `SELECT to_regclass('notes') IS NULL`))
+		assert.Equal(t, 1, pgtest.Value[int](t, db, `SELECT count(*) FROM tenants`))
+		assert.Error(t, stranger.Ping(t.Context()))
+	})
 }

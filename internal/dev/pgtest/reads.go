@@ -35,4 +35,5 @@ func StopAutovacuum(t testing.TB, db *postgres.DB) {
 	Exec(t, db, Value[string](t, db, `
 		SELECT string_agg(format('ALTER TABLE %I SET (autovacuum_enabled = off)', relname), ';') FROM pg_class
 		WHERE relnamespace = 'public'::regnamespace AND relkind = 'r'`))
+	db.Reset()
 }

@@ -2,36 +2,56 @@ package pgtest
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"sync"
-	"testing"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/stretchr/testify/require"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/payloom/payloom/internal/dev/devstack"
 )
 
+// database is a copy of the template, which one test after another uses.
+// Emptying it costs a fraction of copying five hundred files.
+type database struct {
+	name string
+	// pool stays open between the tests that call [Open]. A new session costs more than most tests do, because it
+	// must read the catalogs and plan every statement.
+	pool *pgxpool.Pool
+	// janitor empties the database. It is not of the pool, because a change of role would drop a session's plans.
+	janitor *pgx.Conn
+}
+
+// janitorName is the application_name of a janitor's session.
+const janitorName = "pgtest"
+
 var (
-	// left has the databases of tests that have ended. Emptying one costs a fraction of copying
-	// the template's five hundred files, and removing them.
-	left   []string
+	// left has the databases of tests that have ended.
+	left   []*database
 	leftMu sync.Mutex
 	// pristine is the template's fingerprint.
 	pristine string
+
+	errChanged = errors.New("its last test has changed more than rows")
 )
 
 // fingerprint changes with the schema, its grants and statistics, and the rows that migrations write.
+// A session leaves its schema for temporary tables behind, which does no harm.
 const fingerprint = `
 	SELECT count(*) || '/' || sum(xmin::text::bigint) FROM (
 		SELECT xmin FROM pg_class UNION ALL SELECT xmin FROM pg_attribute UNION ALL SELECT xmin FROM pg_constraint
-		UNION ALL SELECT xmin FROM pg_trigger UNION ALL SELECT xmin FROM pg_proc UNION ALL SELECT xmin FROM pg_namespace
+		UNION ALL SELECT xmin FROM pg_trigger UNION ALL SELECT xmin FROM pg_proc
+		UNION ALL SELECT xmin FROM pg_namespace WHERE nspname !~ '^pg_(toast_)?temp_'
 		UNION ALL SELECT xmin FROM pg_statistic WHERE starelid >= 16384
 		UNION ALL SELECT xmin FROM pg_db_role_setting WHERE setdatabase = (SELECT oid FROM pg_database
 			WHERE datname = current_database())
 		UNION ALL SELECT xmin FROM goose_db_version UNION ALL SELECT xmin FROM schema_floor
 	) written`
 
-// The replica role silences foreign keys, and the triggers that keep the books from being deleted.
+// The janitor's replica role silences foreign keys, and the triggers that keep the books from being deleted.
 const empty = `
-	SET session_replication_role = replica;
 	DO $$ DECLARE name regclass; BEGIN
 		FOR name IN SELECT oid FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind = 'r'
 			AND relname NOT IN ('goose_db_version', 'schema_floor') AND pg_relation_size(oid) > 0
@@ -41,43 +61,95 @@ const empty = `
 		PERFORM pg_stat_reset();
 	END $$`
 
-func leave(name string) {
+// resetSession is DISCARD ALL, except that prepared statements and plans are kept.
+const resetSession = `CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ALL; UNLISTEN *;
+	SELECT pg_advisory_unlock_all(); DISCARD TEMP; DISCARD SEQUENCES`
+
+const endStrangers = `
+	SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
+	WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> ALL ($1)`
+
+func leave(d *database) {
 	leftMu.Lock()
 	defer leftMu.Unlock()
-	left = append(left, name)
+	left = append(left, d)
 }
 
-func takeLeft() (name string, found bool) {
+// takeLeft returns the database that was left last, or nil.
+func takeLeft() (d *database) {
 	leftMu.Lock()
 	defer leftMu.Unlock()
-	if found = len(left) > 0; found {
-		name, left = left[len(left)-1], left[:len(left)-1]
+	if len(left) > 0 {
+		d, left = left[len(left)-1], left[:len(left)-1]
 	}
-	return name, found
+	return d
 }
 
-// reuse empties a database that was left, if its test has changed nothing but rows.
-// It gets a new name, so that nothing which that test left running can reach it.
-func reuse(ctx context.Context, t testing.TB, admin *pgx.Conn) (name string, reused bool) {
-	t.Helper()
-	used, found := takeLeft()
-	if !found {
-		return "", false
+// reuse readies a database that was left, with its sessions if keepSessions is set and they are sound.
+// Otherwise it gets a new name, so that nothing which its last test left running can reach it.
+func (d *database) reuse(ctx context.Context, server *devstack.Postgres, keepSessions bool) error {
+	if !keepSessions || d.resetSessions(ctx) != nil {
+		d.disconnect(ctx)
+		if err := d.rename(ctx, server); err != nil {
+			return err
+		}
+		if err := d.connectJanitor(ctx, server); err != nil {
+			return err
+		}
 	}
-	name = newName()
-	if _, err := admin.Exec(ctx, "ALTER DATABASE "+used+" RENAME TO "+name); err != nil {
-		return "", false // Something is still connected.
-	}
-	conn := connect(ctx, t, name)
-	defer conn.Close(ctx)
 	var now string
-	if err := conn.QueryRow(ctx, fingerprint).Scan(&now); err != nil {
-		return "", false
+	if err := d.janitor.QueryRow(ctx, fingerprint).Scan(&now); err != nil {
+		return err
 	}
 	if now != pristine {
-		return "", false
+		return errChanged
 	}
-	_, err := conn.Exec(ctx, empty)
-	require.NoError(t, err)
-	return name, true
+	_, err := d.janitor.Exec(ctx, empty)
+	return err
+}
+
+// resetSessions makes the pool's sessions as good as new, and ends all others.
+func (d *database) resetSessions(ctx context.Context) (err error) {
+	if d.pool == nil {
+		return errors.New("it has no pool")
+	}
+	conns := d.pool.AcquireAllIdle(ctx)
+	if len(conns) == 0 || len(conns) != int(d.pool.Stat().TotalConns()) {
+		err = errors.New("its pool is closed, or still in use")
+	}
+	own, afterConnect := []uint32{d.janitor.PgConn().PID()}, d.pool.Config().AfterConnect
+	for _, conn := range slices.Backward(conns) { // The pool's favorite, which has the most plans, stays that.
+		_, resetErr := conn.Exec(ctx, resetSession)
+		err = errors.Join(err, resetErr, afterConnect(ctx, conn.Conn()))
+		own = append(own, conn.Conn().PgConn().PID())
+		conn.Release()
+	}
+	if err != nil {
+		return err
+	}
+	_, err = d.janitor.Exec(ctx, endStrangers, own)
+	return err
+}
+
+// rename fails if something is still connected.
+func (d *database) rename(ctx context.Context, server *devstack.Postgres) error {
+	used := d.name
+	d.name = newName()
+	return administer(ctx, server, "ALTER DATABASE "+used+" RENAME TO "+d.name)
+}
+
+func (d *database) connectJanitor(ctx context.Context, server *devstack.Postgres) (err error) {
+	d.janitor, err = pgx.Connect(ctx,
+		fmt.Sprintf("%s&application_name=%s&session_replication_role=replica", server.URL(d.name), janitorName))
+	return err
+}
+
+func (d *database) disconnect(ctx context.Context) {
+	if d.pool != nil {
+		d.pool.Close()
+	}
+	if d.janitor != nil {
+		_ = d.janitor.Close(ctx) // It fails only if the session has ended already.
+	}
+	d.pool, d.janitor = nil, nil
 }

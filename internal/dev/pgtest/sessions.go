@@ -62,7 +62,8 @@ func AwaitIdle(t testing.TB, db *postgres.DB) {
 	require.Eventually(t, func() bool {
 		var sessions int32
 		err := db.QueryRow(t.Context(), `SELECT count(*) FROM pg_stat_activity
-			WHERE datname = current_database() AND backend_type = 'client backend'`).Scan(&sessions)
+			WHERE datname = current_database() AND backend_type = 'client backend' AND application_name <> $1`,
+			janitorName).Scan(&sessions)
 		return err == nil && sessions <= db.Stat().IdleConns()
 	}, Patience, Poll, "only idle connections of the pool should be left")
 }
