@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/channels/channeltest"
@@ -17,7 +16,6 @@ import (
 	"github.com/payloom/payloom/channels/paypal/paypaltest"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
-	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/payments/provider"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -47,9 +45,7 @@ type adapter interface {
 }
 
 func configure(t *testing.T, text, callbackURL string) (channels.Channel, error) {
-	var settings config.Settings
-	require.NoError(t, yaml.Unmarshal([]byte(text), &settings))
-	return paypal.New(settings, callbackURL)
+	return paypal.New(channeltest.ParseSettings(t, text), callbackURL)
 }
 
 func connect(t *testing.T, text, callbackURL string) adapter {

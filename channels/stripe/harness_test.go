@@ -15,7 +15,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/channels/channeltest"
@@ -45,9 +44,8 @@ func forEachMethod(t *testing.T, test func(t *testing.T, method string)) {
 	}
 }
 
-func parse(t *testing.T, format string, args ...any) (settings config.Settings) {
-	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, format, args...), &settings))
-	return settings
+func parse(t *testing.T, format string, args ...any) config.Settings {
+	return channeltest.ParseSettings(t, fmt.Sprintf(format, args...))
 }
 
 func connect(t *testing.T, settings config.Settings) channels.Channel {

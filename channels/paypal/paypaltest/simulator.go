@@ -10,9 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v3"
-
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/channels/channeltest"
 	"github.com/payloom/payloom/internal/base/calendar"
@@ -100,9 +97,8 @@ func (s *Simulator) SettingsYAML() string {
 }
 
 // Settings implements [channeltest.Simulator].
-func (s *Simulator) Settings() (settings config.Settings) {
-	require.NoError(s.t, yaml.Unmarshal([]byte(s.SettingsYAML()), &settings))
-	return settings
+func (s *Simulator) Settings() config.Settings {
+	return channeltest.ParseSettings(s.t, s.SettingsYAML())
 }
 
 // Arrange implements [channeltest.Provider]. With no order number, the plan is for the next new order
