@@ -165,10 +165,12 @@ func (g gathering) checkRestored(ctx context.Context, tx pgx.Tx) error {
 	var doubtful int
 	var smallest *int64
 	var backupAt *time.Time
+	// The last condition is tested once, so books that were never restored do not read every waiting order here.
 	err := tx.QueryRow(ctx, `
 		SELECT count(*), min(channel_amount(amount, sources)),
 			min((SELECT min(backup_at) FROM restores WHERE began_at > o.created_at))`+
-		waiting+` AND `+fromABackup, g.actor.Tenant, g.channel, g.currency).Scan(&doubtful, &smallest, &backupAt)
+		waiting+` AND `+fromABackup+` AND EXISTS (SELECT FROM restores)`,
+		g.actor.Tenant, g.channel, g.currency).Scan(&doubtful, &smallest, &backupAt)
 	switch {
 	case err != nil:
 		return err
