@@ -84,7 +84,8 @@ const deliveryColumns postgres.Columns = `tenant text, channel text, event_id te
 
 // A call that is unanswered while we hold its order's lock will find the row when it ends.
 // Waking a workflow as well would often start an idle run.
-// A body is not kept if it may quote the token of a saved method.
+// A body is not kept if its order shows that it may quote the token of a saved method. The adapter may not see that,
+// while only the adapter can tell it of an order that we do not have.
 var insertCallbacks = `
 	INSERT INTO inbox AS i (kind, ` + deliveryColumns.Names("") + `)
 	SELECT 'callback', tenant, channel, event_id, order_id, order_no, outcome,

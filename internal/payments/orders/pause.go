@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/listing"
+	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/payments/switches"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -57,6 +58,24 @@ func (s *Service) pauseOf(tenant id.Tenant, kind sm.Kind, positions wire.Switche
 // isPaused reports whether a switch is against an order at a channel.
 func isPaused(positions wire.Switches, channel string, outgoing bool) bool {
 	return slices.Contains(positions.PausedChannels, channel) || outgoing && positions.PausePayouts
+}
+
+// PayoutsPaused reports whether a switch or a restore keeps all of a tenant's payouts from a channel.
+// Just after the database has started that is not known yet, and the caller is told to try again.
+func PayoutsPaused(ctx context.Context, q postgres.Querier, tenant id.Tenant, channel string) (bool, error) {
+	positions, err := switches.Read(ctx, q, tenant)
+	if err != nil {
+		return false, err
+	}
+	if isPaused(positions, channel, true) {
+		return true, nil
+	}
+	var unchecked, restoring bool
+	err = q.QueryRow(ctx, `SELECT unchecked, in_progress FROM restore_status`).Scan(&unchecked, &restoring)
+	if unchecked && !restoring {
+		return false, asProblem(postgres.ErrUnchecked)
+	}
+	return restoring, err
 }
 
 // In these conditions, ? stands for a pause.

@@ -1,6 +1,7 @@
 package orders_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,6 +48,12 @@ func TestAPauseHoldsOnlyWhatIsStillToBeSent(t *testing.T) {
 		held := list(new(true))
 		assert.ElementsMatch(t, each.want, held, "%+v", each.positions)
 		assert.ElementsMatch(t, list(nil), append(held, list(new(false))...))
+		headlines, err := s.Orders.Headlines(t.Context(), actor, list(nil)...)
+		require.NoError(t, err)
+		for order, headline := range headlines {
+			assert.Equal(t, headline.Flag == "Paused", slices.Contains(held, order),
+				"the list and the state machine must agree on %s under %+v", order, each.positions)
+		}
 		counted, err := s.Orders.CountHeld(t.Context(), actor, each.positions)
 		require.NoError(t, err)
 		assert.Equal(t, orders.HeldCount{Orders: len(each.want)}, counted)

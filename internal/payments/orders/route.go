@@ -1,14 +1,10 @@
 package orders
 
 import (
-	"context"
 	"slices"
 
-	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/infra/postgres"
-	"github.com/payloom/payloom/internal/payments/switches"
 	sm "github.com/payloom/payloom/statemachine"
 )
 
@@ -32,7 +28,7 @@ func (in *intake) route(o *Order, destination wire.Pairs) error {
 	// A buyer cannot wait for a pause to end. Other orders are accepted, and do.
 	if best := candidates[0]; o.Kind == sm.Payment {
 		candidates = slices.DeleteFunc(candidates, func(name string) bool {
-			return slices.Contains(in.switches[o.Tenant].PausedChannels, name)
+			return isPaused(in.switches[o.Tenant], name, o.Outgoing())
 		})
 		if len(candidates) == 0 {
 			return problem.New(problem.Unavailable, "%s is paused: use another channel, or repeat the request later",
@@ -41,22 +37,4 @@ func (in *intake) route(o *Order, destination wire.Pairs) error {
 	}
 	o.Route = &sm.Route{Channel: candidates[0], Fallbacks: candidates[1:]}
 	return nil
-}
-
-// PayoutsPaused reports whether a switch or a restore keeps all of a tenant's payouts from a channel.
-// Just after the database has started that is not known yet, and the caller is told to try again.
-func PayoutsPaused(ctx context.Context, q postgres.Querier, tenant id.Tenant, channel string) (bool, error) {
-	positions, err := switches.Read(ctx, q, tenant)
-	if err != nil {
-		return false, err
-	}
-	if positions.PausePayouts || slices.Contains(positions.PausedChannels, channel) {
-		return true, nil
-	}
-	var unchecked, restoring bool
-	err = q.QueryRow(ctx, `SELECT unchecked, in_progress FROM restore_status`).Scan(&unchecked, &restoring)
-	if unchecked && !restoring {
-		return false, asProblem(postgres.ErrUnchecked)
-	}
-	return restoring, err
 }

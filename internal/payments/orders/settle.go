@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/slicex"
@@ -119,15 +118,7 @@ func queueSettled(batch *pgx.Batch, changed []*Order, now time.Time) {
 		slicex.Map(changed, func(o *Order) string { return string(o.FeeCurrency) }),
 		slicex.Map(changed, func(o *Order) *time.Time { return o.SettledAt }),
 		postgres.Arrays(changed, sharesUnderPlans)[0], now,
-	).Exec(func(tag pgconn.CommandTag) error {
-		if stale := len(changed) - int(tag.RowsAffected()); stale != 0 {
-			return fmt.Errorf("%d orders no longer have the status that was read", stale)
-		}
-		for _, o := range changed {
-			o.storedStatus = o.Status
-		}
-		return nil
-	})
+	).Exec(markStored(changed))
 }
 
 // Recheck has the workflows of locked orders ask a channel at once, because its statement
