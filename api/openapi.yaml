@@ -4824,6 +4824,7 @@ components:
       properties:
         channel: {type: string}
         is_bank: {type: boolean}
+        removed: {type: boolean, description: It is no longer in the configuration.}
         days: {type: array, items: {$ref: "#/components/schemas/ChannelDay"}}
     ChannelDay:
       type: object
@@ -5137,6 +5138,7 @@ components:
         version: {type: integer, description: Rises with each edit.}
         invited: {type: boolean, description: They have yet to sign in.}
         second_factors: {type: array, items: {$ref: "#/components/schemas/SecondFactor"}, description: "What they can prove themselves with after their password, oldest first."}
+        awaits_factor_link: {type: boolean, description: "Their second factors were reset, and their password works only with the link that they were sent."}
     SecondFactorKind: {type: string, enum: [authenticator_app, passkey]}
     SecondFactor:
       type: object
@@ -5148,7 +5150,7 @@ components:
         created_at: {$ref: "#/components/schemas/Time"}
     SecondFactorReset:
       type: object
-      description: It removes all the operator's second factors and ends their sessions. They can neither propose nor approve it.
+      description: It removes all the operator's second factors, ends their sessions and own API keys, and sends them a link to add a new factor. They can neither propose nor approve it.
       additionalProperties: false
       required: [operator]
       properties:

@@ -1071,6 +1071,9 @@ type ChannelMonth struct {
 	Channel string       `json:"channel"`
 	Days    []ChannelDay `json:"days"`
 	IsBank  bool         `json:"is_bank"`
+
+	// Removed It is no longer in the configuration.
+	Removed bool `json:"removed,omitzero"`
 }
 
 // ChannelStatement defines model for ChannelStatement.
@@ -2634,10 +2637,12 @@ type NoticeTemplatePatch struct {
 
 // Operator defines model for Operator.
 type Operator struct {
-	CreatedAt Time   `json:"created_at"`
-	Disabled  bool   `json:"disabled"`
-	Email     Name   `json:"email"`
-	ID        string `json:"id"`
+	// AwaitsFactorLink Their second factors were reset, and their password works only with the link that they were sent.
+	AwaitsFactorLink bool   `json:"awaits_factor_link,omitzero"`
+	CreatedAt        Time   `json:"created_at"`
+	Disabled         bool   `json:"disabled"`
+	Email            Name   `json:"email"`
+	ID               string `json:"id"`
 
 	// Invited They have yet to sign in.
 	Invited bool `json:"invited"`
@@ -3727,7 +3732,7 @@ type SecondFactor struct {
 // SecondFactorKind defines model for SecondFactorKind.
 type SecondFactorKind string
 
-// SecondFactorReset It removes all the operator's second factors and ends their sessions. They can neither propose nor approve it.
+// SecondFactorReset It removes all the operator's second factors, ends their sessions and own API keys, and sends them a link to add a new factor. They can neither propose nor approve it.
 type SecondFactorReset struct {
 	Operator string `json:"operator"`
 }

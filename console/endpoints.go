@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/listing"
@@ -29,6 +32,10 @@ func (c *Console) endpoint(v *visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
+	pairs, err := json.Marshal(endpoint.Metadata, json.Deterministic(true), jsontext.WithIndent("  "))
+	if err != nil {
+		return page{}, err
+	}
 	latest, err := c.Notify.ListDeliveries(v.ctx, v.Actor,
 		notify.Filter{Destination: endpoint.ID, Filter: listing.Filter{Limit: pageSize}})
 	return page{
@@ -36,8 +43,9 @@ func (c *Console) endpoint(v *visit) (page, error) {
 		Data: struct {
 			wire.WebhookEndpoint
 			Patterns   string
+			Pairs      string
 			Deliveries []wire.Delivery
-		}{endpoint, strings.Join(endpoint.Events, "\n"), latest.Data},
+		}{endpoint, strings.Join(endpoint.Events, "\n"), string(pairs), latest.Data},
 	}, err
 }
 
@@ -56,10 +64,14 @@ func (c *Console) editEndpoint(v *visit) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	metadata, err := v.metadata()
+	if err != nil {
+		return outcome{}, err
+	}
 	patterns := v.eventPatterns()
 	_, err = act(v, c.Notify.UpdateEndpoint, wire.WebhookEndpointPatch{
 		URL: new(v.text("url")), Events: &patterns, Description: new(v.lines("description")), Policy: policy,
-		Version: v.seen,
+		Metadata: metadata, Version: v.seen,
 	})
 	return outcome{notice: "The endpoint is saved."}, blamePattern(err, patterns)
 }
@@ -94,6 +106,18 @@ func (c *Console) rotateSecret(v *visit) (outcome, error) {
 func (c *Console) deleteEndpoint(v *visit) (outcome, error) {
 	_, err := act(v, c.Notify.DeleteEndpoint, v.reason())
 	return outcome{notice: "The endpoint is deleted, and its secrets are erased."}, err
+}
+
+// metadata is typed as JSON, because a key or a value may hold any character. An empty field removes it all.
+func (v *visit) metadata() (wire.Pairs, error) {
+	if !v.posted.Has("metadata") {
+		return nil, nil
+	}
+	var pairs wire.Pairs
+	if json.Unmarshal([]byte(cmp.Or(v.text("metadata"), "{}")), &pairs) != nil || pairs == nil {
+		return nil, problem.Invalid("metadata", `must be a JSON object of texts, such as {"team": "billing"}`)
+	}
+	return pairs, nil
 }
 
 // eventPatterns reads types that lines, spaces or commas keep apart.

@@ -65,6 +65,17 @@ func (v *visit) MatchBadges(matches []wire.BacktestMatch) (orderBadges, error) {
 	return v.badgesFor(slicex.Map(matches, func(match wire.BacktestMatch) id.Order { return match.Order })...)
 }
 
+// FindingBadges does the same for the payments that an order check's findings name.
+func (v *visit) FindingBadges(findings []wire.OrderFinding) (orderBadges, error) {
+	var named []id.Order
+	for _, finding := range findings {
+		for _, object := range finding.Objects {
+			named = append(named, id.Order(object))
+		}
+	}
+	return v.badgesFor(named...)
+}
+
 // BadgesOf reads the badges of one order.
 func (v *visit) BadgesOf(order id.Order) ([]badge, error) {
 	badges, err := v.badgesFor(order)

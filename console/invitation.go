@@ -54,6 +54,8 @@ func (c *Console) acceptInvitation(v *visit) error {
 		story.Secret, v.refusal = c.Keys.Collect(v.ctx, v.request, v.invitationCode())
 	case invitations.TrustBrowser:
 		v.refusal = c.trustBrowser(v)
+	case invitations.AddFactor:
+		v.refusal = c.openFactorLink(v)
 	}
 	if v.status != 0 {
 		return nil
@@ -67,6 +69,14 @@ func (c *Console) choosePassword(v *visit) error {
 		return err
 	}
 	pass, err := c.Operators.AcceptInvitation(v.ctx, v.request, v.invitationCode(), chosen)
+	if err != nil {
+		return err
+	}
+	return c.enter(v, pass, nil, Root)
+}
+
+func (c *Console) openFactorLink(v *visit) error {
+	pass, err := c.Operators.OpenFactorLink(v.ctx, v.request, v.invitationCode(), v.posted.Get("current_password"))
 	if err != nil {
 		return err
 	}

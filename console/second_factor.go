@@ -90,7 +90,7 @@ func (c *Console) actOnFactors(v *visit, pass operators.Pass) error {
 	case "passkey":
 		pass, v.refusal = staff.ProveByPasskey(v.ctx, v.request, pass, asked, v.text("answer"))
 	case "confirm":
-		pass, v.refusal = staff.ProveByPassword(v.ctx, pass, v.posted.Get("current_password"))
+		pass, v.refusal = staff.ProveByPassword(v.ctx, v.request, pass, v.posted.Get("current_password"))
 	case "add-app":
 		pass, v.refusal = staff.AddApp(v.ctx, v.request, pass, v.appDraft(), v.text("code"))
 		notice = "Your authenticator app is added, and any other session of yours has ended."
@@ -159,6 +159,8 @@ func (c *Console) showFactors(v *visit, pass operators.Pass) error {
 		return err
 	}
 	switch {
+	case state.Step == operators.OpenLink:
+		return v.render(page{template: "factor-link", Title: "Open your link", Data: story})
 	case !state.Fresh:
 		return v.render(page{template: "second-step", Title: "Confirm that it is you", Data: story})
 	case state.Step == operators.AddFactor:

@@ -103,11 +103,14 @@ func (p tab) inspect(axe, name string) {
 	}
 }
 
-// photograph saves the open page in every look, and leaves the tab in the last.
+// photograph saves the open page in every look if -screenshots names a folder, and leaves the tab in the last.
 func (p tab) photograph(name string) {
+	if *screenshots == "" {
+		return
+	}
 	for _, each := range looks {
 		p.do(chromedp.EmulateViewport(each.width, windowHeight), prefer(each.scheme))
-		p.savePicture(each.name + "-" + name)
+		p.savePicture(each.name + "-" + name + ".png")
 	}
 }
 

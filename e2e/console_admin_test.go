@@ -58,6 +58,15 @@ func TestAdminsSeeAndSteer(t *testing.T) {
 			shows(http.StatusOK, url+"/new", "Every event", "30 s each")
 		admin.submit(stale).shows(http.StatusConflict, url+"/new")
 		admin.do(path, "edit", "timeout", "61").shows(http.StatusBadRequest, "from 1 to 60")
+		metadata := func() wire.Pairs {
+			return ok[wire.WebhookEndpoint](s.get(strings.Replace(path, "/console", "/v1", 1))).Metadata
+		}
+		admin.do(path, "edit", "metadata", `{"team": 1}`).shows(http.StatusBadRequest, "object of texts")
+		admin.do(path, "edit", "metadata", `{"crm:team": "<b>\nbilling "}`).shows(http.StatusOK, "crm:team")
+		admin.do(path, "edit", "timeout", "20").shows(http.StatusOK, "20 s each")
+		assert.Equal(t, wire.Pairs{"crm:team": "<b>\nbilling "}, metadata())
+		admin.do(path, "edit", "metadata", "").shows(http.StatusOK)
+		assert.Empty(t, metadata())
 		admin.do(path, "pause").shows(http.StatusOK, "The endpoint is paused")
 		admin.do(path, "resume").shows(http.StatusOK, "The endpoint is enabled")
 		rotated := admin.do(path, "rotate", "overlap", "0").text("#secret")

@@ -29,15 +29,20 @@ func withSecondFactors(s *setup) { s.Config.Console.RequireSecondFactor = "" }
 func (c client) addApp(who operators.Created) (v visitor, nextCode string) {
 	c.t.Helper()
 	v = c.stranger()
-	offer := v.signIn(who.Email, who.Password).shows(http.StatusOK, "Add a second factor")
+	return v, v.takeOffer(v.signIn(who.Email, who.Password))
+}
+
+func (v visitor) takeOffer(offer webPage) (nextCode string) {
+	v.t.Helper()
+	offer.shows(http.StatusOK, "Add a second factor")
 	codeIn := func(wait time.Duration) string {
 		code, err := totp.GenerateCode(offer.text("#app-key"), time.Now().Add(wait))
-		require.NoError(c.t, err)
+		require.NoError(v.t, err)
 		return code
 	}
 	v.submit(offer.form("add-app").with("code", "12345")).shows(http.StatusBadRequest, offer.text("#app-key"))
 	v.submit(offer.form("add-app").with("code", codeIn(0))).shows(http.StatusOK, "Overview", "app is added")
-	return v, codeIn(30 * time.Second)
+	return codeIn(30 * time.Second)
 }
 
 func TestASecondFactorGuardsTheConsole(t *testing.T) {
@@ -91,7 +96,13 @@ func TestASecondFactorGuardsTheConsole(t *testing.T) {
 		s.hire("approver").approve(ok[wire.Approval](s.get(strings.Replace(proposal, "/console", "/v1", 1))))
 		assert.Empty(t, enrolled())
 		assert.Equal(t, "/console/sign-in", lost.open("/console").path())
-		s.addApp(ada)
+		waiting := lost.signIn(ada.Email, ada.Password).shows(http.StatusOK, "Open your link")
+		assert.Empty(t, waiting.text("#app-key"))
+		link := s.handOver()
+		lost.open(link).shows(http.StatusOK, "Add a new second factor")
+		lost.submit(webForm{link, url.Values{"current_password": {"a guess"}}}).shows(http.StatusBadRequest, "wrong")
+		lost.takeOffer(lost.submit(webForm{link, url.Values{"current_password": {ada.Password}}}))
+		lost.open(link).shows(http.StatusNotFound)
 		assert.Len(t, listed[wire.AuditRecord](s.get("/v1/audit?type=operator.second_factors_reset")), 1)
 	})
 }

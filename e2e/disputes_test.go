@@ -69,9 +69,7 @@ func TestADisputeIsContestedOrAccepted(t *testing.T) {
 		p.open("/console")
 		p.sees("Disputes to answer")
 		p.follow("10.00 USD")
-		if *screenshots != "" {
-			p.photograph("dispute-form.png")
-		}
+		p.photograph("dispute-form")
 
 		story := strings.Repeat("Signed for <b>at the door</b>. ", 150) + "The end."
 		p.do(chromedp.Evaluate[chromedp.Void](

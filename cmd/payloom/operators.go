@@ -15,7 +15,7 @@ type operatorsCommand struct {
 	Key    operatorKeyCommand    `cmd:"" help:"Print a new API key with which an operator acts in their own name and role."`
 	Reset  resetPasswordCommand  `cmd:"" help:"Give an operator a new password, print it, and end their sessions."`
 
-	ResetSecondFactor resetSecondFactorCommand `cmd:"" help:"Remove an operator's second factors and sessions."`
+	ResetSecondFactor resetSecondFactorCommand `cmd:"" help:"Remove an operator's second factors, keys and sessions."`
 }
 
 type operatorFlags struct {
@@ -86,7 +86,8 @@ func (c *resetSecondFactorCommand) Run(ctx context.Context) error {
 		if err := admin.staff.Recover(ctx, admin.actor, nil, operators.Recovery{Operator: operator}); err != nil {
 			return err
 		}
-		fmt.Printf("%s has no second factor now, and can add one after signing in with their password.\n", c.Email)
+		fmt.Printf("%s has no second factor and no API key now. To add a factor they need their password and a link.\n"+
+			"Where no mail is set up, hand it over: see `payloom invitations list`.\n", c.Email)
 		return nil
 	})
 }

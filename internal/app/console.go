@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/payloom/payloom/internal/books/dayclose"
 	"github.com/payloom/payloom/internal/payments/orders"
 	"github.com/payloom/payloom/internal/payments/reconcile"
+	"github.com/payloom/payloom/internal/staff/identity/alerts"
 	"github.com/payloom/payloom/internal/staff/identity/drafts"
 	"github.com/payloom/payloom/internal/staff/identity/invitations"
 	"github.com/payloom/payloom/internal/staff/views"
@@ -29,7 +31,9 @@ func (p *Platform) wireConsole(ctx context.Context, options Options) error {
 		}
 	}
 	invites, mailServers := invitations.NewService(p.DB, settings.URL), s.Notify.MailServers()
-	p.worker.MailInvitations = func(ctx context.Context) error { return invites.Mail(ctx, mailServers) }
+	p.worker.MailInvitations = func(ctx context.Context) error {
+		return errors.Join(invites.Mail(ctx, mailServers), alerts.Mail(ctx, p.DB, mailServers))
+	}
 	p.console = &console.Console{
 		Workflows: consoleWorkflows{s.Starter}, Orders: s.Orders, Approvals: s.Starter.Approvals, Ledger: s.Ledger,
 		Reconcile: s.Reconcile, Closing: s.Closing, Timelines: s.Timelines, Breaks: s.Breaks, Reports: s.Reports,

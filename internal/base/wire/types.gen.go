@@ -1998,6 +1998,9 @@ type ChannelMonth struct {
 	Channel string       `json:"channel"`
 	Days    []ChannelDay `json:"days"`
 	IsBank  bool         `json:"is_bank"`
+
+	// Removed It is no longer in the configuration.
+	Removed bool `json:"removed,omitempty"`
 }
 
 // ChannelStatement defines model for ChannelStatement.
@@ -3528,10 +3531,12 @@ type NoticeTemplatePatch struct {
 
 // Operator defines model for Operator.
 type Operator struct {
-	CreatedAt Time        `json:"created_at"`
-	Disabled  bool        `json:"disabled"`
-	Email     Name        `json:"email"`
-	ID        id.Operator `json:"id"`
+	// AwaitsFactorLink Their second factors were reset, and their password works only with the link that they were sent.
+	AwaitsFactorLink bool        `json:"awaits_factor_link,omitempty"`
+	CreatedAt        Time        `json:"created_at"`
+	Disabled         bool        `json:"disabled"`
+	Email            Name        `json:"email"`
+	ID               id.Operator `json:"id"`
 
 	// Invited They have yet to sign in.
 	Invited bool `json:"invited"`
@@ -4612,7 +4617,7 @@ type SecondFactor struct {
 // SecondFactorKind defines model for SecondFactorKind.
 type SecondFactorKind string
 
-// SecondFactorReset It removes all the operator's second factors and ends their sessions. They can neither propose nor approve it.
+// SecondFactorReset It removes all the operator's second factors, ends their sessions and own API keys, and sends them a link to add a new factor. They can neither propose nor approve it.
 type SecondFactorReset struct {
 	Operator id.Operator `json:"operator"`
 }

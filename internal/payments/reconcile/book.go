@@ -190,6 +190,10 @@ func (s *Service) post(ctx context.Context, tx pgx.Tx, c *chunk) error {
 		s.rehearsal.postLater(c, changes)
 		return nil
 	}
+	if s.bulk != nil {
+		s.bulk.add(c.run, changes)
+		return nil
+	}
 	if err := postAll(ctx, tx, c.run, changes); err != nil {
 		return err
 	}

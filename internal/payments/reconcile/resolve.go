@@ -202,9 +202,8 @@ func (s *Service) loadResolver(
 		return nil, err
 	}
 	c.actor, c.cause, c.anyDate = c.actor.For(actor.Name), request.Break, true
-	return &resolver{
-		chunk: c, request: request, approval: actor.Approval, broken: broken, line: l, awaited: !stored,
-	}, nil
+	r := &resolver{chunk: c, request: request, approval: actor.Approval, broken: broken, line: l, awaited: !stored}
+	return r, s.bulk.postIfRead(ctx, tx, r)
 }
 
 func (r *resolver) decide(ctx context.Context, tx pgx.Tx) error {

@@ -20,8 +20,8 @@ import (
 	"github.com/payloom/payloom/internal/payments/orders"
 )
 
-// MaxBulk is how many breaks one proposal resolves at most. They share a database transaction, which keeps the
-// accounts that it posts to locked.
+// MaxBulk is how many breaks one proposal resolves at most. They share a database transaction, which keeps their
+// orders locked.
 const MaxBulk = 100
 
 // bulkVerbs has the remedies that suit many breaks at once. A match does not, as each needs an order of its own.
@@ -131,21 +131,21 @@ func (s *Service) resolveEach(
 		return BulkPlan{}, err
 	}
 	plan := BulkPlan{Summary: describeBulk(request, chosen)}
+	inBulk := *s
+	inBulk.bulk = &bulkPostings{namesAccount: request.Account != ""}
 	for _, seen := range request.Breaks {
 		if err := checkUnchanged(ctx, tx, actor.Tenant, seen, "is changed by resolving those before it"); err != nil {
 			return BulkPlan{}, err
 		}
-		summary, err := s.resolve(ctx, tx, actor,
+		inBulk.bulk.resolving = seen.ID
+		summary, err := inBulk.resolve(ctx, tx, actor,
 			wire.BreakResolution{Break: seen.ID, Remedy: request.Remedy, Account: request.Account}, reason)
-		if refusal := problem.From(err); refusal != nil {
-			return BulkPlan{}, problem.New(refusal.Code, "no break is resolved, because of %s: %s", seen.ID,
-				refusal.Detail).At(refusal.Field)
-		} else if err != nil {
-			return BulkPlan{}, err
+		if err != nil {
+			return BulkPlan{}, becauseOf(seen.ID, err)
 		}
 		plan.Items = append(plan.Items, wire.ApprovalItem{Object: seen.ID.String(), Summary: summary})
 	}
-	return plan, nil
+	return plan, inBulk.bulk.post(ctx, tx)
 }
 
 // lockChosen returns the breaks, if they are as they were seen. It locks their channels and then their orders before

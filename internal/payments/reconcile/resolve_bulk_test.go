@@ -66,6 +66,23 @@ func TestManyBreaksAreResolvedOnceAndEachAsItWouldBeAlone(t *testing.T) {
 	assert.Empty(t, d.open(wire.BreakKindAmountMismatch))
 }
 
+func TestTheChannelsAccountsStayFreeUntilTheLastBreakIsResolved(t *testing.T) {
+	d := openDesk(t)
+	request := d.shortfalls(3)
+	_, resolve := d.approveBulk(request)
+	obstacle := pgtest.Begin(t, d.DB)
+	pgtest.Exec(t, obstacle, `SELECT FROM breaks WHERE id = $1 FOR UPDATE`, request.Breaks[2].ID)
+	resolved := make(chan error, 1)
+	go func() { resolved <- resolve(d.DB) }()
+	pgtest.AwaitBlocked(t, d.DB, 1)
+
+	_, err := d.DB.Exec(t.Context(), `SELECT FROM accounts WHERE channel IS NOT NULL FOR NO KEY UPDATE NOWAIT`)
+	assert.NoError(t, err)
+	require.NoError(t, obstacle.Rollback(t.Context()))
+	require.NoError(t, <-resolved)
+	assert.Equal(t, int64(30_00), d.writtenOff())
+}
+
 func TestNoBreakIsResolvedIfOneHasChanged(t *testing.T) {
 	d := openDesk(t)
 	request := d.shortfalls(3)

@@ -59,7 +59,8 @@ type Service struct {
 	channels  Channels
 	links     wire.Links
 	chunkSize int
-	rehearsal *rehearsal // set only while an operator's run is worked out
+	rehearsal *rehearsal    // set only while an operator's run is worked out
+	bulk      *bulkPostings // set only while many breaks are resolved
 }
 
 // NewService returns a service on db.

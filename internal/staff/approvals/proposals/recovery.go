@@ -31,7 +31,8 @@ func secondFactorReset(staff *operators.Service) approvals.Subject {
 			if err != nil {
 				return approvals.Draft{}, problem.Blame(err, "operator")
 			}
-			draft := summary("Remove the second factors of %s (%s), so that their password alone can add new ones",
+			draft := summary("Remove the second factors and own API keys of %s (%s), and send them a link to add a "+
+				"new factor",
 				lockedOut.Email, lockedOut.Role)
 			return draft, staff.CheckRecovery(ctx, actor, operators.Recovery{
 				Operator: reset.Operator, Deciders: []access.Name{actor.Name}, ProposedAt: postgres.Now(),

@@ -26,6 +26,7 @@ const (
 	ChoosePassword Purpose = "password"
 	CollectKey     Purpose = "key"
 	TrustBrowser   Purpose = "browser"
+	AddFactor      Purpose = "second_factor"
 )
 
 func (p Purpose) life() time.Duration {
@@ -87,6 +88,12 @@ func Send(ctx context.Context, q postgres.Querier, wanted Invitation) error {
 // Cancel voids a credential's invitations.
 func Cancel(ctx context.Context, tx pgx.Tx, credential access.Name) error {
 	_, err := tx.Exec(ctx, `DELETE FROM invitations WHERE credential = $1`, credential)
+	return err
+}
+
+// CancelFor voids a credential's invitations for those purposes.
+func CancelFor(ctx context.Context, tx pgx.Tx, credential access.Name, purposes ...Purpose) error {
+	_, err := tx.Exec(ctx, `DELETE FROM invitations WHERE credential = $1 AND purpose = ANY($2)`, credential, purposes)
 	return err
 }
 

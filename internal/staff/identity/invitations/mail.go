@@ -32,6 +32,11 @@ var wordings = map[Purpose]struct{ subject, text string }{
 		"Collect your Payloom API key",
 		"An API key has been issued for you. Its secret is shown once, when you collect it.",
 	},
+	AddFactor: {
+		"Your Payloom second factors were reset",
+		"Your second factors for the Payloom console were removed, and any API key of your own was revoked.\n" +
+			"If you did not ask for that, tell an admin now. To add a new factor, open this link and give your password.",
+	},
 	TrustBrowser: {
 		"Somebody is guessing your Payloom password",
 		"Your address has had too many wrong passwords. Browsers in which you have signed in still work.\n" +

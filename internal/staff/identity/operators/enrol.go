@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/secrets"
+	"github.com/payloom/payloom/internal/staff/identity/alerts"
 	"github.com/payloom/payloom/internal/staff/identity/factors"
 )
 
@@ -43,10 +45,14 @@ func (s *Service) offerApp(b bearer, earlier AppDraft) (*AppOffer, error) {
 	return &AppOffer{key, AppDraft(draft)}, err
 }
 
+var factorActions = map[alerts.Kind]string{
+	alerts.FactorAdded: "operator.second_factor_added", alerts.FactorRemoved: "operator.second_factor_removed",
+}
+
 // changeFactors is the one way in which operators change their own factors. It takes a fresh proof, so that a session
 // which was left open or stolen cannot. It ends all their sessions, and returns the pass for a new one.
 func (s *Service) changeFactors(
-	ctx context.Context, request id.Request, pass Pass, action string, change func(pgx.Tx, bearer) error,
+	ctx context.Context, request id.Request, pass Pass, kind alerts.Kind, change func(pgx.Tx, bearer) error,
 ) (Pass, error) {
 	renewed := pass
 	renewed.Proof.Factor = true // They have proved one that they had, or the first that they add.
@@ -61,8 +67,11 @@ func (s *Service) changeFactors(
 		if err := change(tx, b); err != nil {
 			return err
 		}
+		if err := cmp.Or(b.endRecovery(ctx, tx), b.alert(ctx, tx, kind)); err != nil {
+			return err
+		}
 		actor := b.actor(request)
-		if renewed.Epoch, err = b.recordFactorChange(ctx, tx, actor, action); err != nil {
+		if renewed.Epoch, err = b.recordFactorChange(ctx, tx, actor, factorActions[kind]); err != nil {
 			return err
 		}
 		if b.step != AddFactor {
@@ -84,7 +93,7 @@ func (s *Service) AddApp(
 	if !ok {
 		return Pass{}, errNoCode
 	}
-	return s.changeFactors(ctx, request, pass, "operator.second_factor_added", func(tx pgx.Tx, b bearer) error {
+	return s.changeFactors(ctx, request, pass, alerts.FactorAdded, func(tx pgx.Tx, b bearer) error {
 		key, err := s.factors.Keyring.Open(b.draftOwner(), secrets.Sealed(draft))
 		if err != nil {
 			return problem.New(problem.InvalidState, "that QR code is out of date: scan the one that is shown now")
@@ -126,7 +135,7 @@ func (s *Service) AddPasskey(ctx context.Context, request id.Request, pass Pass,
 	if s.factors.Site == nil {
 		return Pass{}, errNoSite
 	}
-	return s.changeFactors(ctx, request, pass, "operator.second_factor_added", func(tx pgx.Tx, b bearer) error {
+	return s.changeFactors(ctx, request, pass, alerts.FactorAdded, func(tx pgx.Tx, b bearer) error {
 		holder, now := b.holder(), postgres.Now()
 		if len(holder.Credentials) >= maxPasskeys {
 			return problem.New(problem.InvalidState, "you can have at most %d passkeys: remove one first", maxPasskeys)
@@ -149,7 +158,7 @@ func (s *Service) AddPasskey(ctx context.Context, request id.Request, pass Pass,
 func (s *Service) RemoveFactor(
 	ctx context.Context, request id.Request, pass Pass, factorID id.SecondFactor,
 ) (Pass, error) {
-	return s.changeFactors(ctx, request, pass, "operator.second_factor_removed", func(tx pgx.Tx, b bearer) error {
+	return s.changeFactors(ctx, request, pass, alerts.FactorRemoved, func(tx pgx.Tx, b bearer) error {
 		if !slices.ContainsFunc(b.factors, func(f factor) bool { return f.ID == factorID }) {
 			return problem.Missing("second factor", factorID)
 		}

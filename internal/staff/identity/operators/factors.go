@@ -13,6 +13,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/audit"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/secrets"
+	"github.com/payloom/payloom/internal/staff/identity/alerts"
 	"github.com/payloom/payloom/internal/staff/identity/factors"
 )
 
@@ -82,7 +83,7 @@ func (s *Service) findBearer(
 	if err != nil {
 		return bearer{}, err
 	}
-	b.step, err = s.factors.Policy.nextStep(o.Role, len(b.factors) > 0, pass.Proof, postgres.Now())
+	b.step, err = s.factors.Policy.nextStep(o, pass.Proof, postgres.Now())
 	return b, err
 }
 
@@ -92,7 +93,9 @@ func (b bearer) actor(request id.Request) access.Actor {
 	return actor
 }
 
-func (b bearer) isFresh() bool { return b.pass.Proof.isFresh(len(b.factors) > 0, postgres.Now()) }
+func (b bearer) isFresh() bool {
+	return b.step != OpenLink && b.pass.Proof.isFresh(len(b.factors) > 0, postgres.Now())
+}
 
 // account tells apart the factors of somebody who works for several tenants.
 func (b bearer) account() string { return b.Email + " (" + b.Tenant.String() + ")" }
@@ -127,6 +130,11 @@ func (o operator) recordFactorChange(ctx context.Context, tx pgx.Tx, actor acces
 	}
 	return epoch, audit.Record(ctx, tx, actor,
 		audit.Act[wire.Operator]{Action: action, Object: o.ID, Before: new(o.Wire()), After: after.Wire()})
+}
+
+func (o operator) alert(ctx context.Context, tx pgx.Tx, kind alerts.Kind) error {
+	return alerts.Raise(ctx, tx,
+		alerts.Alert{Operator: o.ID, Kind: kind, Tenant: o.Tenant, Recipient: o.Email, HappenedAt: postgres.Now()})
 }
 
 // FactorState is where a session stands with its operator's second factors, and what it is asked or offered next.

@@ -119,14 +119,16 @@ func TestAPromotionStopsASessionUntilItHasAFactor(t *testing.T) {
 	assert.Equal(t, operators.AddFactor, o.step(pass))
 	assert.Nil(t, o.state(pass).App)
 
-	_, err = o.ProveByPassword(t.Context(), pass, "a guess")
+	_, err = o.ProveByPassword(t.Context(), "", pass, "a guess")
 	assert.ErrorContains(t, err, "is wrong")
-	confirmed, err := o.ProveByPassword(t.Context(), pass, ada.Password)
+	confirmed, err := o.ProveByPassword(t.Context(), "", pass, ada.Password)
 	require.NoError(t, err)
 	enrolled, _, _ := o.addApp(confirmed)
 	assert.Equal(t, operators.SignedIn, o.step(aged(enrolled)))
 	assert.False(t, o.admits(pass), "other sessions end")
-	assert.Equal(t, []string{"created", "updated", "second_factor_added", "signed_in"}, o.audited(ada))
+	assert.Equal(t, []string{
+		"created", "updated", "password_refused", "password_confirmed", "second_factor_added", "signed_in",
+	}, o.audited(ada))
 }
 
 func TestACodeWorksOnce(t *testing.T) {
@@ -197,7 +199,7 @@ func TestOnlyAFreshFactorChangesFactors(t *testing.T) {
 		assert.Equal(t, problem.Forbidden, codeOf(err), name)
 		_, err = o.RemoveFactor(ctx, "", weak, app)
 		assert.Equal(t, problem.Forbidden, codeOf(err), name)
-		_, err = o.ProveByPassword(ctx, weak, ada.Password)
+		_, err = o.ProveByPassword(ctx, "", weak, ada.Password)
 		assert.Equal(t, problem.InvalidState, codeOf(err), name)
 	}
 

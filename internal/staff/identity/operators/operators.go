@@ -36,11 +36,13 @@ type operator struct {
 	Version   int
 	CreatedAt time.Time
 
-	SecondFactors []wire.SecondFactor
+	// AwaitsFactorLink holds from a [Recovery] until they add a factor.
+	AwaitsFactorLink bool
+	SecondFactors    []wire.SecondFactor
 }
 
 const selectOperators = `
-	SELECT id, tenant, email, name, role, disabled, invited, version, created_at, (
+	SELECT id, tenant, email, name, role, disabled, invited, version, created_at, awaits_factor_link, (
 		SELECT json_agg(json_build_object('id', f.id, 'kind', f.kind, 'name', f.name, 'created_at', f.created_at)
 			ORDER BY f.id)
 		FROM second_factors f WHERE f.operator = o.id) AS second_factors
@@ -50,6 +52,8 @@ var scanOperator = pgx.RowToStructByPos[operator]
 
 func (o operator) Key() id.Operator { return o.ID }
 
+func (o operator) awaitsLink() bool { return o.AwaitsFactorLink && len(o.SecondFactors) == 0 }
+
 func (o operator) Wire() wire.Operator {
 	enrolled := make([]wire.SecondFactor, len(o.SecondFactors))
 	for n, f := range o.SecondFactors {
@@ -58,7 +62,7 @@ func (o operator) Wire() wire.Operator {
 	}
 	return wire.Operator{
 		ID: o.ID, Email: o.Email, Name: o.Name, Role: o.Role, Disabled: o.Disabled, Invited: o.Invited,
-		Version: o.Version, CreatedAt: o.CreatedAt, SecondFactors: enrolled,
+		Version: o.Version, CreatedAt: o.CreatedAt, SecondFactors: enrolled, AwaitsFactorLink: o.awaitsLink(),
 	}
 }
 

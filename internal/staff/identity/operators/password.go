@@ -112,6 +112,7 @@ func (s *Service) checkOwnPassword(ctx context.Context, o operator, password str
 
 // ResetPassword gives an operator a new random password at the command line, ends their sessions and lets them
 // try again at once. No colleague has a hand in this one, so it unties them from those who had in the last.
+// It is handed over as a link is, so it also stands in for the link after a reset of their factors.
 func (s *Service) ResetPassword(ctx context.Context, actor access.Actor, operatorID id.Operator) (string, error) {
 	if actor.Name != access.CommandLineName {
 		return "", access.ErrAlone
@@ -128,12 +129,12 @@ func (s *Service) ResetPassword(ctx context.Context, actor access.Actor, operato
 		if _, err := o.setPassword(ctx, tx, actor, hash, "operator.password_reset"); err != nil {
 			return err
 		}
-		return custody.End(ctx, tx, access.Name(o.ID))
+		return cmp.Or(o.endRecovery(ctx, tx), custody.End(ctx, tx, access.Name(o.ID)))
 	})
 }
 
 // setPassword also ends the old password's sessions, invitations and counts of wrong tries.
-// Second factors stay, and the pass that it returns has proved none of them.
+// Second factors stay, as does the link to add one after a reset. The pass that it returns has proved neither.
 func (o operator) setPassword(ctx context.Context, tx pgx.Tx, actor access.Actor, hash passwordHash,
 	action string,
 ) (Pass, error) {
@@ -143,7 +144,8 @@ func (o operator) setPassword(ctx context.Context, tx pgx.Tx, actor access.Actor
 	if err != nil {
 		return Pass{}, err
 	}
-	if err := cmp.Or(o.forgetAttempts(ctx, tx), invitations.Cancel(ctx, tx, access.Name(o.ID))); err != nil {
+	err = invitations.CancelFor(ctx, tx, access.Name(o.ID), invitations.ChoosePassword, invitations.TrustBrowser)
+	if err := cmp.Or(err, o.forgetAttempts(ctx, tx)); err != nil {
 		return Pass{}, err
 	}
 	o.Invited, pass.Proof.At = false, postgres.Now()

@@ -37,10 +37,11 @@ func (p Policy) requires(role wire.Role) bool {
 	return p != OptionalForAll && !access.Outranks(cmp.Or(wire.Role(p), wire.RoleApprover), role)
 }
 
-// Proof is how the bearer of a pass has shown who they are. With neither mark, it was by their password alone.
+// Proof is how the bearer of a pass has shown who they are. With no mark, it was by their password alone.
 type Proof struct {
 	Vouched bool      // by an identity provider, which asks for its own second factor
 	Factor  bool      // by one of their second factors
+	Link    bool      // by the link that a reset of their factors has sent them
 	At      time.Time // of the latest proof
 }
 
@@ -57,14 +58,20 @@ const (
 	SignedIn    Step = "signed_in"
 	ProveFactor Step = "prove_factor"
 	AddFactor   Step = "add_factor"
+	OpenLink    Step = "open_link"
 )
 
 // nextStep is asked at every request, so a promotion or a stricter policy holds in sessions that have already begun.
-func (p Policy) nextStep(role wire.Role, hasFactors bool, proof Proof, now time.Time) (Step, error) {
+func (p Policy) nextStep(o operator, proof Proof, now time.Time) (Step, error) {
+	hasFactors := len(o.SecondFactors) > 0
 	switch {
 	case proof.Vouched:
 		return SignedIn, nil
-	case !hasFactors && p.requires(role):
+	case o.awaitsLink() && proof.Link && proof.isFresh(hasFactors, now):
+		return AddFactor, nil
+	case o.awaitsLink():
+		return OpenLink, nil
+	case !hasFactors && p.requires(o.Role):
 		return AddFactor, nil
 	case !hasFactors || proof.Factor:
 		return SignedIn, nil

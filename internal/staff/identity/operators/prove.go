@@ -2,6 +2,7 @@ package operators
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -9,10 +10,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/staff/identity/alerts"
 	"github.com/payloom/payloom/internal/staff/identity/factors"
 )
 
@@ -92,6 +95,11 @@ func (s *Service) ProveByCode(ctx context.Context, request id.Request, pass Pass
 			return verdict{}, err
 		}
 		refusal := app.spend(period, now)
+		if app.RestingUntil.After(now) {
+			if err := b.alert(ctx, tx, alerts.WrongCodes); err != nil {
+				return verdict{}, err
+			}
+		}
 		return verdict{app.Kind, refusal}, app.save(ctx, tx, b.ID)
 	})
 }
@@ -143,7 +151,7 @@ func hasCredential(wanted *factors.Credential) func(factor) bool {
 }
 
 // ProveByPassword gives a fresh proof to an operator who has no second factor, so that they can add their first.
-func (s *Service) ProveByPassword(ctx context.Context, pass Pass, password string) (Pass, error) {
+func (s *Service) ProveByPassword(ctx context.Context, request id.Request, pass Pass, password string) (Pass, error) {
 	b, err := s.findBearer(ctx, s.db, pass, postgres.Unlocked)
 	if err != nil {
 		return Pass{}, err
@@ -151,9 +159,25 @@ func (s *Service) ProveByPassword(ctx context.Context, pass Pass, password strin
 	if len(b.factors) > 0 {
 		return Pass{}, problem.New(problem.InvalidState, "you have a second factor: confirm with that")
 	}
-	if err := s.checkOwnPassword(ctx, b.operator, password); err != nil {
+	if b.awaitsLink() && !pass.Proof.Vouched {
+		return Pass{}, problem.New(problem.Forbidden, "your second factors were reset: open the link that you were sent")
+	}
+	if err := s.confirmPassword(ctx, request, b.operator, password, "to add a first second factor"); err != nil {
 		return Pass{}, err
 	}
 	pass.Proof.At = postgres.Now()
 	return pass, nil
+}
+
+// confirmPassword records a wrong password too, since it came from somebody who has a session or a link.
+func (s *Service) confirmPassword(ctx context.Context, request id.Request, o operator, password, why string) error {
+	action, refusal := "operator.password_confirmed", s.checkOwnPassword(ctx, o, password)
+	if problem.Is(refusal, problem.InvalidRequest) {
+		action = "operator.password_refused"
+	} else if refusal != nil {
+		return refusal
+	}
+	actor := access.Operator(o.Tenant, o.ID, o.Role)
+	actor.Request, actor.Reason = request, why
+	return cmp.Or(s.db.InTx(ctx, func(tx pgx.Tx) error { return o.record(ctx, tx, actor, action) }), refusal)
 }

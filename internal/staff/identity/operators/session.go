@@ -32,7 +32,7 @@ func (s *Service) Resume(ctx context.Context, pass Pass) (Staffer, error) {
 	if err != nil {
 		return Staffer{}, err
 	}
-	step, err := s.factors.Policy.nextStep(o.Role, len(o.SecondFactors) > 0, pass.Proof, postgres.Now())
+	step, err := s.factors.Policy.nextStep(o.operator, pass.Proof, postgres.Now())
 	if err != nil {
 		return Staffer{}, err
 	}

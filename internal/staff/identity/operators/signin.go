@@ -14,6 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/base/validate"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/staff/identity/invitations"
 )
 
 const (
@@ -84,11 +85,17 @@ func (s *Service) admit(ctx context.Context, request id.Request, who login, how 
 	actor.Request = request
 	who.Proof.At = postgres.Now()
 	return who.Pass, s.db.InTx(ctx, func(tx pgx.Tx) error {
-		if err := MarkJoined(ctx, tx, who.Operator); err != nil {
-			return err
-		}
 		b, err := s.findBearer(ctx, tx, who.Pass, postgres.Unlocked)
 		if err != nil {
+			return err
+		}
+		// They have joined with no password. Left in their mailbox, the link would be a way round the provider.
+		if b.Invited && who.Proof.Vouched {
+			if err := invitations.CancelFor(ctx, tx, actor.Name, invitations.ChoosePassword); err != nil {
+				return err
+			}
+		}
+		if err := MarkJoined(ctx, tx, who.Operator); err != nil {
 			return err
 		}
 		if b.step != SignedIn {

@@ -20,7 +20,10 @@ type channel struct {
 	name   string
 	isBank bool
 	first  calendar.Date // that needs a statement; empty if it has never been used
+	last   calendar.Date // on which it was used; empty unless it is removed from the configuration
 }
+
+func (c channel) isRemoved() bool { return c.last != "" }
 
 // day is what is stored of one day of a channel.
 type day struct {
@@ -28,6 +31,7 @@ type day struct {
 	Run        id.Reconciliation
 	RunStatus  wire.ReconciliationStatus
 	AsOf       *time.Time
+	Scheduled  bool
 	RunBy      string
 	RunAt      *time.Time
 	Approval   id.Approval
@@ -42,7 +46,7 @@ type day struct {
 // currency that the bank has stated by then.
 const selectDays = `
 	WITH runs AS MATERIALIZED (
-		SELECT r.id, r.status, r.as_of, r.actor, r.created_at, r.approval_id,
+		SELECT r.id, r.status, r.as_of, r.scheduled, r.actor, r.created_at, r.approval_id,
 			CASE WHEN r.status <> 'proposed' THEN a.decider END AS approver,
 			coalesce(first_day, date) AS first, coalesce(last_day, date) AS last,
 			r.status = 'failed' AND stored = 0 AND NOT imported AS changed_nothing
@@ -59,8 +63,9 @@ const selectDays = `
 		SELECT date, count(*) AS breaks FROM breaks
 		WHERE tenant = $1 AND channel = $2 AND status = 'open' AND date BETWEEN $3 AND $4 GROUP BY 1
 	)
-	SELECT day, run.id, coalesce(run.status, ''), run.as_of, coalesce(run.actor, ''), run.created_at, run.approval_id,
-		run.approver, coalesce(open.breaks, 0), EXISTS (SELECT FROM stated_days WHERE channel = $2 AND date = day),
+	SELECT day, run.id, coalesce(run.status, ''), run.as_of, run.scheduled IS TRUE, coalesce(run.actor, ''),
+		run.created_at, run.approval_id, run.approver, coalesce(open.breaks, 0),
+		EXISTS (SELECT FROM stated_days WHERE channel = $2 AND date = day),
 		(SELECT bool_and(bank_has_stated($2, currency, day, day)) FROM currencies WHERE since <= day) IS TRUE
 	FROM generate_series(0, $4::date - $3::date) n CROSS JOIN LATERAL (SELECT $3::date + n) AS days (day)
 	LEFT JOIN LATERAL (
@@ -68,18 +73,16 @@ const selectDays = `
 	) run ON true
 	LEFT JOIN open ON open.date = day ORDER BY day`
 
-func (m month) days(ctx context.Context, c channel) (_ wire.ChannelMonth, err error) {
-	if c.first, err = m.firstDay(ctx, c); err != nil {
-		return wire.ChannelMonth{}, err
-	}
+func (m month) days(ctx context.Context, c channel) (wire.ChannelMonth, error) {
 	days, err := postgres.All(ctx, m.tx, pgx.RowToStructByPos[day], selectDays,
 		m.tenant, c.name, m.from, m.to, c.isBank)
-	return wire.ChannelMonth{Channel: c.name, IsBank: c.isBank, Days: slicex.Map(days, func(d day) wire.ChannelDay {
+	judged := slicex.Map(days, func(d day) wire.ChannelDay {
 		return wire.ChannelDay{
 			Date: string(d.Date), Status: c.statusOf(d, m.now), OpenBreaks: d.OpenBreaks, Run: d.Run, RunBy: d.RunBy,
 			RunAt: d.RunAt, Approval: d.Approval, ApprovedBy: d.ApprovedBy,
 		}
-	})}, err
+	})
+	return wire.ChannelMonth{Channel: c.name, IsBank: c.isBank, Removed: c.isRemoved(), Days: judged}, err
 }
 
 // firstDay is the configured one, or else that of the channel's first account, completed run or stated day.
@@ -100,6 +103,8 @@ func (m month) firstDay(ctx context.Context, c channel) (calendar.Date, error) {
 func (c channel) statusOf(d day, now time.Time) wire.ChannelDayStatus {
 	end := d.Date.AddDays(1).Start(c.Zone)
 	completed := d.RunStatus == wire.ReconciliationStatusCompleted
+	// A removed channel's zone is not known, but its schedule ran each day only once that was over.
+	whole := completed && (d.AsOf != nil && !d.AsOf.Before(end) || c.isRemoved() && d.Scheduled)
 	switch {
 	case d.RunStatus == wire.ReconciliationStatusRunning:
 		return wire.ChannelDayStatusRunning
@@ -107,9 +112,9 @@ func (c channel) statusOf(d day, now time.Time) wire.ChannelDayStatus {
 		return wire.ChannelDayStatusAwaitingApproval
 	case now.Before(end):
 		return wire.ChannelDayStatusNotOver
-	case c.isBank && d.Complete, !c.isBank && completed && d.AsOf != nil && !d.AsOf.Before(end):
+	case c.isBank && d.Complete, !c.isBank && whole:
 		return wire.ChannelDayStatusReconciled
-	case c.first == "" || d.Date < c.first:
+	case c.first == "" || d.Date < c.first || c.isRemoved() && d.Date > c.last:
 		return wire.ChannelDayStatusNotNeeded
 	case d.RunStatus == wire.ReconciliationStatusFailed:
 		return wire.ChannelDayStatusFailed

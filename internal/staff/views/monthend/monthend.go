@@ -111,10 +111,12 @@ func (m month) read(ctx context.Context, channels Channels) (wire.MonthEnd, erro
 		},
 		today: m.today(),
 	}
-	var err error
-	for _, name := range channels.Names(m.tenant) {
-		terms, _ := channels.Terms(name)
-		days, err := m.days(ctx, channel{name: name, Terms: terms, isBank: channels.IsBank(m.tenant, name)})
+	all, err := m.channels(ctx, channels)
+	if err != nil {
+		return wire.MonthEnd{}, err
+	}
+	for _, c := range all {
+		days, err := m.days(ctx, c)
 		if err != nil {
 			return wire.MonthEnd{}, err
 		}

@@ -19,6 +19,8 @@ func TestADayIsReconciledOnlyByAWholeStatement(t *testing.T) {
 	card := channel{Terms: reconcile.Terms{Zone: zone}, first: "2026-03-02"}
 	bank, unused := card, card
 	bank.isBank, unused.first = true, ""
+	removed := card
+	removed.last = sunday
 	for n, c := range []struct {
 		of   channel
 		day  day
@@ -32,6 +34,9 @@ func TestADayIsReconciledOnlyByAWholeStatement(t *testing.T) {
 		{card, day{Date: sunday}, "missing"},
 		{card, day{Date: "2026-03-10", RunStatus: "completed", AsOf: &end}, "not_over"},
 		{card, day{Date: "2026-03-01"}, "not_needed"},
+		{removed, day{Date: sunday}, "missing"},
+		{removed, day{Date: monday}, "not_needed"},
+		{removed, day{Date: monday, RunStatus: "completed", AsOf: &early, Scheduled: true}, "reconciled"},
 		{unused, day{Date: monday}, "not_needed"},
 		{bank, day{Date: monday, Complete: true}, "reconciled"},
 		{bank, day{Date: monday, RunStatus: "completed", AsOf: &end, Stated: true}, "partial"},

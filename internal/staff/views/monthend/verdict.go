@@ -98,8 +98,12 @@ func unreconciled(channel wire.ChannelMonth) (total int, detail string) {
 			total, parts = total+count, append(parts, fmt.Sprintf("%d %s", count, lack.words))
 		}
 	}
-	return total, fmt.Sprintf("%s not reconciled at %s: %s.", counted(total, "day is", "days are"), channel.Channel,
+	detail = fmt.Sprintf("%s not reconciled at %s: %s.", counted(total, "day is", "days are"), channel.Channel,
 		strings.Join(parts, ", "))
+	if channel.Removed {
+		detail += " Put the channel back into the configuration first."
+	}
+	return total, detail
 }
 
 func (b openBreaks) describe() string {
