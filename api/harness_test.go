@@ -2,7 +2,6 @@ package api_test
 
 import (
 	"bytes"
-	"context"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -18,7 +17,7 @@ import (
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/books/verify/verifytest"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/infra/events/eventstest"
@@ -57,9 +56,7 @@ func start(t *testing.T) *system {
 	t.Cleanup(func() {
 		flush()
 		assert.Zero(t, bytes.Count(logged.Bytes(), []byte("plk_")), "keys in the log")
-		report, err := verify.Books(context.WithoutCancel(t.Context()), db)
-		assert.NoError(t, err)
-		assert.Empty(t, report.Violations)
+		verifytest.AssertSound(t, db)
 		eventstest.ExpectListedTypes(t, db)
 	})
 	base := &system{Client: apitest.Client{T: t}, options: app.Options{

@@ -18,7 +18,7 @@ import (
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/books/verify/verifytest"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
@@ -192,9 +192,7 @@ func (d *desk) run(channel string, day int, file string) (booked int) {
 	d.T.Helper()
 	run, err := d.finish(d.accept(channel, day, file))
 	require.NoError(d.T, err)
-	report, err := verify.Books(d.T.Context(), d.DB)
-	require.NoError(d.T, err)
-	require.Empty(d.T, report.Violations)
+	verifytest.RequireSound(d.T, d.DB)
 	return run.Matched
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/ledger"
-	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/books/verify/verifytest"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/infra/idempotency"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -56,7 +56,7 @@ func newBooks(t *testing.T) *books {
 func newBooksWith(t *testing.T, batching ledger.Batching) *books {
 	t.Helper()
 	db := pgtest.Open(t)
-	t.Cleanup(func() { assertSound(t, db) })
+	t.Cleanup(func() { verifytest.AssertSound(t, db) })
 	return booksOn(t, db, batching)
 }
 
@@ -74,12 +74,6 @@ func booksOn(t *testing.T, db *postgres.DB, batching ledger.Batching) *books {
 // secondProcess returns a ledger on the same database that shares nothing else.
 func (b *books) secondProcess() *books {
 	return booksOn(b.t, pgtest.Connect(b.t, b.db.Config().ConnString()), ledger.DefaultBatching)
-}
-
-func assertSound(t assert.TestingT, db *postgres.DB) {
-	report, err := verify.Books(context.Background(), db)
-	assert.NoError(t, err)
-	assert.Empty(t, report.Violations)
 }
 
 // must returns the value, and panics on an error in a step that the test is not about.

@@ -60,8 +60,20 @@ func changesAfter(t *testing.T, tx pgx.Tx, sql string) []verify.Violation {
 	return report.Violations
 }
 
+// foundOf is [changesAfter] for a corruption, and asks its own rule first.
+func (b *books) foundOf(t *testing.T, tx pgx.Tx, c corruption) []verify.Violation {
+	t.Helper()
+	savepoint, err := tx.Begin(t.Context())
+	require.NoError(t, err)
+	defer savepoint.Rollback(t.Context())
+	pgtest.Exec(t, savepoint, b.expand(c.sql))
+	report, err := verify.CheckChangesFor(t.Context(), savepoint, pgtest.Tenant, c.rule)
+	require.NoError(t, err)
+	return report.Violations
+}
+
 func (b *books) expectFound(t *testing.T, tx pgx.Tx, c corruption) {
-	found := changesAfter(t, tx, b.expand(c.sql))
+	found := b.foundOf(t, tx, c)
 	assert.Contains(t, details(found, c.rule, b.expand(c.object)), b.expand(c.says), "all that was found: %v", found)
 }
 
@@ -101,7 +113,7 @@ func TestAChangeToAnythingOldIsFoundAmongTheChanges(t *testing.T) {
 		if ofSealedDays.MatchString(c.rule) || ofAppendOnly.MatchString(c.sql) || ofPlainRecord.MatchString(c.sql) {
 			continue
 		}
-		assert.NotEmpty(t, changesAfter(t, tx, b.expand(c.sql)), c.sql)
+		assert.NotEmpty(t, b.foundOf(t, tx, c), c.sql)
 	}
 }
 

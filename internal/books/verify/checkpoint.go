@@ -145,35 +145,9 @@ var rulesForChanges = append(slices.DeleteFunc(slices.Clone(rules), func(r rule)
 
 // checkChanges checks what has changed since the checkpoint, and brings the checkpoint's sums up to date.
 func checkChanges(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, scope, error) {
-	// A close that failed while sealing has opened its days again, and postings may have joined them.
-	since, err := postgres.One(ctx, tx, pgx.RowToStructByPos[checkpoint], errNoCheckpoint, `
-		SELECT least(through, sealed), event_position, keys_before, written_before, sealed < through
-		FROM checkpoints, (SELECT max(date) FROM closed_days WHERE tenant = $1) AS last (sealed)
-		WHERE tenant = $1 AND sealed IS NOT NULL
-			AND NOT EXISTS (SELECT FROM unverified_changes WHERE tenant = $1 AND kind = 'everything')`, tenant)
-	if err != nil {
-		return Report{}, scope{}, err
-	}
-	changes, err := changesScope(ctx, tx, tenant, since)
+	changes, err := sinceCheckpoint(ctx, tx, tenant)
 	if err != nil {
 		return Report{}, changes, err
-	}
-	days := changes
-	days.narrowed = maps.Clone(changes.narrowed)
-	days.narrowed["statement_lines"] = `SELECT * FROM changed_days_lines`
-	days.narrowed["corrected_lines"] = `SELECT * FROM changed_days_corrections`
-	if err := takeBackItems(ctx, tx, tenant); err != nil {
-		return Report{}, changes, err
-	}
-	if err := addItems(ctx, tx, changes, days); err != nil {
-		return Report{}, changes, err
-	}
-	changes.storedSums = func(r rule) string {
-		stored := `tenant = ` + quoted(tenant) + ` AND rule = ` + quoted(r.name) + ` AND items > 0`
-		if r.sums.objects == "" {
-			return `SELECT * FROM checkpoint_sums WHERE ` + stored
-		}
-		return lookUp("checkpoint_sums", r.sums.objects, stored+` AND object = key`)
 	}
 	report, err := changes.check(ctx, tx, rulesForChanges)
 	if err != nil {
@@ -183,6 +157,41 @@ func checkChanges(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, sco
 		report.Violations, err = strayEntries.check(ctx, tx, changes)
 	}
 	return report, changes, err
+}
+
+// sinceCheckpoint returns the scope of what has changed, with sums that take the changes in.
+func sinceCheckpoint(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (scope, error) {
+	// A close that failed while sealing has opened its days again, and postings may have joined them.
+	since, err := postgres.One(ctx, tx, pgx.RowToStructByPos[checkpoint], errNoCheckpoint, `
+		SELECT least(through, sealed), event_position, keys_before, written_before, sealed < through
+		FROM checkpoints, (SELECT max(date) FROM closed_days WHERE tenant = $1) AS last (sealed)
+		WHERE tenant = $1 AND sealed IS NOT NULL
+			AND NOT EXISTS (SELECT FROM unverified_changes WHERE tenant = $1 AND kind = 'everything')`, tenant)
+	if err != nil {
+		return scope{}, err
+	}
+	changes, err := changesScope(ctx, tx, tenant, since)
+	if err != nil {
+		return changes, err
+	}
+	days := changes
+	days.narrowed = maps.Clone(changes.narrowed)
+	days.narrowed["statement_lines"] = `SELECT * FROM changed_days_lines`
+	days.narrowed["corrected_lines"] = `SELECT * FROM changed_days_corrections`
+	if err := takeBackItems(ctx, tx, tenant); err != nil {
+		return changes, err
+	}
+	if err := addItems(ctx, tx, changes, days); err != nil {
+		return changes, err
+	}
+	changes.storedSums = func(r rule) string {
+		stored := `tenant = ` + quoted(tenant) + ` AND rule = ` + quoted(r.name) + ` AND items > 0`
+		if r.sums.objects == "" {
+			return `SELECT * FROM checkpoint_sums WHERE ` + stored
+		}
+		return lookUp("checkpoint_sums", r.sums.objects, stored+` AND object = key`)
+	}
+	return changes, nil
 }
 
 // addToSums adds the rows of `moved` to the checkpoint's sums, with a sign.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -51,6 +52,8 @@ type scope struct {
 	storedSums func(rule) string
 	// few is set if the narrowed rows are few among the whole.
 	few bool
+	// keepPlans is [Options.KeepPlans].
+	keepPlans bool
 }
 
 var anyTable = regexp.MustCompile(`\bany_(\w+)`)
@@ -146,13 +149,15 @@ func (r rule) violations(ctx context.Context, tx pgx.Tx, within scope) (found []
 		sums = []string{`sums AS (SELECT tenant, object, part, sum(amount) AS amount FROM ` + r.sums.rows() +
 			` GROUP BY 1, 2, 3)`}
 	}
-	// Unprepared, because a plan kept from smaller books would not suit these.
+	mode := pgx.QueryExecModeExec // Unprepared, because a plan kept from smaller books would not suit these.
+	if within.keepPlans {
+		mode = pgx.QueryExecModeCacheStatement
+	}
 	// Materialized, because the limit would have it planned for its first rows, when it must read them all.
 	rows, _ := tx.Query(ctx, within.with(`
-		SELECT object, detail, count(*) OVER () FROM violations ORDER BY object, detail LIMIT $1`,
+		SELECT object, detail, count(*) OVER () FROM violations ORDER BY object, detail LIMIT `+strconv.Itoa(MaxListed),
 		append(sums, `violations AS MATERIALIZED (
-			SELECT * FROM (`+r.query+`) AS checked (object, detail) WHERE detail IS NOT NULL)`)...),
-		pgx.QueryExecModeExec, MaxListed)
+			SELECT * FROM (`+r.query+`) AS checked (object, detail) WHERE detail IS NOT NULL)`)...), mode)
 	violation, total := Violation{Rule: r.name}, 0
 	_, err = pgx.ForEachRow(rows, []any{&violation.Object, &violation.Detail, &total}, func() error {
 		found = append(found, violation)

@@ -45,6 +45,9 @@ type Options struct {
 	Jobs int
 	// Progress is told of each rule that has been checked, one at a time.
 	Progress func(Progress)
+	// KeepPlans has each session plan a rule only once. That suits books which stay small, as a test's do:
+	// planning costs more than reading them.
+	KeepPlans bool
 }
 
 // Progress says that one more rule has been checked. It counts from 1 again if a standby fails.
@@ -76,7 +79,7 @@ func BooksWith(ctx context.Context, db *postgres.DB, options Options) (report Re
 			return err
 		}
 		shared := pgx.TxOptions{BeginQuery: beginSnapshot + `; SET TRANSACTION SNAPSHOT '` + snapshot + `'`}
-		work := newQueue(options.Progress)
+		work := newQueue(options)
 		jobs, ctx := errgroup.WithContext(ctx)
 		jobs.Go(func() error { return work.drain(ctx, tx) })
 		for range min(options.Jobs, int(server.Config().MaxConns)) - 1 {
@@ -95,16 +98,16 @@ func BooksWith(ctx context.Context, db *postgres.DB, options Options) (report Re
 
 // queue hands the rules out to jobs, and keeps what they find in the rules' order.
 type queue struct {
-	left     chan int
-	found    [][]Violation
-	progress func(Progress)
+	left    chan int
+	found   [][]Violation
+	options Options
 
 	counting sync.Mutex
 	done     int
 }
 
-func newQueue(progress func(Progress)) *queue {
-	q := &queue{left: make(chan int, len(rules)), found: make([][]Violation, len(rules)), progress: progress}
+func newQueue(options Options) *queue {
+	q := &queue{left: make(chan int, len(rules)), found: make([][]Violation, len(rules)), options: options}
 	for n := range rules {
 		q.left <- n
 	}
@@ -115,7 +118,7 @@ func newQueue(progress func(Progress)) *queue {
 func (q *queue) drain(ctx context.Context, tx pgx.Tx) (err error) {
 	for n := range q.left {
 		started := time.Now()
-		if q.found[n], err = rules[n].check(ctx, tx, scope{}); err != nil {
+		if q.found[n], err = rules[n].check(ctx, tx, scope{keepPlans: q.options.KeepPlans}); err != nil {
 			return err
 		}
 		q.count(rules[n], time.Since(started))
@@ -126,7 +129,7 @@ func (q *queue) drain(ctx context.Context, tx pgx.Tx) (err error) {
 func (q *queue) count(checked rule, took time.Duration) {
 	q.counting.Lock()
 	defer q.counting.Unlock()
-	if q.done++; q.progress != nil {
-		q.progress(Progress{Rule: checked.name, Done: q.done, Total: len(rules), Took: took})
+	if q.done++; q.options.Progress != nil {
+		q.options.Progress(Progress{Rule: checked.name, Done: q.done, Total: len(rules), Took: took})
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/books/verify/verifytest"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
@@ -165,7 +165,5 @@ func (d *desk) assertAccounts(currency money.Currency, want accounts) {
 // verify checks the books at this point, and not only when the test ends.
 func (d *desk) verify() {
 	d.T.Helper()
-	report, err := verify.Books(d.T.Context(), d.DB)
-	require.NoError(d.T, err)
-	require.Empty(d.T, report.Violations)
+	verifytest.RequireSound(d.T, d.DB)
 }
