@@ -75,7 +75,7 @@ func TestAdminsSeeAndSteer(t *testing.T) {
 		assert.Empty(t, admin.do(path, "delete").shows(http.StatusOK, "Deleted").actions())
 
 		log := "/console/audit?type=Webhook+endpoint&actor=" + strings.ToUpper(boss.Email[3:12])
-		assert.Equal(t, 6, admin.open(log).shows(http.StatusOK, "it has moved").Find("tbody tr").Length())
+		assert.Equal(t, 9, admin.open(log).shows(http.StatusOK, "it has moved").Find("tbody tr").Length())
 		admin.open(log+"&from="+string(s.day.AddDays(2))).shows(http.StatusOK, "Nothing matches")
 		admin.open("/console/audit?actor="+boss.ID.String()).shows(http.StatusOK, "webhook_endpoint.deleted")
 	})

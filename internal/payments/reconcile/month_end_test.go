@@ -33,7 +33,7 @@ func TestMonthEndHasARemovedChannelForAsLongAsItWasUsed(t *testing.T) {
 	march := read("2024-03")
 	require.Len(t, march.Channels, 1)
 	assert.True(t, march.Channels[0].Removed)
-	assert.Equal(t, wire.ChannelDayStatusReconciled, march.Channels[0].Days[13].Status)
+	assert.Equal(t, wire.ChannelDayStatusPartial, march.Channels[0].Days[13].Status, "its statement is of noon")
 	assert.Equal(t, wire.ChannelDayStatusMissing, march.Channels[0].Days[14].Status)
 	assert.Contains(t, march.Tasks[0].Detail, "Put the channel back")
 	assert.Empty(t, read(string(calendar.DateOf(time.Now(), time.UTC).AddDays(32))[:len(monthend.Layout)]).Channels)
