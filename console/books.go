@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"errors"
 
 	"github.com/gorilla/mux"
 
@@ -57,8 +58,13 @@ func (c *Console) day(v *visit) (page, error) {
 	status, tables := "closed", func(context.Context) []tabular.Table { return dayclose.Tables(v.Actor.Tenant, day) }
 	if problem.Is(err, problem.NotFound) {
 		var report wire.DayReport
-		report, err = c.Reports.Day(v.ctx, v.Actor, date)
-		day = wire.ClosedDay{Date: string(date), Report: &report}
+		day = wire.ClosedDay{Date: string(date)}
+		if err = v.affordBalances(reports.Period{To: date}); err == nil {
+			report, err = c.Reports.Day(v.ctx, v.Actor, date)
+			day.Report = &report
+		} else if errors.Is(err, errUnsummed) {
+			err = nil
+		}
 		status, tables = "open", func(context.Context) []tabular.Table { return reports.DayTables(report) }
 	}
 	if err == nil && v.wantsFile() {

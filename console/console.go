@@ -80,6 +80,7 @@ type Workflows interface {
 
 // Console is what the pages call.
 type Console struct {
+	Budget      Budget
 	Workflows   Workflows
 	Orders      *orders.Service
 	Approvals   *approvals.Service

@@ -33,10 +33,20 @@ func byOrder[T any](v *visit, read source[T]) source[T] {
 }
 
 func (c *Console) transactions(v *visit) (page, error) {
-	found, err := browse(v, byOrder(v, c.Ledger.ListTransactions), choiceFilter("type", "Type", transactionTypes...),
+	var searchedTo time.Time
+	search := func(
+		ctx context.Context, actor access.Actor, filter listing.Filter,
+	) (found wire.Page[wire.Transaction], err error) {
+		found, searchedTo, err = c.Ledger.SearchTransactions(ctx, actor, filter, c.Budget.Lookups)
+		return found, err
+	}
+	found, err := browse(v, byOrder(v, search), choiceFilter("type", "Type", transactionTypes...),
 		textFilter("account", "Account"), textFilter("owner", "Owner"), textFilter("order", "Order"),
 		textFilter("reference", "Reference"), fromFilter, toFilter)
-	return page{template: "transactions", Title: "Transactions", Data: found}, err
+	return page{template: "transactions", Title: "Transactions", Data: struct {
+		list[wire.Transaction]
+		SearchedTo time.Time
+	}{found, searchedTo}}, err
 }
 
 func (c *Console) closes(v *visit) (page, error) {

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +25,7 @@ type today struct {
 func (c *Console) overview(v *visit) (page, error) {
 	var data struct {
 		Today    *today
+		Unsummed bool
 		Channels []views.Health
 		Disputes []wire.Dispute
 	}
@@ -34,36 +36,39 @@ func (c *Console) overview(v *visit) (page, error) {
 	if data.Disputes, err = c.Orders.DisputesDue(v.ctx, v.Actor, dueOnOverview); err != nil {
 		return page{}, err
 	}
-	data.Today, err = c.today(v)
+	if data.Today, err = c.today(v); errors.Is(err, errUnsummed) {
+		data.Unsummed, err = true, nil
+	}
 	return page{template: "overview", Title: "Overview", Data: data}, err
 }
 
 func (c *Console) today(v *visit) (*today, error) {
 	day := reports.Period{From: v.Today(), To: v.Today()}
-	totals, err := c.Reports.Activity(v.ctx, v.Actor, reports.ActivityQuery{Period: day})
+	query := reports.ActivityQuery{Period: day, GroupBy: []reports.Dimension{reports.ByHour}}
+	if err := v.affordActivity(query); err != nil {
+		return nil, err
+	}
+	hours, totals, err := c.Reports.ActivityWithTotals(v.ctx, v.Actor, query)
 	if err != nil {
 		return nil, err
 	}
-	if len(totals.Rows) == 0 {
+	if len(totals) == 0 {
 		return nil, nil
 	}
-	slices.SortStableFunc(totals.Rows, func(a, b wire.ActivityRow) int {
+	slices.SortStableFunc(totals, func(a, b wire.ActivityRow) int {
 		return cmp.Compare(b.Payments.Count, a.Payments.Count)
 	})
-	t := &today{ActivityRow: totals.Rows[0]}
-	for _, row := range totals.Rows {
+	t := &today{ActivityRow: totals[0]}
+	for _, row := range totals {
 		if t.Currencies = append(t.Currencies, row.Currency); string(row.Currency) == v.Param("currency") {
 			t.ActivityRow = row
 		}
 	}
-	hours, err := c.Reports.Activity(v.ctx, v.Actor,
-		reports.ActivityQuery{Period: day, GroupBy: []reports.Dimension{reports.ByHour}, Currency: t.Currency})
-	if err != nil {
-		return nil, err
-	}
 	byHour := map[string]wire.OrderTally{}
 	for _, row := range hours.Rows {
-		byHour[row.Period] = row.Payments
+		if row.Currency == t.Currency {
+			byHour[row.Period] = row.Payments
+		}
 	}
 	var volumes, rates []point
 	for hour, end := day.From.Start(v.Zone),

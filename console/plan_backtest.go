@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 type planBacktestStory struct {
 	Fee, Settlement, Payments []field
 	Result                    *wire.PlanBacktest
+	Unsummed                  bool
 }
 
 // planBacktest takes its terms from the page's address, so that a result can be passed on to a colleague.
@@ -23,10 +25,13 @@ func (c *Console) planBacktest(v *visit) (page, error) {
 		switch {
 		case err == nil:
 			story.Result = &result
+		case errors.Is(err, errUnsummed):
+			story.Unsummed = true
 		case problem.From(err) == nil:
 			return page{}, err
+		default:
+			v.refusal = err
 		}
-		v.refusal = err
 	}
 	fees, feeErr := v.FeePlanChoice("", id.FeePlan(planIn(v.Param("fee_plan"))))
 	settlements, settlementErr := v.SettlementPlanChoice(id.SettlementPlan(planIn(v.Param("settlement_plan"))))
@@ -77,6 +82,9 @@ func (c *Console) runPlanBacktest(v *visit) (wire.PlanBacktest, error) {
 			Available: wire.Availability(given("available")), DelayDays: delay,
 			Reserve: &wire.Reserve{Percent: figure("reserve"), Days: days},
 		}
+	}
+	if err := v.affordBacktest(request); err != nil {
+		return wire.PlanBacktest{}, err
 	}
 	return c.Plans.Backtest(v.ctx, v.Actor, request)
 }

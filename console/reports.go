@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"net/url"
 	"strings"
@@ -23,10 +24,12 @@ const activityRowsShown = 400
 // report is a list that covers a period, with both its ends.
 type report[T any] struct {
 	reports.Period
-	List list[T]
+	List     list[T]
+	Unsummed bool // its figures would take long, and are made on request
 }
 
 // browseReport is [browse] for a report. If a file is asked for, it has that sent, and reads no page.
+// Read may return [errUnsummed].
 func browseReport[T any](
 	v *visit, read func(reports.Period, listing.Filter) (wire.Page[T], error),
 	send func(reports.Period, listing.Filter) error, filters ...field,
@@ -37,10 +40,14 @@ func browseReport[T any](
 		if shown.Period, err = v.console.Reports.Resolve(ctx, actor, v.period(filter)); err != nil {
 			return none, err
 		}
-		if !v.wantsFile() {
-			return read(shown.Period, filter)
+		if v.wantsFile() {
+			return none, send(shown.Period, filter)
 		}
-		return none, send(shown.Period, filter)
+		found, err := read(shown.Period, filter)
+		if shown.Unsummed = errors.Is(err, errUnsummed); shown.Unsummed {
+			return none, nil
+		}
+		return found, err
 	}, append([]field{fromFilter, toFilter}, filters...)...)
 	return shown, err
 }
@@ -72,6 +79,9 @@ func (v *visit) sendReport(name string, write func(context.Context, tabular.Form
 
 func (c *Console) trialBalance(v *visit) (page, error) {
 	shown, err := browseReport(v, func(period reports.Period, _ listing.Filter) (wire.Page[wire.TrialBalance], error) {
+		if err := v.affordBalances(period); err != nil {
+			return wire.Page[wire.TrialBalance]{}, err
+		}
 		balance, err := c.Reports.TrialBalance(v.ctx, v.Actor, period)
 		if err != nil {
 			return wire.Page[wire.TrialBalance]{}, err
@@ -111,6 +121,9 @@ func (c *Console) balances(v *visit) (page, error) {
 		}
 		if has := strings.TrimSpace(v.Param("has_gl_code")); has != "" {
 			query.HasGLCode = new(has == "yes")
+		}
+		if err := v.affordBalances(period); err != nil {
+			return wire.Page[wire.PeriodBalance]{}, err
 		}
 		found, err := c.Reports.Balances(v.ctx, v.Actor, query)
 		return wire.Page[wire.PeriodBalance]{Data: found.Rows, NextCursor: found.NextCursor}, err
@@ -179,7 +192,11 @@ func (c *Console) activity(v *visit) (page, error) {
 	grouping := choiceFilter("group_by", "A row for each", groupings...)
 	grouping.Required = true
 	shown, err := browseReport(v, func(period reports.Period, f listing.Filter) (wire.Page[wire.ActivityRow], error) {
-		found, err := c.Reports.Activity(v.ctx, v.Actor, v.activityQuery(period, f))
+		query := v.activityQuery(period, f)
+		if err := v.affordActivity(query); err != nil {
+			return wire.Page[wire.ActivityRow]{}, err
+		}
+		found, err := c.Reports.Activity(v.ctx, v.Actor, query)
 		omitted = max(0, len(found.Rows)-activityRowsShown)
 		return wire.Page[wire.ActivityRow]{Data: found.Rows[:len(found.Rows)-omitted]}, err
 	}, func(period reports.Period, f listing.Filter) error {

@@ -94,7 +94,7 @@ func (c *Console) sellerStatement(v *visit) (_ page, err error) {
 	s.Items, err = browse(v, func(
 		ctx context.Context, actor access.Actor, filter listing.Filter,
 	) (_ wire.Page[wire.PayoutItem], err error) {
-		if v.query.Has("totals") {
+		if v.asksForTotals() {
 			s.Statement, err = c.Sellers.Statement(ctx, actor, s.Account.ID, filter)
 		} else {
 			s.Statement, s.Unsummed, err = c.Sellers.QuickStatement(ctx, actor, s.Account.ID, filter)

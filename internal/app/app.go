@@ -104,6 +104,7 @@ type Options struct {
 	Timing        orders.Timing
 	Batching      ledger.Batching
 	Capacity      api.Capacity
+	PageBudget    console.Budget
 
 	WorkflowPerOrder bool // the baseline of the benchmarks
 }

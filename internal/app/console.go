@@ -42,7 +42,7 @@ func (p *Platform) wireConsole(ctx context.Context, options Options) error {
 		Audit: s.Audit, Remittances: s.Remittances, Invitations: invites, PayoutRuns: s.PayoutRuns, Payees: s.Payees,
 		MonthEnds: s.MonthEnds,
 		Plans:     s.Plans, Evidence: s.Evidence, Sellers: s.Sellers, Cashier: s.Cashier, Methods: s.Methods,
-		Drafts:   drafts.NewStore(p.DB),
+		Drafts: drafts.NewStore(p.DB), Budget: cmp.Or(options.PageBudget, console.DefaultBudget),
 		Channels: s.Channels.Names, IsBank: s.Channels.IsBank, Config: settings, Log: options.Log,
 	}
 	return nil

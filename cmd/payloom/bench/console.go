@@ -43,7 +43,8 @@ type consoleReport struct {
 	Breaks    int        `json:"breaks"`
 	Addresses int        `json:"addresses"`
 	TooSlow   int        `json:"too_slow"`
-	Pages     []pageTime `json:"pages"` // each at its slowest address, the slowest first
+	Unsummed  []string   `json:"unsummed"` // the pages that, at some address, only offered their figures
+	Pages     []pageTime `json:"pages"`    // each at its slowest address, the slowest first
 }
 
 func (c *Command) reportConsole(ctx context.Context, stack *devstack.Stack) error {
@@ -168,6 +169,9 @@ func (r *consoleReport) add(times []pageTime) {
 		if each.MedianMS > pageLimitMS {
 			r.TooSlow++
 		}
+		if each.Unsummed && !slices.Contains(r.Unsummed, each.Page) {
+			r.Unsummed = append(r.Unsummed, each.Page)
+		}
 		if !slices.ContainsFunc(r.Pages, func(listed pageTime) bool { return listed.Page == each.Page }) {
 			r.Pages = append(r.Pages, each)
 		}
@@ -184,6 +188,10 @@ func (r consoleReport) print(out io.Writer) error {
 		r.Orders, r.Accounts, r.Entries, r.Lines, r.Breaks)
 	fmt.Fprintf(&text, "Of %d addresses on %d pages, %d took over %d ms.\n", r.Addresses, len(r.Pages), r.TooSlow,
 		pageLimitMS)
+	if len(r.Unsummed) > 0 {
+		fmt.Fprintf(&text, "At some address, these add their figures up only on request: %s\n",
+			strings.Join(r.Unsummed, ", "))
+	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	if _, err := io.WriteString(table, text.String()); err != nil {
 		return err

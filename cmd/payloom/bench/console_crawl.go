@@ -23,7 +23,8 @@ import (
 )
 
 const (
-	loadsEach = 3
+	// An address whose first load takes under half the limit is not loaded again.
+	loadsEach, surelyFastMS = 3, pageLimitMS / 2
 	// Of links that differ only in an ID, a date or a parameter's value, this many are followed.
 	linksAlike = 4
 )
@@ -34,6 +35,7 @@ type pageTime struct {
 	Address  string  `json:"address"`
 	MedianMS float64 `json:"median_ms"`
 	FirstMS  float64 `json:"first_ms"`
+	Unsummed bool    `json:"unsummed"` // it only offered to add its figures up
 }
 
 // crawler follows the console's links, and tries each list's filters. It knows no page, so it misses no new one.
@@ -112,13 +114,20 @@ func (c *crawler) time(ctx context.Context, address string) (pageTime, *goquery.
 			return pageTime{}, nil, err
 		}
 		took = append(took, rounded(time.Since(started).Seconds()*1000))
+		if took[0] < surelyFastMS {
+			break
+		}
 	}
-	measured := pageTime{Address: address, FirstMS: took[0], MedianMS: slices.Sorted(slices.Values(took))[loadsEach/2]}
+	measured := pageTime{Address: address, FirstMS: took[0], MedianMS: slices.Sorted(slices.Values(took))[len(took)/2]}
 	if measured.MedianMS > pageLimitMS {
 		say("  %.0f ms: %s", measured.MedianMS, address)
 	}
 	page, err := goquery.NewDocumentFromReader(bytes.NewReader(content))
-	return measured, page, err
+	if err != nil {
+		return measured, nil, err
+	}
+	measured.Unsummed = page.Find(`a[href*="totals=yes"]`).Length() > 0
+	return measured, page, nil
 }
 
 // errNoPage is an answer that is a file.

@@ -147,13 +147,21 @@ func AsPosted(
 func (s *Service) ListTransactions(
 	ctx context.Context, actor access.Actor, filter listing.Filter,
 ) (wire.Page[wire.Transaction], error) {
-	query := listing.Select(selectTransactions, "t", actor.Tenant, filter)
+	const touches = "id IN (SELECT transaction_id FROM entries WHERE account_id = ?)"
+	return s.listTransactions(ctx, actor.Tenant, filter, touches, listing.Place{})
+}
+
+// listTransactions takes the condition that a transaction touches an account, and the place at which to stop.
+func (s *Service) listTransactions(
+	ctx context.Context, tenant id.Tenant, filter listing.Filter, touches string, end listing.Place,
+) (wire.Page[wire.Transaction], error) {
+	query := listing.Select(selectTransactions, "t", tenant, filter)
+	listing.Through(query, end)
 	listing.When(query, "type = ?", filter.Type)
 	listing.When(query, "order_id = ?", filter.Order)
 	listing.When(query, "reference = ?", filter.Reference)
-	const touches = "id IN (SELECT transaction_id FROM entries WHERE account_id = ?)"
 	listing.When(query, touches, filter.Account)
-	if err := NarrowToOwner(ctx, s.db, query, actor.Tenant, filter.Owner, touches); err != nil {
+	if err := NarrowToOwner(ctx, s.db, query, tenant, filter.Owner, touches); err != nil {
 		return wire.Page[wire.Transaction]{}, err
 	}
 	return listing.Newest(ctx, s.db, query, scanTransaction)

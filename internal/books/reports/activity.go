@@ -91,27 +91,45 @@ func (q ActivityQuery) slots(zone *time.Location) (starts []time.Time, names []s
 	return starts, names
 }
 
-// Each kind's orders of a period are one range of orders_by_tenant. A fee may be in another
-// currency than its order, so it is an item of its own. A duplicate and its refund are no sale, and add only fees.
+const orderKinds = `(VALUES ('payment', 'pay_'), ('refund', 'ref_'), ('payout', 'out_'), ('transfer', 'trf_'))
+	AS kinds (kind, prefix)`
+
+// sliceOfOrder is the slot, business line and channel that an order o counts under.
+const sliceOfOrder = `width_bucket(o.created_at, $2::timestamptz[]) AS slot,
+	CASE WHEN $6 THEN o.business_line ELSE '' END COLLATE "C" AS line,
+	CASE WHEN $7 THEN o.channel ELSE '' END COLLATE "C" AS channel`
+
+const isChosen = `o.created_at >= ($2::timestamptz[])[1] AND o.created_at < $3
+	AND ($8 = '' OR o.business_line = $8) AND ($9 = '' OR o.channel = $9)`
+
+// Each kind's orders of a period are one range of orders_by_tenant. They are added up first, so that nothing is looked
+// up for each. A fee may be in another currency than its order, so it is an item of its own. A duplicate and its refund
+// are no sale, and add only fees.
 const selectActivity = `
-	SELECT width_bucket(o.created_at, $2::timestamptz[]), CASE WHEN $6 THEN o.business_line ELSE '' END COLLATE "C",
-		CASE WHEN $7 THEN o.channel ELSE '' END COLLATE "C", item.currency COLLATE "C", item.kind, item.status,
-			count(*), sum(item.amount)
-	FROM (VALUES ('payment', 'pay_'), ('refund', 'ref_'), ('payout', 'out_'),
-		('transfer', 'trf_')) AS kinds (kind, prefix)
-	CROSS JOIN LATERAL (
-		SELECT * FROM orders WHERE tenant = $1 AND kind = kinds.kind AND id >= prefix || $4
-			AND id < prefix || $5 OFFSET 0
-	) o
-	CROSS JOIN LATERAL (
-		SELECT o.kind, o.status, o.currency, o.amount WHERE o.duplicate_of IS NULL
-			AND (NOT o.from_suspense OR (SELECT duplicate_of FROM orders WHERE id = o.payment_id) IS NULL)
-		UNION ALL SELECT '', '', o.fee_currency, o.fee WHERE o.fee IS NOT NULL
-		UNION ALL SELECT '', '', fee_currency, fee FROM disputes WHERE payment_id = o.id AND fee IS NOT NULL
-	) item
-	WHERE o.created_at >= ($2::timestamptz[])[1] AND o.created_at < $3
-		AND $8 IN ('', o.business_line) AND $9 IN ('', o.channel) AND $10 IN ('', item.currency)
-	GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1, 2, 3, 4`
+	WITH alike AS MATERIALIZED (
+		SELECT kinds.kind, alike.* FROM ` + orderKinds + ` CROSS JOIN LATERAL (
+			SELECT slot, line, channel, status, currency, fee_currency, is_duplicate, repaid,
+				count(*), sum(amount) AS amount, sum(fee) AS fee
+			FROM (
+				SELECT ` + sliceOfOrder + `, status, currency, fee_currency, amount, fee,
+					duplicate_of IS NOT NULL AS is_duplicate, CASE WHEN from_suspense THEN payment_id END AS repaid
+				FROM orders o WHERE tenant = $1 AND kind = kinds.kind AND id >= prefix || $4 AND id < prefix || $5
+					AND ` + isChosen + ` OFFSET 0
+			) o GROUP BY 1, 2, 3, 4, 5, 6, 7, 8
+		) alike
+	), items AS (
+		SELECT slot, line, channel, currency, kind, status, count, amount FROM alike
+		WHERE NOT is_duplicate AND (SELECT duplicate_of FROM orders WHERE id = repaid) IS NULL
+		UNION ALL
+		SELECT slot, line, channel, fee_currency, '', '', 0, fee FROM alike WHERE fee IS NOT NULL
+		UNION ALL
+		SELECT ` + sliceOfOrder + `, d.fee_currency, '', '', 0, d.fee
+		FROM disputes d CROSS JOIN LATERAL (SELECT * FROM orders WHERE id = d.payment_id OFFSET 0) o
+		WHERE d.payment_id >= 'pay_' || $4 AND d.payment_id < 'pay_' || $5 AND d.tenant = $1 AND d.fee IS NOT NULL
+			AND ` + isChosen + `
+	)
+	SELECT slot, line, channel, currency COLLATE "C", kind, status, sum(count)::bigint, sum(amount)
+	FROM items WHERE $10 IN ('', currency) GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1, 2, 3, 4`
 
 // Slice is what one row of activity stands for.
 type Slice struct {
@@ -131,7 +149,15 @@ type counted struct {
 }
 
 // Activity returns the volume, success rate, refunds and fees of a period's orders, as they stand now.
-func (s *Service) Activity(ctx context.Context, actor access.Actor, q ActivityQuery) (report wire.Activity, err error) {
+func (s *Service) Activity(ctx context.Context, actor access.Actor, q ActivityQuery) (wire.Activity, error) {
+	report, _, err := s.ActivityWithTotals(ctx, actor, q)
+	return report, err
+}
+
+// ActivityWithTotals is [Service.Activity] with a row for all of each currency, from the same pass over the orders.
+func (s *Service) ActivityWithTotals(
+	ctx context.Context, actor access.Actor, q ActivityQuery,
+) (report wire.Activity, totals []wire.ActivityRow, err error) {
 	err = s.read(ctx, actor, q.Period, func(r reader) error {
 		q.Period = r.Period
 		if err := q.check(); err != nil {
@@ -140,9 +166,11 @@ func (s *Service) Activity(ctx context.Context, actor access.Actor, q ActivityQu
 		starts, names := q.slots(r.zone)
 		end := q.To.AddDays(1).Start(r.zone)
 		var rows ordered[Slice, activity]
+		var currencies ordered[money.Currency, activity]
 		err := forEach(ctx, r.tx, func(c counted) {
 			if len(rows.keys) <= MaxActivityRows {
 				rows.at(c.Slice).add(c)
+				currencies.at(c.Currency).add(c)
 			}
 		}, selectActivity, r.tenant, starts, end, id.Floor(starts[0].Add(-id.OrderSlack)),
 			id.Floor(end.Add(id.OrderSlack)),
@@ -157,9 +185,12 @@ func (s *Service) Activity(ctx context.Context, actor access.Actor, q ActivityQu
 				return rows.at(slice).wire(slice, names[slice.Slot-1])
 			}),
 		}
+		totals = slicex.Map(slices.Sorted(slices.Values(currencies.keys)), func(c money.Currency) wire.ActivityRow {
+			return currencies.at(c).wire(Slice{Currency: c}, "")
+		})
 		return err
 	})
-	return report, err
+	return report, totals, err
 }
 
 type activity struct {

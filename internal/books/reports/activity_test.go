@@ -90,6 +90,11 @@ func TestActivity(t *testing.T) {
 		b.volumes(reports.ActivityQuery{Period: both.Period, Currency: "USD", BusinessLine: "games"}))
 	assert.Equal(t, []string{"JPY 500 0", "USD 100.00 15.60"},
 		b.volumes(reports.ActivityQuery{Period: both.Period, Channel: "acme"}))
+	both.GroupBy = []reports.Dimension{reports.ByHour}
+	_, totals, err := b.service.ActivityWithTotals(t.Context(), actor, both)
+	require.NoError(t, err)
+	both.GroupBy = nil
+	assert.Equal(t, b.activity(both), totals)
 	assert.Nil(t, b.activity(both)[0].Payments.SuccessRate, "the row for pounds has only a fee")
 }
 

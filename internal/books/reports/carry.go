@@ -17,11 +17,19 @@ func CarryForward(ctx context.Context, tx pgx.Tx, tenant id.Tenant, date calenda
 	if _, err := tx.Exec(ctx, `SET LOCAL payloom.closing = 'on'`); err != nil {
 		return wire.DayReport{}, err
 	}
-	followsOn, err := hasPositions(ctx, tx, tenant, date.AddDays(-1))
+	before, err := carriedBy(ctx, tx, tenant, date.AddDays(-1))
 	if err != nil {
 		return wire.DayReport{}, err
 	}
-	if _, err := tx.Exec(ctx, carryForward, tenant, date, followsOn); err != nil {
+	storesTurnover := before.Groups <= maxTurnoverGroups
+	if !storesTurnover || !before.Turnover {
+		if _, err := tx.Exec(ctx, `DELETE FROM day_turnover WHERE tenant = $1`, tenant); err != nil {
+			return wire.DayReport{}, err
+		}
+	}
+	_, err = tx.Exec(ctx, carryForward, tenant, date, before.Positions, storesTurnover,
+		storesTurnover && !before.Turnover)
+	if err != nil {
 		return wire.DayReport{}, err
 	}
 	return reader{Period: Period{date, date}, tx: tx, tenant: tenant, sealed: date, positions: dayPositions}.day(ctx)
@@ -67,7 +75,8 @@ const carryForward = `
 	), totals AS (
 		INSERT INTO account_totals (tenant, account_id, date, debits, credits, owed)
 		SELECT $1, id, $2, debits_before + debits, credits_before + credits, owed FROM touched WHERE moved
-	), parts (account_id, currency, gl_code, type, channel, role, opening, debits, credits, owed, listed, accounts) AS (
+	), ` + carryTurnover + `,
+	parts (account_id, currency, gl_code, type, channel, role, opening, debits, credits, owed, listed, accounts) AS (
 		SELECT NULL, currency, gl_code, type, channel, role, opening + debits - credits, 0, 0, 0, accounts, accounts
 		FROM carried WHERE $3 AND account_id IS NULL
 		UNION ALL
@@ -81,5 +90,5 @@ const carryForward = `
 	)
 	INSERT INTO day_positions
 	SELECT $1, $2, account_id, currency, gl_code, type, channel, role, sum(opening), sum(debits), sum(credits),
-		sum(owed), sum(accounts)
+		sum(owed), sum(accounts), $4
 	FROM parts GROUP BY account_id, currency, gl_code, type, channel, role HAVING sum(listed) > 0`

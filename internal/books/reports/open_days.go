@@ -7,15 +7,21 @@ import (
 
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/infra/postgres"
 )
 
-// hasPositions reports whether a sealed day's positions are stored, and can be built on.
-// Whatever has been rewritten since the close verified may have outdated them.
-func hasPositions(ctx context.Context, tx pgx.Tx, tenant id.Tenant, date calendar.Date) (has bool, err error) {
-	err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM day_positions WHERE tenant = $1 AND date = $2)
-		AND NOT EXISTS (SELECT FROM unverified_changes WHERE tenant = $1 AND kind = 'everything')`,
-		tenant, date).Scan(&has)
-	return has, err
+// carried is what a day's seal has left to build on.
+type carried struct {
+	Positions, Turnover bool
+	Groups              int // of the positions
+}
+
+// carriedBy finds nothing after a rewrite, which may have outdated what the close verified.
+func carriedBy(ctx context.Context, tx pgx.Tx, tenant id.Tenant, date calendar.Date) (carried, error) {
+	return postgres.One(ctx, tx, pgx.RowToStructByPos[carried], nil, `
+		SELECT count(*) > 0, coalesce(bool_and(has_turnover), false), count(*) FILTER (WHERE account_id IS NULL)
+		FROM day_positions WHERE tenant = $1 AND date = $2
+			AND NOT EXISTS (SELECT FROM unverified_changes WHERE tenant = $1 AND kind = 'everything')`, tenant, date)
 }
 
 // summedPositions returns the cheapest WITH clause for a reader that needs the IDs only of accounts in debt.
@@ -23,19 +29,20 @@ func (r reader) summedPositions(ctx context.Context) (string, error) {
 	if r.sealed == "" || r.From <= r.sealed {
 		return r.positions, nil
 	}
-	if has, err := hasPositions(ctx, r.tx, r.tenant, r.sealed); err != nil || !has {
+	if left, err := carriedBy(ctx, r.tx, r.tenant, r.sealed); err != nil || !left.Positions {
 		return r.positions, err
 	}
 	return openPositions, nil
 }
 
+// formerCodes has the accounts of tenant $1 that have changed their code since the last seal, with the code they had.
+const formerCodes = `SELECT DISTINCT ON (account_id) account_id, gl_code FROM former_gl_codes WHERE tenant = $1
+	ORDER BY account_id, id`
+
 // openPositions is [dayPositions] for a period after the last sealed day $4. Like [carryForward], it reads only the
 // accounts that have moved since, changed their code or are in debt.
 const openPositions = `
-	WITH ` + unsealed + `, former AS (
-		SELECT DISTINCT ON (account_id) account_id, gl_code FROM former_gl_codes WHERE tenant = $1
-		ORDER BY account_id, id
-	), carried AS (
+	WITH ` + unsealed + `, former AS (` + formerCodes + `), carried AS (
 		SELECT * FROM day_positions WHERE tenant = $1 AND date = $4
 	), touched AS (
 		SELECT a.id, a.currency, a.gl_code, coalesce(former.gl_code, a.gl_code) AS former_code, a.type,

@@ -19,7 +19,7 @@ func (s *Service) TrialBalance(
 ) (result wire.TrialBalance, err error) {
 	err = s.read(ctx, actor, period, func(r reader) error {
 		var balance trialBalance
-		if err := r.groups(ctx, balance.add); err != nil {
+		if err := r.codes(ctx, balance.add); err != nil {
 			return err
 		}
 		result = balance.wire(r)

@@ -113,7 +113,7 @@ func (c checkpoint) store(ctx context.Context, tx pgx.Tx, tenant id.Tenant, chec
 }
 
 // checkAfresh checks all of a tenant's books, and works out the checkpoint's sums anew.
-// The next seal does the same for the day's positions.
+// The next seal does the same for the day's positions, and for the days' turnover.
 func checkAfresh(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, scope, error) {
 	own, err := tenantScope(ctx, tx, tenant)
 	if err != nil {
@@ -140,7 +140,7 @@ func checkAfresh(ctx context.Context, tx pgx.Tx, tenant id.Tenant) (Report, scop
 
 // A closed day never changes, so [Seal] rechecks those at leisure.
 var rulesForChanges = append(slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
-	return r.name == daySeal.name || r.name == accountTotals.name || r.name == dayPositions.name
+	return slices.Contains([]string{daySeal.name, accountTotals.name, dayPositions.name, dayTurnover.name}, r.name)
 }), positionsBalance)
 
 // checkChanges checks what has changed since the checkpoint, and brings the checkpoint's sums up to date.

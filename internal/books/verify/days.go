@@ -19,6 +19,7 @@ var dayRules = []rule{
 			AND NOT EXISTS (SELECT FROM closes WHERE tenant = name AND status = 'running' AND date = closed_through)`},
 
 	dayPositions,
+	dayTurnover,
 }
 
 // positionsBalance is the part of [dayPositions] that reads no account.
@@ -47,3 +48,27 @@ var dayPositions = rule{name: positionsBalance.name, query: positionsBalance.que
 	) sides
 	WHERE (tenant, date) IN (SELECT tenant, max(date) FROM closed_days GROUP BY 1)
 	GROUP BY tenant, date, currency, gl_code, type, channel, role HAVING sum(balance) <> 0 OR sum(owed) <> 0`}
+
+// Turnover is used only if the last seal kept it up. All of an account's days count under the code that it had then.
+var dayTurnover = rule{name: "day_turnover", query: `
+	SELECT tenant || '/' || ` + day("date") + `, format(
+		'the debits, credits and number that it stores for %s accounts in %s with the code %L are off by %s',
+		type, currency, gl_code, (sum(debits), sum(credits), sum(accounts)))
+	FROM (
+		SELECT tenant, date, currency, gl_code, type, debits, credits, accounts FROM day_turnover
+		UNION ALL
+		SELECT a.tenant, t.date, currency, coalesce(former.gl_code, a.gl_code), type, t.debits, t.credits, t.accounts
+		FROM (
+			SELECT account_id, date, coalesce(lag(debits) OVER days, 0) - debits AS debits,
+				coalesce(lag(credits) OVER days, 0) - credits AS credits,
+				coalesce(lag(counts) OVER days, 0) - counts AS accounts
+			FROM account_totals, LATERAL (SELECT (debits <> credits OR owed <> 0)::int) AS its (counts)
+			WINDOW days AS (PARTITION BY account_id ORDER BY date)
+		) t JOIN accounts a ON a.id = t.account_id
+		LEFT JOIN (
+			SELECT DISTINCT ON (account_id) account_id, gl_code FROM former_gl_codes ORDER BY account_id, id
+		) former ON former.account_id = a.id
+	) sides
+	WHERE tenant IN (SELECT tenant FROM day_positions
+		WHERE has_turnover AND (tenant, date) IN (SELECT tenant, max(date) FROM closed_days GROUP BY 1))
+	GROUP BY tenant, date, currency, gl_code, type HAVING (sum(debits), sum(credits), sum(accounts)) <> (0, 0, 0)`}

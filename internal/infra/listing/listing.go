@@ -126,20 +126,29 @@ type Bulky interface{ EntryCount() int }
 func Newest[T Item[W, K], W any, K id.Kind](
 	ctx context.Context, db postgres.Querier, q *Query, scan pgx.RowToFunc[T],
 ) (wire.Page[W], error) {
-	cursor, err := CursorAs[id.ID[K]](q.filter)
+	order, err := afterCursor[K](ctx, db, q)
 	if err != nil {
 		return wire.Page[W]{}, err
 	}
+	return Ordered(ctx, db, q, order, scan)
+}
+
+// afterCursor narrows a query to the IDs of its period that follow the cursor, and returns their order.
+func afterCursor[K id.Kind](ctx context.Context, db postgres.Querier, q *Query) (order string, err error) {
+	cursor, err := CursorAs[id.ID[K]](q.filter)
+	if err != nil {
+		return "", err
+	}
 	if err := narrowToPeriod(ctx, db, q, cmp.Or(q.prefix, id.New[id.ID[K]]().Prefix())); err != nil {
-		return wire.Page[W]{}, err
+		return "", err
 	}
 	Where(q, q.alias+".id <> ''") // It admits the indexes that are kept for lists alone.
 	if q.filter.OldestFirst {
 		When(q, q.alias+".id > ?", cursor)
-		return Ordered(ctx, db, q, q.alias+".id", scan)
+		return q.alias + ".id", nil
 	}
 	When(q, q.alias+".id < ?", cursor)
-	return Ordered(ctx, db, q, q.alias+".id DESC", scan)
+	return q.alias + ".id DESC", nil
 }
 
 // Ordered returns one page in the given order. The caller has added the cursor's condition.

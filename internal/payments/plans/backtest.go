@@ -46,34 +46,51 @@ type backtest struct {
 func (s *Service) Backtest(
 	ctx context.Context, actor access.Actor, request wire.NewPlanBacktest,
 ) (wire.PlanBacktest, error) {
-	if err := cmp.Or(actor.Need(wire.ScopeRead), checkBacktest(request)); err != nil {
-		return wire.PlanBacktest{}, err
-	}
-	days, err := ledger.CalendarOf(ctx, s.DB, actor.Tenant)
+	b, err := s.prepareBacktest(ctx, actor, request)
 	if err != nil {
 		return wire.PlanBacktest{}, err
 	}
-	b := backtest{
-		tenant: actor.Tenant, zone: days.Zone,
+	return b.run(ctx, s.DB)
+}
+
+// ReplaysMore reports whether a backtest would go through more than so many payments. It refuses what that would.
+func (s *Service) ReplaysMore(
+	ctx context.Context, actor access.Actor, request wire.NewPlanBacktest, than int,
+) (bool, error) {
+	b, err := s.prepareBacktest(ctx, actor, request)
+	if err != nil {
+		return false, err
+	}
+	return b.hasMorePayments(ctx, s.DB, than)
+}
+
+func (s *Service) prepareBacktest(
+	ctx context.Context, actor access.Actor, request wire.NewPlanBacktest,
+) (*backtest, error) {
+	if err := cmp.Or(actor.Need(wire.ScopeRead), checkBacktest(request)); err != nil {
+		return nil, err
+	}
+	days, err := ledger.CalendarOf(ctx, s.DB, actor.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	b := &backtest{
+		tenant: actor.Tenant, zone: days.Zone, channels: s.channelsOf(actor.Tenant),
 		account: request.Account, onFeePlan: request.OnFeePlan, onSettlementPlan: request.OnSettlementPlan,
 	}
 	if err := b.setPeriod(request, s.now()); err != nil {
-		return wire.PlanBacktest{}, err
+		return nil, err
 	}
 	if err := b.findNamed(ctx, s.DB, request); err != nil {
-		return wire.PlanBacktest{}, err
+		return nil, err
 	}
 	if b.currency == "" {
 		plan := cmp.Or(request.OnSettlementPlan, request.SettlementPlan)
 		if b.currency, err = onlyCurrency(ctx, s.DB, actor.Tenant, plan); err != nil {
-			return wire.PlanBacktest{}, err
+			return nil, err
 		}
 	}
-	b.channels = s.channelsOf(actor.Tenant)
-	if err := b.setTerms(request); err != nil {
-		return wire.PlanBacktest{}, err
-	}
-	return b.run(ctx, s.DB)
+	return b, b.setTerms(request)
 }
 
 func checkBacktest(request wire.NewPlanBacktest) error {

@@ -3,6 +3,7 @@ package plans
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/jackc/pgx/v5"
 
@@ -45,6 +46,7 @@ var refundParts = `(
 	) AS apart WHERE r.channel_part IS NOT NULL)`
 
 // selectSales leaves the sorting to PostgreSQL, so that only one seller's open sales are ever in memory.
+// It takes the condition of [backtest.candidates].
 var selectSales = `
 	SELECT * FROM (
 		SELECT a.id, coalesce(o.booked_at, o.settled_at) AS paid_at, o.id AS payment, s.gross, o.settled_at,
@@ -67,8 +69,7 @@ var selectSales = `
 			) AS claims (gross, at, returned_at))
 		FROM orders o, LATERAL ` + grossShares("o") + ` s,
 			LATERAL (SELECT * FROM accounts WHERE id = s.account COLLATE "C" LIMIT 1) a
-		WHERE o.tenant = @tenant AND o.kind = 'payment' AND o.currency = @currency AND o.id <> ''
-			AND o.id >= @low AND o.id < @high AND o.created_at >= @since AND o.created_at < @before
+		WHERE %s AND o.created_at >= @since AND o.created_at < @before
 			AND coalesce(o.booked_at, o.settled_at) < @before AND o.in_suspense = 0
 			AND o.status IN ('paid', 'settled', 'refunded')
 			AND (a.type = 'wallet' OR a.id = @account OR a.fee_plan_id IS NOT NULL OR a.settlement_plan_id IS NOT NULL)
@@ -121,18 +122,46 @@ func (b *backtest) tested(p pastSale) treatment {
 	return terms
 }
 
+func (b *backtest) period() listing.Filter {
+	return listing.Filter{Since: b.from.Start(b.zone), Before: b.dayEnds[len(b.dayEnds)-1]}
+}
+
+// candidates returns the condition, with its values, by which an index finds the payments o that must be read.
+func (b *backtest) candidates(ctx context.Context, db postgres.Querier) (string, pgx.StrictNamedArgs, error) {
+	ids, err := listing.PeriodIDs(ctx, db, b.period(), "pay")
+	condition := `o.tenant = @tenant AND o.kind = 'payment' AND o.currency = @currency AND o.id <> ''
+		AND o.id >= @low AND o.id < @high`
+	args := pgx.StrictNamedArgs{"tenant": b.tenant, "currency": b.currency, "low": ids.Low, "high": ids.High}
+	if b.account != "" {
+		args["party"] = b.account
+		condition += ` AND o.id IN (
+			SELECT order_id FROM order_parties WHERE account_id = @party AND order_id >= @low AND order_id < @high)`
+	}
+	return condition, args, err
+}
+
+func (b *backtest) hasMorePayments(ctx context.Context, db postgres.Querier, than int) (more bool, err error) {
+	condition, args, err := b.candidates(ctx, db)
+	if err != nil {
+		return false, err
+	}
+	args["most"] = than
+	err = db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM orders o WHERE `+condition+` OFFSET @most)`,
+		pgx.QueryExecModeDescribeExec, args).Scan(&more)
+	return more, err
+}
+
 func (b *backtest) querySales(ctx context.Context, db postgres.Querier) (pgx.Rows, error) {
-	period := listing.Filter{Since: b.from.Start(b.zone), Before: b.dayEnds[len(b.dayEnds)-1]}
-	ids, err := listing.PeriodIDs(ctx, db, period, "pay")
+	condition, args, err := b.candidates(ctx, db)
 	if err != nil {
 		return nil, err
 	}
-	// The best plan depends on the values, so it is not cached.
-	return db.Query(ctx, selectSales, pgx.QueryExecModeDescribeExec, pgx.StrictNamedArgs{
-		"tenant": b.tenant, "currency": b.currency, "low": ids.Low, "high": ids.High,
-		"since": period.Since, "before": period.Before, "most": maxBacktestSales + 1,
+	maps.Copy(args, pgx.StrictNamedArgs{
+		"since": b.period().Since, "before": b.period().Before, "most": maxBacktestSales + 1,
 		"account": b.account.String(), "fee_plan": b.onFeePlan.String(), "settlement_plan": b.onSettlementPlan.String(),
 	})
+	// The best plan depends on the values, so it is not cached.
+	return db.Query(ctx, fmt.Sprintf(selectSales, condition), pgx.QueryExecModeDescribeExec, args)
 }
 
 func (b *backtest) run(ctx context.Context, db postgres.Querier) (wire.PlanBacktest, error) {
