@@ -1,8 +1,11 @@
 package api
 
 import (
+	"fmt"
 	"net/http"
 	"sync"
+
+	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/payloom/payloom/api/reference"
 )
@@ -13,9 +16,11 @@ func getOpenAPI(c *call) error {
 }
 
 var referencePage = sync.OnceValues(func() ([]byte, error) {
-	spec, err := loadSpec()
+	loader := openapi3.NewLoader()
+	loader.IncludeOrigin = true
+	spec, err := loader.LoadFromData(OpenAPI)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the OpenAPI file: %w", err)
 	}
 	return reference.Render(spec)
 })
