@@ -117,7 +117,6 @@ type Console struct {
 
 	sessions          *scs.SessionManager
 	providers         []*provider
-	templates         templateSets
 	visits, transfers *limits.Gate
 }
 
@@ -129,7 +128,7 @@ func (c *Console) Handler() (_ http.Handler, err error) {
 	if c.providers, err = newProviders(c.Config); err != nil {
 		return nil, fmt.Errorf("console: %w", err)
 	}
-	if _, err := c.templates.in(time.UTC); err != nil {
+	if _, err := sharedTemplates.in(time.UTC); err != nil {
 		return nil, err
 	}
 	c.sessions = c.newSessions()

@@ -48,6 +48,8 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 // templateSets has the templates once for each time zone in use, so that no time can be shown in another.
 type templateSets struct{ byZone sync.Map }
 
+var sharedTemplates templateSets
+
 func (s *templateSets) in(zone *time.Location) (*template.Template, error) {
 	if parsed, found := s.byZone.Load(zone.String()); found {
 		return parsed.(*template.Template), nil
@@ -114,7 +116,7 @@ func (v *visit) render(shown page) error {
 			s.NoticeTone = sm.Tone(v.console.sessions.PopString(v.ctx, noticeToneKey))
 		}
 	}
-	templates, err := v.console.templates.in(v.Zone)
+	templates, err := sharedTemplates.in(v.Zone)
 	if err != nil {
 		return err
 	}
