@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"net/http/httptest"
 	"strings"
@@ -20,7 +19,7 @@ import (
 	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/books/verify/verifytest"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/infra/events/eventstest"
@@ -73,9 +72,10 @@ func defaultSetup(t *testing.T) setup {
 	timing := orders.DefaultTiming
 	timing.FirstQuery, timing.FirstRetry = timing.LongestWait, 200*time.Millisecond
 	timing.SweepGrace, timing.OrphanGrace = 2*time.Second, time.Second
+	database := pgtest.OpenWarm(t)
 	return setup{statementDay: time.Now(), Options: app.Options{
-		DatabaseURL: pgtest.URL(t), Connections: 8, TemporalAddress: temporal.Address, TemporalUIURL: temporal.UIURL,
-		Timing: timing,
+		DatabaseURL: database.URL, Pools: database.Pool, Connections: 8,
+		TemporalAddress: temporal.Address, TemporalUIURL: temporal.UIURL, Timing: timing,
 		Config: config.File{
 			EncryptionKeys: []config.Secret{config.SecretOf(encryptionKey)},
 			Console:        config.Console{RequireSecondFactor: "none"},
@@ -125,20 +125,19 @@ func start(t *testing.T, options ...option) *system {
 }
 
 func (s *system) open() {
-	db := pgtest.Connect(s.t, s.options.DatabaseURL)
-	_, err := db.Exec(s.t.Context(), `INSERT INTO tenants (name, time_zone) VALUES ($1, 'UTC') ON CONFLICT DO NOTHING`,
-		pgtest.Tenant)
+	// One session of its own plans the many rules once.
+	db, release, err := s.options.Pools(s.t.Context(), s.options.DatabaseURL, "verify", 1)
 	require.NoError(s.t, err)
-	db.Close()
+	s.t.Cleanup(release)
+	pgtest.Exec(s.t, db, `INSERT INTO tenants (name, time_zone) VALUES ($1, 'UTC') ON CONFLICT DO NOTHING`,
+		pgtest.Tenant)
 
 	s.Platform, err = app.Open(s.t.Context(), s.options)
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() {
 		defer s.Close()
-		report, err := verify.Books(context.WithoutCancel(s.t.Context()), s.DB)
-		assert.NoError(s.t, err)
-		assert.Empty(s.t, report.Violations, "the books at the end of the test")
-		eventstest.ExpectListedTypes(s.t, s.DB)
+		verifytest.AssertSound(s.t, db)
+		eventstest.ExpectListedTypes(s.t, db)
 	})
 }
 

@@ -105,6 +105,7 @@ type Options struct {
 	Batching      ledger.Batching
 	Capacity      api.Capacity
 	PageBudget    console.Budget
+	Pools         PoolSource
 
 	WorkflowPerOrder bool // the baseline of the benchmarks
 }
@@ -117,6 +118,9 @@ func (o *Options) fillDefaults() {
 	o.Timing = cmp.Or(o.Timing, orders.DefaultTiming)
 	o.Timing.FlagAfter = cmp.Or(o.Config.AttentionAfter, o.Timing.FlagAfter)
 	o.Batching = cmp.Or(o.Batching, ledger.DefaultBatching)
+	if o.Pools == nil {
+		o.Pools = newPool
+	}
 	// Each limit gets its own default, because a limit of zero would shed every request of its class.
 	o.Capacity.Ledger = cmp.Or(o.Capacity.Ledger, api.DefaultCapacity.Ledger)
 	o.Capacity.Batches = cmp.Or(o.Capacity.Batches, api.DefaultCapacity.Batches)

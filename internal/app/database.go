@@ -24,28 +24,49 @@ type pools struct {
 	limits   *postgres.DB // the reports by which processes share limits
 }
 
+// PoolSource gives the platform a pool for one purpose, and the function that lets go of it.
+type PoolSource func(ctx context.Context, url, purpose string, connections int32) (*postgres.DB, func(), error)
+
+func newPool(ctx context.Context, url, _ string, connections int32) (*postgres.DB, func(), error) {
+	db, err := postgres.Open(ctx, url, connections)
+	if err != nil {
+		return nil, nil, err
+	}
+	return db, db.Close, nil
+}
+
 func (p *Platform) openPools(ctx context.Context, options Options) (all pools, err error) {
-	if all.main, err = OpenDatabase(ctx, options.DatabaseURL, options.Connections); err != nil {
+	if all.main, err = p.openPool(ctx, options, "main", options.Connections); err != nil {
 		return all, err
 	}
-	p.onClose(all.main.Close)
-	for pool, size := range map[**postgres.DB]int{
-		&all.ledger:   options.Batching.Lanes + options.Capacity.Batches + spareLedgerConnections,
-		&all.reserved: reservedConnections,
-		&all.control:  controlConnections,
-		&all.limits:   limitsConnections,
-	} {
-		if *pool, err = postgres.Open(ctx, options.DatabaseURL, int32(size)); err != nil {
-			return all, err
-		}
-		p.onClose((*pool).Close)
+	if err := all.main.CheckSchema(ctx); err != nil {
+		return all, err
 	}
-	for name, pool := range map[string]*postgres.DB{
-		"main": all.main, "ledger": all.ledger, "reserved": all.reserved, "control": all.control, "limits": all.limits,
-	} {
-		telemetry.WatchPool(p.metrics, name, pool)
+	forLedger := int32(options.Batching.Lanes + options.Capacity.Batches + spareLedgerConnections)
+	if all.ledger, err = p.openPool(ctx, options, "ledger", forLedger); err != nil {
+		return all, err
 	}
-	return all, nil
+	if all.reserved, err = p.openPool(ctx, options, "reserved", reservedConnections); err != nil {
+		return all, err
+	}
+	if all.control, err = p.openPool(ctx, options, "control", controlConnections); err != nil {
+		return all, err
+	}
+	all.limits, err = p.openPool(ctx, options, "limits", limitsConnections)
+	return all, err
+}
+
+// openPool returns a pool that has metrics, and that the platform lets go of when it closes.
+func (p *Platform) openPool(
+	ctx context.Context, options Options, purpose string, connections int32,
+) (*postgres.DB, error) {
+	pool, release, err := options.Pools(ctx, options.DatabaseURL, purpose, connections)
+	if err != nil {
+		return nil, err
+	}
+	p.onClose(release)
+	telemetry.WatchPool(p.metrics, purpose, pool)
+	return pool, nil
 }
 
 // OpenDatabase connects to a database and refuses it unless it is migrated.

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/payloom/payloom/internal/books/ledger"
-	"github.com/payloom/payloom/internal/infra/postgres"
-	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/notify"
 )
 
@@ -14,12 +12,10 @@ func (p *Platform) wireNotifications(ctx context.Context, options Options) (err 
 	if p.api.Notify, err = notify.Open(ctx, p.DB, p.keyring, options.Config.Notifications); err != nil {
 		return err
 	}
-	pool, err := postgres.Open(ctx, options.DatabaseURL, notify.Connections)
+	pool, err := p.openPool(ctx, options, "notifications", notify.Connections)
 	if err != nil {
 		return err
 	}
-	p.onClose(pool.Close)
-	telemetry.WatchPool(p.metrics, "notifications", pool)
 	p.books.Transports = p.api.Notify.ConfiguredTransports()
 	p.worker.Notifications = notify.NewDispatcher(p.api.Notify, pool, ledger.AsPosted, options.Log)
 	return nil

@@ -27,6 +27,7 @@ var disposableSettings = []string{
 	"wal_recycle=off",
 	"autovacuum=off",
 	"shared_buffers=128MB",
+	"max_connections=500", // Sessions are kept from one test to the next.
 }
 
 // disposableEnvironment has glibc keep the memory that a query frees, so that the next need not fault it in again.

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/base/id"
@@ -98,16 +99,9 @@ func BlankURL(t testing.TB) string {
 // Its sessions may have plans from earlier tests. A test that needs new ones calls Reset, or [Connect] with a [URL].
 func Open(t testing.TB) *postgres.DB {
 	t.Helper()
-	d := take(t, true)
-	if d.janitor == nil {
-		require.NoError(t, d.connectJanitor(t.Context(), Server(t)))
-	}
-	if d.pool == nil {
-		opened, err := postgres.Open(context.WithoutCancel(t.Context()), Server(t).URL(d.name), poolSize)
-		require.NoError(t, err)
-		d.pool = opened.Pool
-	}
-	db := &postgres.DB{Pool: d.pool}
+	warm := OpenWarm(t)
+	db, _, err := warm.Pool(t.Context(), warm.URL, "test", poolSize)
+	require.NoError(t, err)
 	Exec(t, db, `INSERT INTO tenants (name, time_zone) VALUES ($1, 'UTC')`, Tenant)
 	return db
 }
@@ -122,7 +116,7 @@ func take(t testing.TB, keepSessions bool) *database {
 		d = takeLeft()
 	}
 	if d == nil {
-		d = &database{name: create(t, template)}
+		d = &database{name: create(t, template), pools: map[poolKey]*pgxpool.Pool{}}
 	}
 	t.Cleanup(func() { leave(d) })
 	return d

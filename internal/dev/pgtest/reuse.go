@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -17,10 +18,9 @@ import (
 // Emptying it costs a fraction of copying five hundred files.
 type database struct {
 	name string
-	// pool stays open between the tests that call [Open]. A new session costs more than most tests do, because it
-	// must read the catalogs and plan every statement.
-	pool *pgxpool.Pool
-	// janitor empties the database. It is not of the pool, because a change of role would drop a session's plans.
+	// pools stay open between the tests that call [Open] or [OpenWarm].
+	pools map[poolKey]*pgxpool.Pool
+	// janitor empties the database. It is not of a pool, because a change of role would drop a session's plans.
 	janitor *pgx.Conn
 }
 
@@ -62,8 +62,9 @@ const empty = `
 	END $$`
 
 // resetSession is DISCARD ALL, except that prepared statements and plans are kept.
+// Statistics that a session has yet to report would count as the next test's.
 const resetSession = `CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ALL; UNLISTEN *;
-	SELECT pg_advisory_unlock_all(); DISCARD TEMP; DISCARD SEQUENCES`
+	SELECT pg_advisory_unlock_all(), pg_stat_force_next_flush(); DISCARD TEMP; DISCARD SEQUENCES`
 
 const endStrangers = `
 	SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
@@ -108,27 +109,43 @@ func (d *database) reuse(ctx context.Context, server *devstack.Postgres, keepSes
 	return err
 }
 
-// resetSessions makes the pool's sessions as good as new, and ends all others.
-func (d *database) resetSessions(ctx context.Context) (err error) {
-	if d.pool == nil {
-		return errors.New("it has no pool")
+// resetSessions makes the pools' sessions as good as new, and ends all others.
+func (d *database) resetSessions(ctx context.Context) error {
+	if d.janitor == nil {
+		return errors.New("it has no sessions")
 	}
-	conns := d.pool.AcquireAllIdle(ctx)
-	if len(conns) == 0 || len(conns) != int(d.pool.Stat().TotalConns()) {
-		err = errors.New("its pool is closed, or still in use")
+	own := []uint32{d.janitor.PgConn().PID()}
+	for key, pool := range d.pools {
+		sessions, err := resetPool(ctx, pool)
+		if err != nil {
+			pool.Close()
+			delete(d.pools, key)
+		}
+		own = append(own, sessions...)
 	}
-	own, afterConnect := []uint32{d.janitor.PgConn().PID()}, d.pool.Config().AfterConnect
+	_, err := d.janitor.Exec(ctx, endStrangers, own)
+	return err
+}
+
+// resetPool returns the process IDs of the pool's sessions.
+func resetPool(ctx context.Context, pool *pgxpool.Pool) (sessions []uint32, err error) {
+	// A connection whose query was canceled, as a test's last ones often are, takes a moment to close.
+	const tries = 20
+	for try := 0; try < tries && pool.Stat().TotalConns() > pool.Stat().IdleConns(); try++ {
+		<-time.After(Poll)
+	}
+	conns := pool.AcquireAllIdle(ctx)
+	if len(conns) == 0 || len(conns) != int(pool.Stat().TotalConns()) {
+		err = errors.New("the pool is closed, or still in use")
+	}
+	afterConnect := pool.Config().AfterConnect
 	for _, conn := range slices.Backward(conns) { // The pool's favorite, which has the most plans, stays that.
 		_, resetErr := conn.Exec(ctx, resetSession)
 		err = errors.Join(err, resetErr, afterConnect(ctx, conn.Conn()))
-		own = append(own, conn.Conn().PgConn().PID())
+		sessions = append(sessions, conn.Conn().PgConn().PID())
 		conn.Release()
 	}
-	if err != nil {
-		return err
-	}
-	_, err = d.janitor.Exec(ctx, endStrangers, own)
-	return err
+	return sessions, err
 }
 
 // rename fails if something is still connected.
@@ -145,11 +162,12 @@ func (d *database) connectJanitor(ctx context.Context, server *devstack.Postgres
 }
 
 func (d *database) disconnect(ctx context.Context) {
-	if d.pool != nil {
-		d.pool.Close()
+	for _, pool := range d.pools {
+		pool.Close()
 	}
+	clear(d.pools)
 	if d.janitor != nil {
 		_ = d.janitor.Close(ctx) // It fails only if the session has ended already.
 	}
-	d.pool, d.janitor = nil, nil
+	d.janitor = nil
 }
