@@ -56,14 +56,24 @@ type look struct {
 const (
 	everyRule   = `["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]`
 	colourRules = `["color-contrast", "link-in-text-block"]`
-	layoutRules = `["target-size", "scrollable-region-focusable", "link-name", "button-name", "color-contrast"]`
+	phoneRules  = `["target-size", "scrollable-region-focusable", "link-name", "button-name", "color-contrast",
+		"link-in-text-block"]`
 )
 
+// The first two have both schemes and both widths between them.
 var looks = []look{
 	{"desktop-light", "light", desktopWidth, everyRule},
+	{"phone-dark", "dark", phoneWidth, phoneRules},
 	{"desktop-dark", "dark", desktopWidth, colourRules},
-	{"phone-dark", "dark", phoneWidth, colourRules},
-	{"phone-light", "light", phoneWidth, layoutRules},
+	{"phone-light", "light", phoneWidth, phoneRules},
+}
+
+// looksToCheck leaves the other two to CI, -slow and -screenshots.
+func looksToCheck() []look {
+	if *slow || *screenshots != "" || os.Getenv("CI") != "" {
+		return looks
+	}
+	return looks[:2]
 }
 
 // findFaults checks the page, and then each of its dialogs while that is open.
@@ -87,11 +97,11 @@ const findFaults = `(async () => {
 	return faults;
 })()`
 
-// inspect expects that the open page is accessible, and fits its window, in every look.
+// inspect expects that the open page is accessible, and fits its window, in each look.
 func (p tab) inspect(axe, name string) {
 	p.t.Helper()
 	p.do(chromedp.Evaluate[chromedp.Void](axe))
-	for _, each := range looks {
+	for _, each := range looksToCheck() {
 		p.do(chromedp.EmulateViewport(each.width, windowHeight), prefer(each.scheme))
 		if *screenshots != "" {
 			p.savePicture(each.name + "-" + name + ".png")

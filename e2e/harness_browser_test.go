@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -22,28 +24,48 @@ var browserNames = []string{
 	"chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 }
 
+// unusedFeatures start processes that no test looks at: for each window's toolbar, and for pages that were left.
+const unusedFeatures = "Translate,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup," +
+	"WebUIOmniboxFullPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,BackForwardCache,RenderDocument"
+
 const desktopWidth, phoneWidth, windowHeight = 1280, 375, 800
 
 // browser is a headless Chromium that can reach only this machine.
 type browser struct{ ctx context.Context }
 
-// startBrowser skips the test if none is installed. As root, chromedp turns off the sandbox, which Chromium demands.
-func startBrowser(t *testing.T) browser {
+var (
+	errNoBrowser = errors.New("no browser was found: install chromium to run this test")
+	stopBrowser  = func() {}
+)
+
+// sharedBrowser serves every test, as starting one costs more than most journeys.
+// As root, chromedp turns off the sandbox, which Chromium demands.
+var sharedBrowser = sync.OnceValues(func() (browser, error) {
 	installed := slices.IndexFunc(browserNames, func(name string) bool {
 		_, err := exec.LookPath(name)
 		return err == nil
 	})
 	if installed < 0 {
-		t.Skip("no browser was found: install chromium to run this test")
+		return browser{}, errNoBrowser
 	}
-	ctx, stop := chromedp.NewContext(context.WithoutCancel(t.Context()), chromedp.WithAllocatorOptions(
+	var b browser
+	b.ctx, stopBrowser = chromedp.NewContext(context.Background(), chromedp.WithAllocatorOptions(
 		chromedp.ExecPath(browserNames[installed]), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		chromedp.Flag("disable-features", unusedFeatures),
 	))
-	t.Cleanup(stop)
-	require.NoError(t, chromedp.Do(ctx), "start the browser")
-	return browser{ctx}
+	return b, chromedp.Do(b.ctx)
+})
+
+// startBrowser skips the test if none is installed.
+func startBrowser(t *testing.T) browser {
+	b, err := sharedBrowser()
+	if errors.Is(err, errNoBrowser) {
+		t.Skip(err)
+	}
+	require.NoError(t, err, "start the browser")
+	return b
 }
 
 // tab is one person at the console, with cookies of their own. It finds things as they would, by what is written on

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"sync"
 	"testing"
 	"time"
@@ -34,10 +35,12 @@ func TestMain(m *testing.M) { pgtest.Main(suite{m}) }
 type suite struct{ tests *testing.M }
 
 func (s suite) Run() (code int) {
+	debug.SetGCPercent(400) // as the program does
 	var err error
 	if scratch, err = devstack.OpenTemp(nil); err == nil {
 		err = flag.Set("test.parallel", testsAtOnce)
 		code = s.tests.Run()
+		stopBrowser()
 		err = cmp.Or(err, scratch.Close())
 	}
 	if err != nil {

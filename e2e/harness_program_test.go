@@ -30,8 +30,9 @@ func build(folder string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(scratch.Dir(), filepath.Base(folder))
-	if output, err := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-o", path,
-		source).CombinedOutput(); err != nil {
+	// Debugging information would take half of the linker's time.
+	if output, err := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-w",
+		"-o", path, source).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", folder, err, output)
 	}
 	return path, nil

@@ -36,19 +36,13 @@ func stepsOf(t *testing.T, page string) (steps []step) {
 	return steps
 }
 
-// follow starts Payloom in a new home, then runs the steps in one shell as a reader would.
-func follow(t *testing.T, steps []step, data string, flags ...string) {
+// follow runs the steps in one shell, as a reader would in whose home the server has its data.
+func follow(t *testing.T, steps []step, home string, server local) {
 	for _, tool := range []string{"curl", "jq"} {
 		if _, err := exec.LookPath(tool); err != nil {
 			t.Skipf("the manual's commands need %s", tool)
 		}
 	}
-	if left := time.Until(time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)); left < 2*patience {
-		<-time.After(left) // The pages work on one day's statement.
-	}
-	home := dataFolder(t)
-	server := up(t, filepath.Join(home, data), flags...)
-
 	const separator = "\x1e"
 	script := strings.Join(slicex.Map(steps, func(s step) string { return s.commands }), "printf '"+separator+"'\n")
 	shell := environment{}.spawn(t, t.TempDir(), "env", "HOME="+home, "NO_PROXY=127.0.0.1",
@@ -77,13 +71,17 @@ func TestTheTutorialPrintsWhatItShows(t *testing.T) {
 	t.Parallel()
 	steps := stepsOf(t, "docs/tutorial.md")
 	require.Equal(t, "payloom up --data ~/payloom-tutorial\n", steps[0].commands)
-	follow(t, steps[1:], "payloom-tutorial")
+	if left := time.Until(time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)); left < 2*patience {
+		<-time.After(left) // The page works on one day's statement.
+	}
+	home := dataFolder(t)
+	follow(t, steps[1:], home, up(t, filepath.Join(home, "payloom-tutorial")))
 }
 
+// followReadme is for a server that was started as `make run` does it.
 // The first block has the make targets, which CI runs: see .ci/check-install.
-func TestTheReadmePrintsWhatItShows(t *testing.T) {
-	t.Parallel()
+func followReadme(t *testing.T, home string, server local) {
 	steps := stepsOf(t, "README.md")
 	require.Regexp(t, `^(make (run|test|install) .*\n)+$`, steps[0].commands)
-	follow(t, steps[1:], ".local/share/payloom", "--demo")
+	follow(t, steps[1:], home, server)
 }

@@ -98,7 +98,8 @@ func (l local) expectCleanStop(signal syscall.Signal) {
 
 func TestUpRunsEverythingAndSurvivesAKill(t *testing.T) {
 	t.Parallel()
-	data := dataFolder(t)
+	home := dataFolder(t)
+	data := filepath.Join(home, ".local/share/payloom")
 	first := up(t, data, "--demo")
 	assert.True(t, hasAll(first.stdout.String(), []string{"Starting PostgreSQL", "99.40", "The books are right."}),
 		first.stdout.String())
@@ -115,6 +116,7 @@ func TestUpRunsEverythingAndSurvivesAKill(t *testing.T) {
 	assert.ElementsMatch(t, []wire.Scope{"read", "write", "treasury", "admin"}, keys[len(keys)-1].Scopes,
 		"the oldest is its own")
 	assert.Contains(t, environment{}.fail(t, "up", "--data", data, "--port=0"), "in use by another payloom")
+	t.Run("the README prints what it shows", func(t *testing.T) { followReadme(t, home, first) })
 
 	payment := first.api.awaitBuyer(first.api.pay(usd("10.00", first.api.wallet(), "manual")))
 	assert.Equal(t, http.StatusOK, exchange(t, http.MethodGet, payment.WorkflowURL, nil).status)
