@@ -1,7 +1,6 @@
 package statemachine
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +12,6 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 )
-
-var depth = flag.Int("depth", 10, "how many events the walk goes deep")
 
 var (
 	noon   = time.Date(2024, time.March, 14, 12, 0, 0, 0, time.UTC)
@@ -251,14 +248,18 @@ func walk(t *testing.T, starts []world, events int) {
 	for _, start := range starts {
 		level = append(level, &visit{world: start})
 	}
-	for range events {
+	var newest int
+	for left := events; left > 0; left-- {
 		var next []*visit
+		known := len(seen)
 		for _, from := range level {
-			next = append(next, from.explore(t, seen)...)
+			if found := from.explore(t, seen); left > 1 { // The last level is the largest, and leads nowhere.
+				next = append(next, found...)
+			}
 		}
-		level = next
+		level, newest = next, len(seen)-known
 	}
-	t.Logf("%d states, and %d more to go on from", len(seen), len(level))
+	t.Logf("%d states, and %d more to go on from", len(seen), newest)
 }
 
 func (v *visit) explore(t *testing.T, seen map[string]bool) (found []*visit) {
