@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -56,7 +57,8 @@ type scope struct {
 	keepPlans bool
 }
 
-var anyTable = regexp.MustCompile(`\bany_(\w+)`)
+// anyTable begins with a literal, which is searched for many times faster than a word's boundary.
+var anyTable = regexp.MustCompile(`any_(\w+)`)
 
 // with returns a query under a WITH clause that gives the tables' names to the scope's rows.
 func (s scope) with(query string, more ...string) string {
@@ -65,8 +67,10 @@ func (s scope) with(query string, more ...string) string {
 	maps.Copy(views, s.narrowed)
 	text := query + strings.Join(more, " ")
 	maps.DeleteFunc(views, func(table, _ string) bool { return !strings.Contains(text, table) })
-	for _, found := range anyTable.FindAllStringSubmatch(text, -1) {
-		views[found[0]] = s.rowsOf(found[1])
+	for _, at := range anyTable.FindAllStringSubmatchIndex(text, -1) {
+		if before := text[:at[0]]; before == "" || !unicode.IsLetter(rune(before[len(before)-1])) { // Not company_id.
+			views[text[at[0]:at[1]]] = s.rowsOf(text[at[2]:at[3]])
+		}
 	}
 	// A name is hidden from the clause that defines it on, so those that must see the real tables come first.
 	names := slices.Sorted(maps.Keys(views))
