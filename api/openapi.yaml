@@ -1188,7 +1188,7 @@ paths:
       summary: Void a file that the bank never took
       description: |
         Its payouts wait for the next file, and can be canceled until then. The answer is 409 if the bank is known to have taken it,
-        or if its execution date has passed and a day since its hand-over has no statement. It needs the `treasury` scope too.
+        or if it was handed over and a day from then through its execution date has no statement. It needs the `treasury` scope too.
         An approver voids a ready file alone, and proposes a `remittance_void` for any other.
       x-scope: write
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
@@ -3626,7 +3626,7 @@ components:
         account: {$ref: "#/components/schemas/AccountID"}
         channel: {type: string}
         destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], description: "Masked."}
-        blocked_by: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "The payout that came back."}
+        blocked_by: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "The payout that came back. A payee that a restore has blocked has none."}
         blocked_reason: {type: string}
         changed_at: {allOf: [{$ref: "#/components/schemas/Time"}], description: "When its destination was given, or when it replaced another as its account's payee."}
         payable_from: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "After a change, when payout runs pay it again."}

@@ -2630,7 +2630,7 @@ func (c *Client) ListRemittanceOrdersPage(ctx context.Context, id string, params
 // VoidRemittance calls POST /v1/remittances/{id}/void. Void a file that the bank never took.
 //
 // Its payouts wait for the next file, and can be canceled until then. The answer is 409 if the bank is known to have taken it,
-// or if its execution date has passed and a day since its hand-over has no statement. It needs the `treasury` scope too.
+// or if it was handed over and a day from then through its execution date has no statement. It needs the `treasury` scope too.
 // An approver voids a ready file alone, and proposes a `remittance_void` for any other.
 func (c *Client) VoidRemittance(ctx context.Context, id string, body Action, options ...Option) (reply Remittance, err error) {
 	err = c.do(ctx, call{

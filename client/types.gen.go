@@ -2940,7 +2940,7 @@ type Pairs map[string]string
 type Payee struct {
 	Account AccountID `json:"account"`
 
-	// BlockedBy The payout that came back.
+	// BlockedBy The payout that came back. A payee that a restore has blocked has none.
 	BlockedBy     OrderID `json:"blocked_by,omitzero"`
 	BlockedReason string  `json:"blocked_reason,omitzero"`
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/payloom/payloom/internal/base/wire"
+	"github.com/payloom/payloom/internal/dev/pgtest"
 )
 
 func TestAFileThatTheBankNeverTookIsVoided(t *testing.T) {
@@ -31,6 +32,10 @@ func TestAFileThatTheBankNeverTookIsVoided(t *testing.T) {
 		again.header.Get("Payloom-Handed-Over-At"),
 	})
 	approver.open(page).shows(http.StatusOK, "took this file on", "Download the file again", payout.ID.String())
+	assert.Equal(t, http.StatusConflict, s.post(path+"/void", `{}`).status, "no statement shows that it is unpaid")
+	pgtest.Exec(t, s.DB, `INSERT INTO bank_days (tenant, channel, currency, date)
+		SELECT tenant, channel, currency, current_date + n FROM remittances, generate_series(-2, 7) n WHERE id = $1`,
+		handedOver.ID)
 	proposal := clerk.do(page, "withdraw", "reason", "the upload failed").shows(http.StatusOK, "never took").path()
 	approver.do(proposal, "approve").shows(http.StatusOK)
 	eventually(t, "the file to be voided", func() (any, bool) {

@@ -183,12 +183,11 @@ func TestADebitAndARejectionComeInEitherOrder(t *testing.T) {
 func TestTheDebitOfAVoidedFileConfirmsItsPayouts(t *testing.T) {
 	d := openDesk(t)
 	file := d.takeFile(1, "30", "20")
-	_, err := d.remittances.Void(t.Context(), ordertest.Actor, nil, file.id, wire.Action{Reason: "it never arrived"})
-	require.NoError(t, err)
+	require.NoError(t, d.voidFile(file.id))
 	next := d.remit()
 	assert.Equal(t, 1, d.atBank(2, entry{ref: "b1", out: "50.00"}))
 	d.requireAll(sm.Settled, file.payouts...)
-	_, err = d.remittances.File(t.Context(), ordertest.Actor, next.ID)
+	_, err := d.remittances.File(t.Context(), ordertest.Actor, next.ID)
 	require.ErrorContains(t, err, "voided")
 }
 

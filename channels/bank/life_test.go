@@ -55,14 +55,17 @@ func openTreasury(t *testing.T) *treasury {
 
 // changeToNACHA restarts the platform with another format.
 func (d *treasury) changeToNACHA() {
-	changed := strings.Replace(configuration, "account: {name: Shop Ltd, iban: DE89 3704 0044 0532 0130 00}",
-		nachaSettings, 1)
-	registry, err := configure(changed)
+	d.restartWith(strings.Replace(configuration, "account: {name: Shop Ltd, iban: DE89 3704 0044 0532 0130 00}",
+		nachaSettings, 1))
+	d.bank = banktest.Open(banktest.Party{Name: "Shop Ltd", Account: "123456789"}, ordertest.USD(0))
+}
+
+func (d *treasury) restartWith(channels string) {
+	registry, err := configure(channels)
 	require.NoError(d.T, err)
 	d.Configure(registry, ordertest.OpenGate)
 	d.registry, d.reconcile = registry, reconcile.NewService(d.DB, d.Orders, registry, wire.Links{})
 	d.remittances = remittance.NewService(d.DB, d.Orders, registry, func(context.Context) error { return nil })
-	d.bank = banktest.Open(banktest.Party{Name: "Shop Ltd", Account: "123456789"}, ordertest.USD(0))
 }
 
 func (d *treasury) date() calendar.Date { return calendar.DateOf(d.Now(), time.UTC) }
@@ -130,16 +133,19 @@ func TestAFileIsReadyHandedOverAndDone(t *testing.T) {
 	first := d.handOver(made.ID)
 	taken := d.fileAsItStands(made.ID)
 	assert.Equal(t, wire.RemittanceStatusHandedOver, taken.Status)
-	_, err := d.bank.Take(d.date(), first)
-	require.NoError(t, err)
-	d.passDays(1)
-	d.reconcileToYesterday()
-	assert.Equal(t, sm.Settled, d.Get(payout).Status)
-
+	bank := d.bank
 	d.changeToNACHA()
+	d.bank = bank
 	second, err := d.remittances.File(t.Context(), operator(wire.RoleApprover), made.ID)
 	require.NoError(t, err)
 	assert.Equal(t, first, second)
+
+	_, err = d.bank.Take(d.date(), first)
+	require.NoError(t, err)
+	d.passDays(1)
+	d.restartWith(configuration)
+	d.reconcileToYesterday()
+	assert.Equal(t, sm.Settled, d.Get(payout).Status)
 	done := d.fileAsItStands(made.ID)
 	assert.Equal(t, []any{wire.RemittanceStatusDone, 2, ordertest.Actor.Name.String(), taken.HandedOverAt},
 		[]any{done.Status, done.Downloads, done.HandedOverBy, done.HandedOverAt})
@@ -162,6 +168,8 @@ func TestAVoidedFilesPayoutsWaitForTheNext(t *testing.T) {
 	assert.Equal(t, "30.00", second.Total)
 	d.handOver(second.ID)
 	require.ErrorIs(t, d.voidAs(operator(wire.RoleApprover), second.ID), access.ErrAlone)
+	d.passDays(1)
+	d.reconcileToYesterday()
 	require.NoError(t, d.voidAs(d.Approved(), second.ID))
 	require.NoError(t, d.voidAs(ordertest.Actor, second.ID), "a repeat changes nothing")
 	d.remit()
@@ -260,7 +268,7 @@ func TestAVoidedFileThatTheBankTookIsNotPaidAgain(t *testing.T) {
 	payout := d.payOut("30")
 	first := d.remit()
 	d.handOver(first.ID)
-	require.NoError(t, d.voidAs(ordertest.Actor, first.ID))
+	require.NoError(t, d.voidFile(first.ID))
 	d.payOut("5")
 	second := d.remit()
 
@@ -279,7 +287,7 @@ func TestAReadyFileWhosePayoutWasPaidIsNotHandedOver(t *testing.T) {
 	first := d.remit()
 	_, err := d.bank.Take(d.date(), d.handOver(first.ID))
 	require.NoError(t, err)
-	require.NoError(t, d.voidAs(ordertest.Actor, first.ID))
+	require.NoError(t, d.voidFile(first.ID))
 	d.payOut("5")
 	second := d.remit()
 	d.passDays(1)

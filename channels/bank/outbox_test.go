@@ -140,8 +140,7 @@ func TestAFileThatIsVoidedWhileItIsStagedNeverAppears(t *testing.T) {
 	f := openFolders(t)
 	file := f.readyFile()
 	f.stageAndStop(file.ID, nil)
-	_, err := f.remittances.Void(t.Context(), ordertest.Actor, nil, file.ID, wire.Action{Reason: "It never left."})
-	require.NoError(t, err)
+	require.NoError(t, f.voidFile(file.ID))
 	f.assertNothingToCollect()
 }
 

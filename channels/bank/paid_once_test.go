@@ -57,9 +57,8 @@ func (d *treasury) restore(from backup) {
 	d.noteRestore(from.at)
 }
 
-// staff do whatever the platform lets them, in any order. They keep to two things that no books can check: within a
-// file's execution date they void it only if they did not give it to the bank, and they include payouts from before
-// a restore only after they have read the statements of its gap.
+// staff do whatever the platform lets them, in any order. They keep to one thing that no books can check: they include
+// payouts from before a restore only after they have read the statements of its gap.
 type staff struct {
 	*treasury
 	dice    *rand.Rand
@@ -112,12 +111,6 @@ func (s *staff) void() error {
 	file, found := s.anyFile()
 	if !found {
 		return nil
-	}
-	if taken := s.fileAsItStands(file).HandedOverAt; s.given[file] && taken != nil {
-		bank, _ := s.registry.PayingBank(pgtest.Tenant, ordertest.Channel)
-		if s.date() <= bank.ExecutionDate(*taken) {
-			return nil
-		}
 	}
 	return s.voidAs(ordertest.Actor, file)
 }

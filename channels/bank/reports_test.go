@@ -67,9 +67,17 @@ func (d *desk) statusesOf(all ...id.Order) (statuses []sm.Status) {
 	return statuses
 }
 
+// voidFile voids one that has left, on statements that lack it and that the bank then corrects.
 func (d *desk) voidFile(file id.Remittance) error {
-	_, err := d.remittances.Void(d.T.Context(), ordertest.Actor, nil, file, wire.Action{Reason: "it never arrived"})
-	return err
+	const assume = `
+		INSERT INTO bank_days (tenant, channel, currency, date)
+		SELECT tenant, channel, currency, (created_at AT TIME ZONE 'UTC')::date + n
+		FROM remittances, generate_series(-1, 7) n WHERE id = $1 ON CONFLICT DO NOTHING RETURNING date::text`
+	assumed := ordertest.Column[string](d.Books, assume, file)
+	_, refusal := d.remittances.Void(d.T.Context(), ordertest.Actor, nil, file, wire.Action{Reason: "it never arrived"})
+	_, err := d.DB.Exec(d.T.Context(), `DELETE FROM bank_days WHERE date::text = ANY($1)`, assumed)
+	require.NoError(d.T, err)
+	return refusal
 }
 
 func TestARejectionFailsItsPayoutAndReplacesNoDay(t *testing.T) {

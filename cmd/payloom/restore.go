@@ -23,6 +23,7 @@ import (
 type restoreCommand struct {
 	Check   restoreCheck   `cmd:"" help:"Ask the channels what the backup has missed, and list what is in the way. Exits 0 once it is safe to resume."`
 	Release restoreRelease `cmd:"" help:"Let orders that a restore holds go out, once you know that they have not been paid."`
+	Payees  restorePayees  `cmd:"" help:"List the payees that may have been changed since the backup, a line of JSON each, or confirm them."`
 	Resume  restoreResume  `cmd:"" help:"Let money go out again, if that is safe."`
 	Begin   restoreBegin   `cmd:"" help:"Treat the database as restored although Payloom has not noticed it, or date its backup earlier."`
 }
@@ -103,8 +104,12 @@ func queryStragglers(ctx context.Context, p *app.Platform) error {
 	if err != nil {
 		return err
 	}
-	if stopped := slices.Concat(missing, held); len(stopped) > 0 {
-		return fmt.Errorf("orders of an earlier one are still stopped:\n%s", strings.Join(stopped, "\n"))
+	unconfirmed, err := p.Restore().UnconfirmedPayees(ctx)
+	if err != nil {
+		return err
+	}
+	if stopped := slices.Concat(missing, held, unconfirmed); len(stopped) > 0 {
+		return fmt.Errorf("orders or payees of an earlier one are still stopped:\n%s", strings.Join(stopped, "\n"))
 	}
 	return nil
 }
@@ -217,7 +222,11 @@ func carryOn(ctx context.Context, p *app.Platform, gap restore.Gap) (int, error)
 	if err != nil {
 		return 0, err
 	}
-	obstacles = append(obstacles, held...)
+	unconfirmed, err := service.UnconfirmedPayees(ctx)
+	if err != nil {
+		return 0, err
+	}
+	obstacles = slices.Concat(obstacles, held, unconfirmed)
 	for _, obstacle := range obstacles {
 		fmt.Println("In the way:", obstacle)
 	}

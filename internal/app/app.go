@@ -268,7 +268,7 @@ func (p *Platform) newStarter(db *postgres.DB, registry *channels.Registry, opti
 		Temporal: p.Temporal, TaskQueue: options.TaskQueue, Log: options.Log,
 		Closing: dayclose.NewService(db, links, p.keyring),
 		Orders:  orderService, Reconcile: reconcile.NewService(db, orderService, registry, links),
-		Dispatcher: dispatcher, PayoutRuns: payoutruns.NewService(db, orderService, registry, links),
+		Dispatcher: dispatcher, PayoutRuns: payoutruns.NewService(db, orderService, links),
 		Methods: methods.NewService(db, registry, p.keyring, orderService.Now),
 	}
 }

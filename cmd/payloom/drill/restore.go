@@ -121,6 +121,9 @@ func (c *cluster) resume(ctx context.Context) error {
 		`SELECT id FROM reconciliations WHERE status = 'running'`); err != nil {
 		return err
 	}
+	if err := c.runRestore(ctx, "payees", "--confirm", "none has changed since the backup"); err != nil {
+		return err
+	}
 	// Breaks for the sandbox's own mistakes may be in the way.
 	return c.runRestore(ctx, "resume", "--override", "the drill")
 }

@@ -9,7 +9,7 @@ import (
 )
 
 var bankStories = []func(*story){
-	payAndReturn, voidWhileDownloading, loseAFile, payAVoidedFile, stopPayoutsWhileGathering, takeTransfers,
+	payAndReturn, voidWhileDownloading, loseAFile, voidAPaidFile, stopPayoutsWhileGathering, takeTransfers,
 	bookThePastWhileClosing,
 }
 
@@ -60,7 +60,7 @@ func voidWhileDownloading(s *story) {
 	s.sendAll("")
 }
 
-// loseAFile voids one that never reached the bank, and then asks for it again.
+// loseAFile tries to void one that never reached the bank, and then asks for it again.
 func loseAFile(s *story) {
 	file, _ := s.gatherNew()
 	s.download(file)
@@ -69,18 +69,13 @@ func loseAFile(s *story) {
 	s.sendAll("")
 }
 
-// payAVoidedFile has a lost file reach the bank after all, while its replacement is ready.
-func payAVoidedFile(s *story) {
+// voidAPaidFile has a treasurer believe that the bank lacks a file, and send its replacement before any statement.
+func voidAPaidFile(s *story) {
 	file, _ := s.gatherNew()
-	content := s.download(file)
-	if content == nil {
-		s.giveUp("was refused its file: %s", s.refusal)
-	}
+	s.send(file)
 	s.void(file, program)
-	s.gather("")
-	s.deliver(content)
-	s.bringNews()
 	s.sendAll("")
+	s.bringNews()
 }
 
 // stopPayoutsWhileGathering has a cancellation and a freeze compete with two clients who gather.

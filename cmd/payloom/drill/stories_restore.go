@@ -10,7 +10,7 @@ import (
 
 // deskAtBackup is what a treasurer has under way when the backup is taken: payouts at each stage before the bank.
 type deskAtBackup struct {
-	// The lost file has been handed over, and never reaches the bank.
+	// The lost file has been handed over, and reaches the bank only by a second copy.
 	lost, ready, forgotten   audit.ID
 	inLost, inReady, waiting []bankPayout
 }
@@ -22,9 +22,8 @@ func (desk *deskAtBackup) prepare(s *story) {
 	desk.waiting = s.payOutTo(s.bank.payees[0])
 }
 
-// payEverything is what the books will forget. One new file has the waiting payout and those of the lost file.
+// payEverything is what the books will forget. A new file has the waiting payout, and the bank pays all three.
 func (desk *deskAtBackup) payEverything(s *story) {
-	s.void(desk.lost, program)
 	desk.forgotten = s.need(object{ID: s.gather("")}, "a remittance").ID
 	s.sendAll("")
 }
@@ -49,7 +48,6 @@ func (desk *deskAtBackup) catchUp(s *story) {
 	s.bringNews()
 	s.sendAll(wire.RestoredPayoutsInclude)
 	s.matchDebit(desk.forgotten)
-	s.matchDebit(desk.lost)
 	if s.bank.sepa { // The bank's report on the forgotten file has a break too.
 		report := s.openBreak("kind=missing_in_platform&channel="+s.bank.channel, anyBreak)
 		s.resolve(wire.BreakResolution{Break: report, Remedy: wire.RemedyDismiss})
@@ -60,7 +58,7 @@ func (desk *deskAtBackup) catchUp(s *story) {
 	s.bringNews()
 }
 
-// matchDebit gives the one debit that has a break to a file. What is left of it has a break in its turn.
+// matchDebit gives the one debit that has a break to a file.
 func (s *story) matchDebit(file audit.ID) {
 	debit := s.openBreak("kind=missing_in_platform&channel="+s.bank.channel, func(open wire.Break) bool {
 		return strings.HasPrefix(wire.OrZero(open.Actual), "-")

@@ -14,7 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/base/wire"
 )
 
-// A treasurer is careless, and tells no lie. They try whatever the platform should refuse, and take to the bank every
+// A treasurer is careless. They try whatever the platform should refuse, and take to the bank every
 // file that it gives them. Only the bank's own check stops a second copy, and nothing stops a second file.
 
 // bankAmount is from so wide a range that two files hardly ever have the same total.

@@ -3828,7 +3828,7 @@ type Pairs map[string]string
 type Payee struct {
 	Account AccountID `json:"account"`
 
-	// BlockedBy The payout that came back.
+	// BlockedBy The payout that came back. A payee that a restore has blocked has none.
 	BlockedBy     OrderID `json:"blocked_by,omitempty"`
 	BlockedReason string  `json:"blocked_reason,omitempty"`
 

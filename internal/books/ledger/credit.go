@@ -39,6 +39,10 @@ func (s *AccountState) RefusesToPay(payee *AccountState) *problem.Problem {
 	if !s.Credit || !s.ownerHasMoneyIn(payee) {
 		return nil
 	}
+	if s.Owner == "" {
+		return problem.New(problem.NotWithdrawable, "account %s holds credit and has no owner, so %s may be its "+
+			"holder's own: give the credit its owner", s.ID, payee.ID)
+	}
 	return problem.New(problem.NotWithdrawable,
 		"account %s holds credit, which cannot pay %s, an account of the same owner", s.ID, payee.ID)
 }
@@ -58,9 +62,10 @@ func (s *AccountState) refusesDeduction(to *AccountState) *problem.Problem {
 	return s.RefusesToPay(to)
 }
 
-// ownerHasMoneyIn reports whether the other account's balance is owed to this one's owner.
+// ownerHasMoneyIn reports whether the other account's balance is owed to this one's owner. If this has none, it may be
+// anybody's.
 func (s *AccountState) ownerHasMoneyIn(other *AccountState) bool {
-	return other.ID != s.ID && s.Owner != "" && other.Owner == s.Owner &&
+	return other.ID != s.ID && other.Owner != "" && (other.Owner == s.Owner || s.Owner == "") &&
 		(other.Type == wire.AccountTypeWallet || other.Type == wire.AccountTypeLiability)
 }
 

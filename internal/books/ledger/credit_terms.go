@@ -88,7 +88,7 @@ func (a *account) checkIssuer(issuer *AccountState) *problem.Problem {
 		return problem.New(problem.InvalidRequest, "must be an account that does not expire itself")
 	case a.Credit && !issuer.Credit && a.ownerHasMoneyIn(issuer):
 		return problem.New(problem.NotWithdrawable,
-			"account %s has the same owner, so the credit would become cash when it expires", issuer.ID)
+			"account %s may have the same owner, so the credit would become cash when it expires", issuer.ID)
 	}
 	return issuer.Refuses(Destination)
 }

@@ -17,7 +17,9 @@ import (
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/infra/audit"
 	"github.com/payloom/payloom/internal/infra/postgres"
+	"github.com/payloom/payloom/internal/payments/checkouts"
 	"github.com/payloom/payloom/internal/payments/orders"
+	"github.com/payloom/payloom/internal/payments/payees"
 	"github.com/payloom/payloom/internal/payments/provider"
 	"github.com/payloom/payloom/internal/payments/reconcile"
 )
@@ -84,6 +86,12 @@ func begin(ctx context.Context, tx pgx.Tx, gap Gap, reason string) (Gap, error) 
 		return gap, err
 	}
 	if err := orders.QuarantineAfterRestore(ctx, tx); err != nil {
+		return gap, err
+	}
+	if err := checkouts.CloseAfterRestore(ctx, tx); err != nil {
+		return gap, err
+	}
+	if err := payees.DoubtAfterRestore(ctx, tx); err != nil {
 		return gap, err
 	}
 	if err := storeIdentity(ctx, tx, nil); err != nil {
@@ -156,8 +164,11 @@ func (s *Service) QueryOrders(ctx context.Context) (Answers, error) {
 	}
 }
 
-// Resume lets money go out again. Orders that are still stopped or held stay so.
+// Resume lets money go out again. Orders that are still stopped or held stay so, and unconfirmed payees are blocked.
 func (s *Service) Resume(ctx context.Context, gap Gap, reason string) error {
+	if err := payees.BlockUnconfirmed(ctx, s.DB); err != nil {
+		return err
+	}
 	return s.DB.InTx(ctx, func(tx pgx.Tx) error {
 		resumed, err := tx.Exec(ctx,
 			`UPDATE restores SET resumed_at = now() WHERE resumed_at IS NULL AND began_at <= $1`, gap.To)

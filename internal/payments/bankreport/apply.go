@@ -83,6 +83,9 @@ func (a Application) applyToTransfers(ctx context.Context, tx pgx.Tx, notices []
 			return nil, err
 		}
 	}
+	if err := holdAfterRestore(ctx, tx, all); err != nil {
+		return nil, err
+	}
 	return all, a.carryOut(ctx, tx, all)
 }
 

@@ -49,6 +49,9 @@ type Checkout struct {
 	actor        access.Name
 	scopes       []wire.Scope
 	businessLine string
+	// disowned means that it is open and has sources, and that its key has been revoked. Only a link that spends
+	// accounts ends with its key, so that changing keys turns no other buyer away.
+	disowned bool
 }
 
 // Attempt is a payment that the buyer has begun, and what the buyer knows it as.
@@ -102,7 +105,7 @@ func (c *Checkout) Actor() access.Actor {
 // TakesAttempts reports whether its buyer may still begin to pay. After its time it stays open until the attempts that
 // were begun have ended.
 func (c *Checkout) TakesAttempts(now time.Time) bool {
-	return c.Status == wire.CheckoutStatusOpen && now.Before(c.ExpiresAt)
+	return c.Status == wire.CheckoutStatusOpen && now.Before(c.ExpiresAt) && !c.disowned
 }
 
 // NextPage returns the page of its next attempt, to which that attempt's channel sends the buyer back.

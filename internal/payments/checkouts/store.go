@@ -20,7 +20,10 @@ import (
 const (
 	columns = `id, tenant, status, url, amount, currency, terms, return_url, metadata, actor, scopes, business_line,
 		attempts, payment_id, expires_at, version, created_at, updated_at`
-	selectCheckouts = `SELECT ` + columns + `, coalesce(reference, '') FROM checkouts c`
+	selectCheckouts = `SELECT ` + columns + `, coalesce(reference, ''),
+		status = 'open' AND terms -> 'sources' -> 0 IS NOT NULL
+			AND (SELECT revoked_at FROM api_keys WHERE id = c.actor COLLATE "C") IS NOT NULL
+		FROM checkouts c`
 )
 
 var insertCheckout = `INSERT INTO checkouts (reference, secret_hash, due_at, ` + columns + `)
@@ -36,7 +39,7 @@ func (c *Checkout) fields() []any {
 
 func scan(row pgx.CollectableRow) (*Checkout, error) {
 	c := &Checkout{}
-	return c, row.Scan(append(c.fields(), &c.Reference)...)
+	return c, row.Scan(append(c.fields(), &c.Reference, &c.disowned)...)
 }
 
 // ErrNoSuchLink does not repeat the link, which would put it into the log.

@@ -157,3 +157,6 @@ func find(
 	return postgres.One(ctx, q, scan, problem.Missing("payment method", method),
 		selectMethods+` WHERE id = $1 AND (tenant = $2) IS TRUE`+string(lock), method, tenant)
 }
+
+// CreatedAt returns when its owner began to save it.
+func (m *Method) CreatedAt() time.Time { return m.createdAt }

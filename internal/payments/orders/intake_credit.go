@@ -80,9 +80,30 @@ func (s *Service) OpenTopUp(
 	if err != nil {
 		return "", err
 	}
+	if err := s.checkNoTopUpForgotten(ctx, tx, account, rule.Method); err != nil {
+		return "", err
+	}
 	results, err := s.acceptIn(ctx, tx, []application{a})
 	if err != nil {
 		return "", err
 	}
 	return results[0].ticket.Order, results[0].refusal
+}
+
+// checkNoTopUpForgotten refuses while the account may only seem low, because a restore has forgotten its top-up.
+func (s *Service) checkNoTopUpForgotten(
+	ctx context.Context, q postgres.Querier, account *ledger.AccountState, charged id.PaymentMethod,
+) error {
+	found, err := methods.Read(ctx, q, []id.PaymentMethod{charged})
+	method := found[charged]
+	if err != nil || method == nil {
+		return err
+	}
+	doubt, err := s.DoubtAfterRestore(ctx, q, OwnOrders{
+		Tenant: account.Tenant, Channel: method.Channel, Currency: account.Currency, Since: method.CreatedAt(),
+	})
+	if err != nil || doubt == "" {
+		return err
+	}
+	return problem.New(problem.Unavailable, "%s", doubt)
 }

@@ -46,7 +46,7 @@ func Block(ctx context.Context, tx pgx.Tx, now time.Time, bounces []Bounce) erro
 	byID := slicex.Index(locked, (*Payee).Key)
 	for _, b := range bounces {
 		p := byID[b.Payee]
-		if p == nil || p.Status != wire.PayeeStatusActive || p.Revision != b.Revision {
+		if p == nil || p.Status == wire.PayeeStatusRemoved || p.BlockedBy != "" || p.Revision != b.Revision {
 			continue
 		}
 		before := p.Wire()

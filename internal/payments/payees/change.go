@@ -43,6 +43,9 @@ func Patching(patch wire.PayeePatch) Change {
 			if p.Description = *cmp.Or(patch.Description, &p.Description); patch.Metadata != nil {
 				p.Metadata = orNone(patch.Metadata)
 			}
+			if patch.Destination != nil && p.isBlockedByRestore() {
+				p.activate()
+			}
 			return s.redirect(p, account, cmp.Or(patch.Channel, p.Channel), patch.Destination)
 		},
 	}
@@ -139,6 +142,11 @@ func (s *Service) Apply(
 		}
 		if change.given != nil {
 			p.givenUnder = keyOf(once)
+		}
+		if change.given != nil || p.Status != before.Status {
+			if err := confirm(ctx, tx, p); err != nil {
+				return err
+			}
 		}
 		return p.save(ctx, tx, actor, s.clock(), happening{change.event, change.reason, &before})
 	})

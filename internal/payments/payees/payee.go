@@ -94,6 +94,10 @@ func (p *Payee) Destination(keyring secrets.Keyring) (wire.Pairs, error) {
 
 // CheckActive returns a problem if nothing may be paid to the payee.
 func (p *Payee) CheckActive() error {
+	if p.isBlockedByRestore() {
+		return problem.New(problem.InvalidState, "payee %s is blocked, as %s: give its destination again, or "+
+			"unblock it", p.ID, p.BlockedReason)
+	}
 	if p.Status == wire.PayeeStatusBlocked {
 		return problem.New(problem.InvalidState, "payee %s is blocked by %s (%s): give it a new destination, or "+
 			"unblock it", p.ID, p.BlockedBy, p.BlockedReason)

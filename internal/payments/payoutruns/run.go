@@ -34,15 +34,14 @@ const (
 
 // Service holds the use cases and the steps of payout runs.
 type Service struct {
-	db       *postgres.DB
-	orders   *orders.Service
-	channels orders.Channels
-	links    wire.Links
+	db     *postgres.DB
+	orders *orders.Service
+	links  wire.Links
 }
 
 // NewService returns a service on db, which tells the time by the orders' clock.
-func NewService(db *postgres.DB, orderService *orders.Service, channels orders.Channels, links wire.Links) *Service {
-	return &Service{db: db, orders: orderService, channels: channels, links: links}
+func NewService(db *postgres.DB, orderService *orders.Service, links wire.Links) *Service {
+	return &Service{db: db, orders: orderService, links: links}
 }
 
 // Run is one round of payouts to a plan's sellers.

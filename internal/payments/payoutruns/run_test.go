@@ -64,7 +64,7 @@ func openMarket(t *testing.T, schedule *wire.PayoutSchedule) *market {
 
 func (m *market) screenWith(gate ordertest.FixedGate) {
 	m.Configure(cappedRoutes{}, gate)
-	m.runs = payoutruns.NewService(m.DB, m.Orders, cappedRoutes{}, wire.Links{})
+	m.runs = payoutruns.NewService(m.DB, m.Orders, wire.Links{})
 }
 
 func (m *market) exec(sql string, args ...any) {

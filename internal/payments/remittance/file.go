@@ -146,24 +146,26 @@ func (s *Service) release(ctx context.Context, tx pgx.Tx, file stored, now time.
 
 // checkRepeat refuses a further copy of a file that would pay somebody twice if the bank has never had the first.
 // Once the bank has, its own check for duplicates knows the file, unless it went on to pay none of it.
+// A CSV file has no message ID for that check to know it by.
 func checkRepeat(ctx context.Context, q postgres.Querier, file stored) error {
 	var failed, paid *id.Order
 	var rejected, freed int
-	var debitedBeforeRestore bool
+	var debited, debitedBeforeRestore bool
 	err := q.QueryRow(ctx, `
 		SELECT min(o.id) FILTER (WHERE failure_code = $3),
 			min(o.id) FILTER (WHERE `+paidByVoidedFile+`),
 			count(*) FILTER (WHERE failure_code = $4), count(*) FILTER (WHERE failure_code IN ($3, $4)),
+			count(booked_at) > 0,
 			coalesce(min(booked_at) <= (SELECT min(backup_at) FROM restores WHERE began_at > $2), false)
 		FROM remitted_payouts p JOIN orders o ON o.id = p.order_id WHERE remittance_id = $1`,
 		file.ID, file.CreatedAt, sm.FailedByOperator, sm.ChannelDeclined,
-	).Scan(&failed, &paid, &rejected, &freed, &debitedBeforeRestore)
+	).Scan(&failed, &paid, &rejected, &freed, &debited, &debitedBeforeRestore)
 	// After a restore, the debit that fits the file may be that of a forgotten one which replaced it.
 	knownToBank := file.AcceptedAt != nil && (file.RestoredAt == nil || file.AcceptedAt.Before(*file.RestoredAt))
 	switch {
 	case err != nil:
 		return err
-	case knownToBank && freed < file.Payouts:
+	case knownToBank && freed < file.Payouts && file.Format != payfile.CSV:
 		return nil
 	case rejected > 0:
 		return problem.New(problem.InvalidState, "the bank has rejected %d of the file's transfers, whose funds are "+
@@ -174,9 +176,12 @@ func checkRepeat(ctx context.Context, q postgres.Querier, file stored) error {
 	case paid != nil:
 		return problem.New(problem.InvalidState, "the file would pay %s a second time, as the bank has taken a "+
 			"voided file with it: withdraw this one at the bank, and void it", *paid)
-	case file.RestoredAt != nil && !debitedBeforeRestore:
+	case file.RestoredAt != nil && !debitedBeforeRestore && !knownToBank:
 		return problem.New(problem.InvalidState, "the file is from before a restore, which may have forgotten that "+
 			"it was handed over or replaced: reconcile the bank's statements, and void it if they do not have it")
+	case file.Format == payfile.CSV && (debited || file.AcceptedAt != nil):
+		return problem.New(problem.InvalidState, "the bank has taken the file, and would pay another copy too, "+
+			"since a CSV file has no message ID: its payouts are listed with the remittance")
 	}
 	return nil
 }

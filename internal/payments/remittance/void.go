@@ -67,7 +67,7 @@ const paidByVoidedFile = `EXISTS (
 	SELECT FROM voided_payouts v JOIN remittance_files taken USING (remittance_id)
 	WHERE v.order_id = p.order_id AND taken.accepted_at IS NOT NULL)`
 
-// checkVoid is the one rule for voiding a file. What the bank has said always outweighs a person's word.
+// checkVoid is the one rule for voiding a file. One that may have left needs the bank's own evidence.
 func (s *Service) checkVoid(ctx context.Context, q postgres.Querier, file stored) error {
 	if !file.mayHaveLeft() {
 		return nil
@@ -97,8 +97,8 @@ func (s *Service) checkVoid(ctx context.Context, q postgres.Querier, file stored
 	return s.checkUnpaid(ctx, q, file, smallest)
 }
 
-// checkUnpaid looks for the file's debit. Until its execution date has passed no statement can rule one out, and the
-// word of whoever handed it over is taken. After a restore nobody's word is, since the books have forgotten who that was.
+// checkUnpaid needs the bank's statements to show that it has not paid the file, so it refuses until the execution
+// date has passed. Nobody's word is enough, since a wrong one would have the next file pay everybody again.
 func (s *Service) checkUnpaid(ctx context.Context, q postgres.Querier, file stored, smallest int64) error {
 	bank, err := s.bank(file.Tenant, file.Channel)
 	if err != nil {
@@ -115,17 +115,11 @@ func (s *Service) checkUnpaid(ctx context.Context, q postgres.Querier, file stor
 		Channel: file.Channel, From: window.From, Through: max(due, min(window.Through, bank.Days.Before(today))),
 		Least: file.Currency.Of(smallest), Total: file.Total.IntPart(),
 	}
-	onTrust := today <= max(file.ExecuteOn, bank.ExecutionDate(earliest)) && file.RestoredAt == nil
-	if onTrust {
-		sought.Least = file.Currency.Of(sought.Total)
-	}
 	found, err := orders.SeekDebits(ctx, q, sought)
 	if err != nil {
 		return err
 	}
-	evidence := found[0]
-	evidence.Stated = evidence.Stated || onTrust
-	if err := evidence.CheckUnpaid(); err != nil {
+	if err := found[0].CheckUnpaid(); err != nil {
 		return problem.New(problem.InvalidState, "the file cannot be voided, as %s", err)
 	}
 	return nil

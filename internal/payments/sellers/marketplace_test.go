@@ -72,7 +72,7 @@ func openMarketplace(t *testing.T, seed uint64, fees wire.NewFeePlan) *marketpla
 		Books: b, random: rand.New(rand.NewPCG(seed, 2)), feePercent: 10, reservePercent: 20,
 		plans:   &plans.Service{DB: b.DB},
 		payees:  payees.NewService(b.DB, ordertest.Routes{}, b.Keyring, payees.DefaultDelay, b.Now),
-		runs:    payoutruns.NewService(b.DB, b.Orders, ordertest.Routes{}, wire.Links{}),
+		runs:    payoutruns.NewService(b.DB, b.Orders, wire.Links{}),
 		revenue: b.Account(wire.NewAccount{Currency: "USD", Type: wire.AccountTypeRevenue}),
 	}
 	m.reconcile, m.Ledger.ChoosePayee = reconcile.NewService(b.DB, b.Orders, m, wire.Links{}), m.payees.Choose

@@ -26,7 +26,7 @@ const (
 	claimedAtOnce, attendedAtOnce = 200, 4
 	// An account that a worker has claimed and not finished is due again after this long.
 	lease = 15 * time.Second
-	// A paused channel is tried this often.
+	// A channel that is paused, or that a restore has put in doubt, is tried this often.
 	whilePaused = 30 * time.Second
 )
 
