@@ -35,7 +35,7 @@ var wordings = map[Purpose]struct{ subject, text string }{
 	AddFactor: {
 		"Your Payloom second factors were reset",
 		"Your second factors for the Payloom console were removed, and any API key of your own was revoked.\n" +
-			"If you did not ask for that, tell an admin now. To add a new factor, open this link and give your password.",
+			"If you did not ask for that, tell an admin. To add a factor, open this link and give your password.",
 	},
 	TrustBrowser: {
 		"Somebody is guessing your Payloom password",

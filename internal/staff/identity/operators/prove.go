@@ -160,7 +160,7 @@ func (s *Service) ProveByPassword(ctx context.Context, request id.Request, pass 
 		return Pass{}, problem.New(problem.InvalidState, "you have a second factor: confirm with that")
 	}
 	if b.awaitsLink() && !pass.Proof.Vouched {
-		return Pass{}, problem.New(problem.Forbidden, "your second factors were reset: open the link that you were sent")
+		return Pass{}, problem.New(problem.Forbidden, "your factors were reset: open the link that you were sent")
 	}
 	if err := s.confirmPassword(ctx, request, b.operator, password, "to add a first second factor"); err != nil {
 		return Pass{}, err
