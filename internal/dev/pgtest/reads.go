@@ -30,6 +30,7 @@ func readsSoFar(t testing.TB, db *postgres.DB) int {
 }
 
 // StopAutovacuum leaves the tables, and so the plans that are cached for them, as the test has made them.
+// The pool loses the plans of earlier tests, and the database is not used again.
 func StopAutovacuum(t testing.TB, db *postgres.DB) {
 	t.Helper()
 	Exec(t, db, Value[string](t, db, `
