@@ -19,7 +19,7 @@ func repositoryFile(t *testing.T, path string) string {
 
 func TestEveryAlertHasARunbookEntryAndATest(t *testing.T) {
 	t.Parallel()
-	runbook, tests := repositoryFile(t, "docs/operations.md"), repositoryFile(t, "deploy/prometheus/alerts_test.yml")
+	runbook, tests := repositoryFile(t, "docs/reference/operations.md"), repositoryFile(t, "deploy/prometheus/alerts_test.yml")
 	alerts := regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(repositoryFile(t,
 		"deploy/prometheus/alerts.yml"), -1)
 	require.NotEmpty(t, alerts)

@@ -69,7 +69,7 @@ func follow(t *testing.T, steps []step, home string, server local) {
 
 func TestTheTutorialPrintsWhatItShows(t *testing.T) {
 	t.Parallel()
-	steps := stepsOf(t, "docs/tutorial.md")
+	steps := stepsOf(t, "docs/guides/tutorial.md")
 	require.Equal(t, "payloom up --data ~/payloom-tutorial\n", steps[0].commands)
 	if left := time.Until(time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)); left < 2*patience {
 		<-time.After(left) // The page works on one day's statement.

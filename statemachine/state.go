@@ -10,7 +10,7 @@ import (
 	"github.com/payloom/payloom/internal/base/money"
 )
 
-//go:generate go run ./diagram ../docs/states.md
+//go:generate go run ./diagram ../docs/reference/states.md
 
 // State is all that decides what becomes of an order.
 type State struct {

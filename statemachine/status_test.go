@@ -93,7 +93,7 @@ func TestOnlyCreatedAndPayingAreOpen(t *testing.T) {
 
 func TestTheManualDrawsEveryMove(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../docs/states.md")
+	page, err := os.ReadFile("../docs/reference/states.md")
 	require.NoError(t, err)
 	assert.Equal(t, sm.Markdown(), string(page))
 	for _, m := range slices.Concat(legal[sm.Payment], legal[sm.Refund]) {

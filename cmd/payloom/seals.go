@@ -147,7 +147,7 @@ func (c *sealsRotateCommand) Run(ctx context.Context) error {
 	defer db.Close()
 	rotated, err := dayclose.NewService(db, wire.Links{}, keyring).Rotate(ctx, rotation)
 	if errors.Is(err, dayclose.ErrNotSigned) {
-		return fmt.Errorf("%w\nNothing was changed. Find out why, as docs/day-close.md says, before you use --vouch", err)
+		return fmt.Errorf("%w\nNothing was changed. Find out why, as docs/reference/day-close.md says, before you use --vouch", err)
 	}
 	if err != nil {
 		return err

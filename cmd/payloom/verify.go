@@ -77,7 +77,7 @@ func (c *verifyCommand) Run(ctx context.Context) (err error) {
 	if len(report.Violations) > 0 {
 		return errors.New(
 			"the books break the rules above: pause payouts, change no row by hand, and follow the runbook in " +
-				"docs/operations.md",
+				"docs/reference/operations.md",
 		)
 	}
 	fmt.Printf("The books pass all %d checks.\n", report.Checks)

@@ -13,12 +13,12 @@ x-part: &part
   restart: unless-stopped
   stop_grace_period: 45s
   environment:
-    PAYLOOM_DATABASE_URL: &database postgres://payloom:${DATABASE_PASSWORD:?see docs/deployment.md}@postgres/payloom
+    PAYLOOM_DATABASE_URL: &database postgres://payloom:${DATABASE_PASSWORD:?see docs/reference/deployment.md}@postgres/payloom
     PAYLOOM_TEMPORAL_ADDRESS: temporal:7233
     PAYLOOM_PUBLIC_URL: ${PUBLIC_URL:-http://api:8080}
     PAYLOOM_CONFIG: /etc/payloom/payloom.yaml
-    PAYLOOM_ENCRYPTION_KEY: ${ENCRYPTION_KEY:?see docs/deployment.md}
-    PAYLOOM_SANDBOX_SECRET: &sandbox-secret ${SANDBOX_SECRET:?see docs/deployment.md}
+    PAYLOOM_ENCRYPTION_KEY: ${ENCRYPTION_KEY:?see docs/reference/deployment.md}
+    PAYLOOM_SANDBOX_SECRET: &sandbox-secret ${SANDBOX_SECRET:?see docs/reference/deployment.md}
     PAYLOOM_ALLOW_SANDBOX: "true"
   volumes:
     - ./payloom.yaml:/etc/payloom/payloom.yaml:ro
@@ -83,7 +83,7 @@ services:
     <<: *postgres
     environment:
       POSTGRES_USER: temporal
-      POSTGRES_PASSWORD: ${TEMPORAL_PASSWORD:?see docs/deployment.md}
+      POSTGRES_PASSWORD: ${TEMPORAL_PASSWORD:?see docs/reference/deployment.md}
     volumes: ["temporal:/var/lib/postgresql/data"]
 
   # Each step leaves alone what it has done before, so this runs at every start.
@@ -152,7 +152,7 @@ services:
     image: grafana/grafana:12.2.0
     restart: unless-stopped
     environment:
-      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?see docs/deployment.md}
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?see docs/reference/deployment.md}
     volumes:
       - ../grafana/datasource.yaml:/etc/grafana/provisioning/datasources/payloom.yaml:ro
       - ../grafana/provider.yaml:/etc/grafana/provisioning/dashboards/payloom.yaml:ro

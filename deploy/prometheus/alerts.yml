@@ -17,7 +17,7 @@ groups:
         labels: {severity: warn}
         annotations:
           summary: 'More than 1% of waits for accounts take over 100 ms.'
-          runbook: docs/operations.md#payloomlockwaithigh
+          runbook: docs/reference/operations.md#payloomlockwaithigh
 
       - alert: PayloomLockWaitCritical
         expr: payloom:lock_wait_seconds:p99 > 0.5
@@ -25,7 +25,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: 'More than 1% of waits for accounts take over 500 ms.'
-          runbook: docs/operations.md#payloomlockwaitcritical
+          runbook: docs/reference/operations.md#payloomlockwaitcritical
 
       - alert: PayloomFaults
         expr: sum(rate(payloom_requests_total{outcome=~"fault|shed"}[5m])) / sum(rate(payloom_requests_total[5m])) > 0.01
@@ -33,14 +33,14 @@ groups:
         labels: {severity: page}
         annotations:
           summary: 'More than 1% of requests fail on our side.'
-          runbook: docs/operations.md#payloomfaults
+          runbook: docs/reference/operations.md#payloomfaults
 
       - alert: PayloomUnexplainedNegativeBalance
         expr: max(payloom_negative_accounts{cause="unexplained"}) > 0
         labels: {severity: page}
         annotations:
           summary: 'An account is below its floor, and nothing that a channel did explains it.'
-          runbook: docs/operations.md#payloomunexplainednegativebalance
+          runbook: docs/reference/operations.md#payloomunexplainednegativebalance
 
       - alert: PayloomReconciliationMissed
         expr: max by (channel) (payloom_unreconciled_days) > 0
@@ -48,7 +48,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: 'A day of {{ $labels.channel }} is not reconciled.'
-          runbook: docs/operations.md#payloomreconciliationmissed
+          runbook: docs/reference/operations.md#payloomreconciliationmissed
 
       - alert: PayloomUnusualVolume
         expr: |-
@@ -58,7 +58,7 @@ groups:
         labels: {severity: warn}
         annotations:
           summary: '{{ $labels.operation }} runs at over three times, or under a third of, its rate a week ago.'
-          runbook: docs/operations.md#payloomunusualvolume
+          runbook: docs/reference/operations.md#payloomunusualvolume
 
       - alert: PayloomChannelSuccessFalling
         expr: |-
@@ -69,7 +69,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: '{{ $labels.channel }} declines far more orders than it has over the last day.'
-          runbook: docs/operations.md#payloomchannelsuccessfalling
+          runbook: docs/reference/operations.md#payloomchannelsuccessfalling
 
       - alert: PayloomChannelNotAnswering
         expr: |-
@@ -80,7 +80,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: 'More than 20% of calls to {{ $labels.channel }} get no answer.'
-          runbook: docs/operations.md#payloomchannelnotanswering
+          runbook: docs/reference/operations.md#payloomchannelnotanswering
 
       - alert: PayloomOrdersDelayed
         expr: max(payloom_order_delay_seconds) > 120
@@ -88,7 +88,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: 'Orders are due, and their workflows do not act.'
-          runbook: docs/operations.md#payloomordersdelayed
+          runbook: docs/reference/operations.md#payloomordersdelayed
 
       - alert: PayloomOrdersNeedAttention
         expr: max(payloom_orders_needing_attention) > 0
@@ -96,7 +96,7 @@ groups:
         labels: {severity: warn}
         annotations:
           summary: 'A channel leaves orders without a verdict.'
-          runbook: docs/operations.md#payloomordersneedattention
+          runbook: docs/reference/operations.md#payloomordersneedattention
 
       - alert: PayloomBreaksOpen
         expr: max by (channel) (payloom_open_breaks) > 0
@@ -104,7 +104,7 @@ groups:
         labels: {severity: warn}
         annotations:
           summary: 'Breaks with {{ $labels.channel }} have been open for a day.'
-          runbook: docs/operations.md#payloombreaksopen
+          runbook: docs/reference/operations.md#payloombreaksopen
 
       - alert: PayloomEventBacklog
         expr: max(payloom_event_backlog_seconds) > 300
@@ -112,7 +112,7 @@ groups:
         labels: {severity: warn}
         annotations:
           summary: 'Events wait more than five minutes to become notifications.'
-          runbook: docs/operations.md#payloomeventbacklog
+          runbook: docs/reference/operations.md#payloomeventbacklog
 
       - alert: PayloomPoolExhausted
         expr: max by (pool) (rate(payloom_pool_wait_seconds_total[5m])) > 1
@@ -120,7 +120,7 @@ groups:
         labels: {severity: warn}
         annotations:
           summary: 'Work always waits for a connection of the {{ $labels.pool }} pool.'
-          runbook: docs/operations.md#payloompoolexhausted
+          runbook: docs/reference/operations.md#payloompoolexhausted
 
       - alert: PayloomChoreFailing
         expr: sum by (chore) (rate(payloom_chore_failures_total[5m])) > 0
@@ -128,7 +128,7 @@ groups:
         labels: {severity: warn}
         annotations:
           summary: 'The chore "{{ $labels.chore }}" keeps failing.'
-          runbook: docs/operations.md#payloomchorefailing
+          runbook: docs/reference/operations.md#payloomchorefailing
 
       - alert: PayloomPartitionsBehind
         expr: max by (table) (payloom_partitions_ahead_days) < 14
@@ -136,21 +136,21 @@ groups:
         labels: {severity: warn}
         annotations:
           summary: 'The coming partitions of {{ $labels.table }} have not been made.'
-          runbook: docs/operations.md#payloompartitionsbehind
+          runbook: docs/reference/operations.md#payloompartitionsbehind
 
       - alert: PayloomSealBroken
         expr: max(payloom_broken_seals) > 0
         labels: {severity: page}
         annotations:
           summary: 'A closed day has changed since it was sealed.'
-          runbook: docs/operations.md#payloomsealbroken
+          runbook: docs/reference/operations.md#payloomsealbroken
 
       - alert: PayloomRestoreInProgress
         expr: max(payloom_restore_in_progress) > 0
         labels: {severity: page}
         annotations:
           summary: 'Refunds and payouts are paused after a restore.'
-          runbook: docs/operations.md#payloomrestoreinprogress
+          runbook: docs/reference/operations.md#payloomrestoreinprogress
 
       - alert: PayloomNoAPI
         expr: absent(payloom_requests_total)
@@ -158,7 +158,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: 'No API reports.'
-          runbook: docs/operations.md#payloomnoapi
+          runbook: docs/reference/operations.md#payloomnoapi
 
       - alert: PayloomNoWorker
         expr: absent(payloom_unreadable_gauges)
@@ -166,7 +166,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: 'No worker reports.'
-          runbook: docs/operations.md#payloomnoworker
+          runbook: docs/reference/operations.md#payloomnoworker
 
       - alert: PayloomGaugesUnreadable
         expr: min(payloom_unreadable_gauges) > 0
@@ -174,4 +174,4 @@ groups:
         labels: {severity: page}
         annotations:
           summary: 'No worker can read every gauge, so other alerts may be blind.'
-          runbook: docs/operations.md#payloomgaugesunreadable
+          runbook: docs/reference/operations.md#payloomgaugesunreadable

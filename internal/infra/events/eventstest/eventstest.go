@@ -19,6 +19,6 @@ func ExpectListedTypes(t testing.TB, db *postgres.DB) {
 	written, err := postgres.All(ctx, db, pgx.RowTo[string], `SELECT DISTINCT type FROM events`)
 	assert.NoError(t, err)
 	for _, name := range written {
-		assert.NoError(t, events.CheckFilter(name), "list it in internal/infra/events/types.go and docs/api.md")
+		assert.NoError(t, events.CheckFilter(name), "list it in internal/infra/events/types.go and docs/reference/api.md")
 	}
 }
