@@ -15,7 +15,7 @@ import (
 
 	"github.com/payloom/payloom/channels/bank/banktest"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/books/verify/verifytest"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
 	"github.com/payloom/payloom/internal/payments/reconcile"
@@ -54,9 +54,7 @@ func (d *desk) countsOf(file string) [3]int {
 	d.T.Helper()
 	run, err := d.bringFile(string(d.today), file)
 	require.NoError(d.T, err)
-	report, err := verify.Books(d.T.Context(), d.DB)
-	require.NoError(d.T, err)
-	require.Empty(d.T, report.Violations)
+	verifytest.RequireSound(d.T, d.DB)
 	return [3]int{run.Lines, run.Matched, run.Breaks}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/books/verify/verifytest"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
@@ -65,9 +65,7 @@ func (d *desk) matchFile(file id.Remittance) (summary string, err error) {
 		return "", err
 	}
 	require.NoError(d.T, d.reconcile.Resolve(d.T.Context(), d.Approved(), nil, request, summary, "as agreed"))
-	report, err := verify.Books(d.T.Context(), d.DB)
-	require.NoError(d.T, err)
-	require.Empty(d.T, report.Violations)
+	verifytest.RequireSound(d.T, d.DB)
 	return summary, nil
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
-	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/books/verify/verifytest"
 	"github.com/payloom/payloom/internal/payments/orders/ordertest"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -108,9 +108,7 @@ func (d *desk) requireBookedOnce(sum int, paid ...id.Order) {
 	require.Equal(d.T, 100*sum, ordertest.Column[int](d.Books, `SELECT sum(amount)::int FROM statement_lines`)[0])
 	require.Empty(d.T, d.OpenBreaks())
 	require.Zero(d.T, d.corrections())
-	report, err := verify.Books(d.T.Context(), d.DB)
-	require.NoError(d.T, err)
-	require.Empty(d.T, report.Violations)
+	verifytest.RequireSound(d.T, d.DB)
 }
 
 func TestANotificationExplainsASingleEntryThatWasAccepted(t *testing.T) {

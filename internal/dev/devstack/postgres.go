@@ -46,6 +46,8 @@ type Postgres struct {
 	port     int
 	password string
 	process  *process
+	// disposable is set if it runs with [disposableSettings].
+	disposable bool
 }
 
 // StartPostgres starts PostgreSQL on the cluster in Dir/postgres, creating it the first time, and
@@ -62,6 +64,7 @@ func (s *Stack) StartPostgres(ctx context.Context, preferredPort int) (*Postgres
 	if err != nil {
 		return nil, err
 	}
+	postgres.disposable = s.disposable
 	postgres.process, err = s.start(ctx, &s.postgres, func() (launch, error) {
 		ports, err := freePorts(preferredPort)
 		if err != nil {

@@ -13,6 +13,7 @@ func (s *Stack) StartStandby(ctx context.Context, primary *Postgres) (*Postgres,
 	if err := s.copyCluster(ctx, primary); err != nil {
 		return nil, fmt.Errorf("copy a database cluster to %s: %w", s.clusterDir(), err)
 	}
+	s.disposable = primary.disposable // A standby refuses to start with lower limits than its primary has.
 	return s.StartPostgres(ctx, 0)
 }
 

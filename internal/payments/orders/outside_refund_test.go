@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/base/id"
-	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/books/verify/verifytest"
 	"github.com/payloom/payloom/internal/payments/provider"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -85,9 +85,7 @@ func TestOutsideRefundTakesThePlaceOfOursWhenThatFails(t *testing.T) {
 	s.refundOutside(payment, provider.RefundReport{ChannelRef: "re_1", Amount: usd(7_00)})
 	s.assertWallet("10.00", "10.00")
 	assert.Len(t, s.OpenBreaks(), 1)
-	report, err := verify.Books(t.Context(), s.DB)
-	require.NoError(t, err)
-	assert.Empty(t, report.Violations)
+	verifytest.RequireSound(t, s.DB)
 
 	s.CallBack(ours, provider.Failed)
 	s.assertWallet("3.00", "0.00")

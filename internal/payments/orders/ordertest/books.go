@@ -18,7 +18,7 @@ import (
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/breaks"
 	"github.com/payloom/payloom/internal/books/ledger"
-	"github.com/payloom/payloom/internal/books/verify"
+	"github.com/payloom/payloom/internal/books/verify/verifytest"
 	"github.com/payloom/payloom/internal/dev/pgtest"
 	"github.com/payloom/payloom/internal/files/payfile"
 	"github.com/payloom/payloom/internal/infra/events/eventstest"
@@ -65,9 +65,7 @@ func Open(t testing.TB) *Books {
 	t.Helper()
 	b := OpenUnverified(t)
 	t.Cleanup(func() {
-		report, err := verify.Books(context.WithoutCancel(t.Context()), b.DB)
-		require.NoError(t, err)
-		require.Empty(t, report.Violations)
+		verifytest.RequireSound(t, b.DB)
 		eventstest.ExpectListedTypes(t, b.DB)
 	})
 	return b
