@@ -2,6 +2,7 @@ package console
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/reports"
@@ -11,13 +12,16 @@ import (
 // go on. No figure is ever made from a part of its rows.
 type Budget struct {
 	Orders           int // of an activity
+	HourlyOrders     int // of one by the hour, which has more rows to keep apart
 	OpenTransactions int // of days that are not closed, under balances
 	Payments         int // of a backtest
 	Lookups          int // of a search for transactions
 }
 
 // DefaultBudget keeps each page under half a second on two cores.
-var DefaultBudget = Budget{Orders: 350_000, OpenTransactions: 30_000, Payments: 15_000, Lookups: 20_000}
+var DefaultBudget = Budget{
+	Orders: 320_000, HourlyOrders: 240_000, OpenTransactions: 20_000, Payments: 15_000, Lookups: 20_000,
+}
 
 // asksForTotals reports whether somebody has chosen to wait for a page's sums.
 func (v *visit) asksForTotals() bool { return v.query.Has("totals") }
@@ -37,9 +41,11 @@ func (v *visit) afford(exceeds func() (bool, error)) error {
 }
 
 func (v *visit) affordActivity(q reports.ActivityQuery) error {
-	return v.afford(func() (bool, error) {
-		return v.console.Reports.HasMoreOrders(v.ctx, v.Actor, q, v.console.Budget.Orders)
-	})
+	most := v.console.Budget.Orders
+	if slices.Contains(q.GroupBy, reports.ByHour) {
+		most = v.console.Budget.HourlyOrders
+	}
+	return v.afford(func() (bool, error) { return v.console.Reports.HasMoreOrders(v.ctx, v.Actor, q, most) })
 }
 
 func (v *visit) affordBalances(period reports.Period) error {

@@ -13,7 +13,7 @@ import (
 func TestAPageOverItsBudgetShowsNoFigureUntilItIsAsked(t *testing.T) {
 	t.Parallel()
 	s := start(t, func(chosen *setup) {
-		chosen.PageBudget = console.Budget{Orders: 1, OpenTransactions: 1, Payments: 1, Lookups: 1}
+		chosen.PageBudget = console.Budget{Orders: 1, HourlyOrders: 1, OpenTransactions: 1, Payments: 1, Lookups: 1}
 	})
 	viewer, seller := s.signedIn(s.employ("viewer")), s.wallet()
 	const backtest = "/console/plan-backtest?percent=100"

@@ -11,7 +11,7 @@ import (
 )
 
 // Reading past this many transactions costs about as much as looking up the entries of one.
-const passedPerLookup = 10
+const passedPerLookup = 5
 
 // SearchTransactions is [Service.ListTransactions] with a bound on its work. No index has the direct transactions, or
 // an account's of one type, since it would slow every deduction. So those are looked for among the next transactions,

@@ -96,8 +96,8 @@ const orderKinds = `(VALUES ('payment', 'pay_'), ('refund', 'ref_'), ('payout', 
 
 // sliceOfOrder is the slot, business line and channel that an order o counts under.
 const sliceOfOrder = `width_bucket(o.created_at, $2::timestamptz[]) AS slot,
-	CASE WHEN $6 THEN o.business_line ELSE '' END COLLATE "C" AS line,
-	CASE WHEN $7 THEN o.channel ELSE '' END COLLATE "C" AS channel`
+	CASE WHEN $6 THEN o.business_line END COLLATE "C" AS line,
+	CASE WHEN $7 THEN o.channel END COLLATE "C" AS channel`
 
 const isChosen = `o.created_at >= ($2::timestamptz[])[1] AND o.created_at < $3
 	AND ($8 = '' OR o.business_line = $8) AND ($9 = '' OR o.channel = $9)`
@@ -128,7 +128,8 @@ const selectActivity = `
 		WHERE d.payment_id >= 'pay_' || $4 AND d.payment_id < 'pay_' || $5 AND d.tenant = $1 AND d.fee IS NOT NULL
 			AND ` + isChosen + `
 	)
-	SELECT slot, line, channel, currency COLLATE "C", kind, status, sum(count)::bigint, sum(amount)
+	SELECT slot, coalesce(line, ''), coalesce(channel, ''), currency COLLATE "C", kind, status, sum(count)::bigint,
+		sum(amount)
 	FROM items WHERE $10 IN ('', currency) GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1, 2, 3, 4`
 
 // Slice is what one row of activity stands for.

@@ -39,7 +39,8 @@ func TestStoredTurnoverIsWhatEveryAccountGives(t *testing.T) {
 		}
 		b.close(date)
 		if n == 5 { // An earlier release has sealed this day.
-			b.asAClose(`DELETE FROM day_turnover WHERE date = '2024-03-06'; UPDATE day_positions SET has_turnover = false`)
+			b.asAClose(`DELETE FROM day_turnover WHERE date = '2024-03-06';
+				UPDATE day_positions SET has_turnover = false`)
 			continue
 		}
 		require.True(t, pgtest.Value[bool](t, b.DB, `SELECT bool_and(has_turnover) FROM day_positions`))
