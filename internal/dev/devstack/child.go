@@ -63,6 +63,17 @@ func (s *Stack) childCommand(env []string, program string, args []string) comman
 // Kill is kill -9, and waits for the exit.
 func (c *Child) Kill() error { return c.process.kill() }
 
+// Terminate sends SIGTERM, and returns an error unless the program exits with status 0 within the time.
+func (c *Child) Terminate(within time.Duration) error {
+	if !c.process.exitsOn(syscall.SIGTERM, within) {
+		return c.process.withLog(fmt.Errorf("it has not exited within %s", within))
+	}
+	if c.process.exitErr != nil {
+		return c.process.withLog(c.process.exitErr)
+	}
+	return nil
+}
+
 // Kill is kill -9, and waits for the exit. The server may then be started again.
 func (t *Temporal) Kill() error { return t.process.kill() }
 

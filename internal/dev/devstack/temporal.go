@@ -29,6 +29,8 @@ type Temporal struct {
 	Address string
 	// UIURL is the address of the web UI.
 	UIURL string
+	// Program is the path of Temporal's command line.
+	Program string
 
 	process *process
 }
@@ -47,7 +49,7 @@ func (s *Stack) StartTemporal(ctx context.Context, preferredPort, preferredUIPor
 	if err != nil {
 		return nil, err
 	}
-	var temporal Temporal
+	temporal := Temporal{Program: program}
 	temporal.process, err = s.start(ctx, &s.temporal, func() (launch, error) {
 		ports, err := freePorts(preferredPort, preferredUIPort)
 		if err != nil {
