@@ -1,14 +1,17 @@
-openapi: 3.0.3
+openapi: 3.1.0
 info:
   title: Payloom
   version: "1"
-  license: {name: Apache-2.0}
+  license: {name: Apache-2.0, identifier: Apache-2.0}
   description: |
     Balances, payments, refunds, transfers and payouts on a double-entry ledger.
 
     Send `Authorization: Bearer KEY`, with a key that has the operation's scope (`x-scope` in the OpenAPI file).
     A 4xx means that nothing moved; after a 5xx, repeat the request with the same
     `Idempotency-Key`. A body is at most 1 MiB (4 MiB for a batch), and unknown fields and parameters are refused.
+
+    A later release may add fields to a reply, and values to an enum. Ignore a field or an event type that you do not
+    know, and give every other enum a branch for an unknown value.
 security:
   - apiKey: []
 
@@ -326,7 +329,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/RequiredKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewPayment"}}}}
       responses:
-        "201": {$ref: "#/components/responses/Order"}
+        "201": {$ref: "#/components/responses/Payment"}
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listPayments
@@ -349,7 +352,7 @@ paths:
         - $ref: "#/components/parameters/Before"
         - $ref: "#/components/parameters/Metadata"
       responses:
-        "200": {$ref: "#/components/responses/Orders"}
+        "200": {$ref: "#/components/responses/Payments"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payments/{id}:
     get:
@@ -359,7 +362,7 @@ paths:
       x-scope: read
       parameters: [{$ref: "#/components/parameters/ID"}]
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payment"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payments/{id}/timeline:
     get:
@@ -381,7 +384,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {$ref: "#/components/requestBodies/Action"}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payment"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payments/{id}/capture:
     post:
@@ -395,7 +398,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/PaymentCapture"}}}}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payment"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payments/{id}/release:
     post:
@@ -407,7 +410,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/EscrowRelease"}}}}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payment"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payments/{id}/review:
     post:
@@ -419,7 +422,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payment"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payments/{id}/challenge:
     post:
@@ -430,7 +433,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payment"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payments/{id}/retry:
     post:
@@ -442,7 +445,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {$ref: "#/components/requestBodies/Action"}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payment"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/payment-methods:
@@ -563,7 +566,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/RequiredKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewRefund"}}}}
       responses:
-        "201": {$ref: "#/components/responses/Order"}
+        "201": {$ref: "#/components/responses/Refund"}
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listRefunds
@@ -586,7 +589,7 @@ paths:
         - $ref: "#/components/parameters/Before"
         - $ref: "#/components/parameters/Metadata"
       responses:
-        "200": {$ref: "#/components/responses/Orders"}
+        "200": {$ref: "#/components/responses/Refunds"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/refunds/{id}:
     get:
@@ -596,7 +599,7 @@ paths:
       x-scope: read
       parameters: [{$ref: "#/components/parameters/ID"}]
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Refund"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/refunds/{id}/timeline:
     get:
@@ -618,7 +621,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {$ref: "#/components/requestBodies/Action"}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Refund"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/refunds/{id}/review:
     post:
@@ -630,7 +633,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Refund"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/refunds/{id}/challenge:
     post:
@@ -641,7 +644,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Refund"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/refunds/{id}/retry:
     post:
@@ -653,7 +656,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {$ref: "#/components/requestBodies/Action"}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Refund"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/transfers:
@@ -666,7 +669,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/RequiredKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewTransfer"}}}}
       responses:
-        "201": {$ref: "#/components/responses/Order"}
+        "201": {$ref: "#/components/responses/Transfer"}
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listTransfers
@@ -686,7 +689,7 @@ paths:
         - $ref: "#/components/parameters/Before"
         - $ref: "#/components/parameters/Metadata"
       responses:
-        "200": {$ref: "#/components/responses/Orders"}
+        "200": {$ref: "#/components/responses/Transfers"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/transfers/{id}:
     get:
@@ -696,7 +699,7 @@ paths:
       x-scope: read
       parameters: [{$ref: "#/components/parameters/ID"}]
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Transfer"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/transfers/{id}/timeline:
     get:
@@ -718,7 +721,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {$ref: "#/components/requestBodies/Action"}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Transfer"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/transfers/{id}/review:
     post:
@@ -730,7 +733,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Transfer"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/transfers/{id}/challenge:
     post:
@@ -741,7 +744,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Transfer"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/transfers/{id}/retry:
     post:
@@ -753,7 +756,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {$ref: "#/components/requestBodies/Action"}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Transfer"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/payees:
@@ -847,7 +850,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/RequiredKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewPayout"}}}}
       responses:
-        "201": {$ref: "#/components/responses/Order"}
+        "201": {$ref: "#/components/responses/Payout"}
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listPayouts
@@ -871,7 +874,7 @@ paths:
         - $ref: "#/components/parameters/Before"
         - $ref: "#/components/parameters/Metadata"
       responses:
-        "200": {$ref: "#/components/responses/Orders"}
+        "200": {$ref: "#/components/responses/Payouts"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payouts/{id}:
     get:
@@ -881,7 +884,7 @@ paths:
       x-scope: read
       parameters: [{$ref: "#/components/parameters/ID"}]
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payout"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payouts/{id}/items:
     get:
@@ -927,7 +930,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {$ref: "#/components/requestBodies/Action"}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payout"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payouts/{id}/review:
     post:
@@ -939,7 +942,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payout"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payouts/{id}/challenge:
     post:
@@ -950,7 +953,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payout"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/payouts/{id}/retry:
     post:
@@ -962,7 +965,7 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/OptionalKey"}, {$ref: "#/components/parameters/Prefer"}]
       requestBody: {$ref: "#/components/requestBodies/Action"}
       responses:
-        "200": {$ref: "#/components/responses/Order"}
+        "200": {$ref: "#/components/responses/Payout"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/orders:
@@ -1372,7 +1375,7 @@ paths:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
         - {name: sort, in: query, schema: {type: string, enum: [newest, oldest], default: newest}}
-        - {name: type, in: query, description: "Such as `payment.paid`.", schema: {type: string}}
+        - {name: type, in: query, description: "Such as `payment.paid`.", schema: {allOf: [{$ref: "#/components/schemas/EventType"}]}}
         - $ref: "#/components/parameters/Since"
         - $ref: "#/components/parameters/Before"
       responses:
@@ -1544,7 +1547,7 @@ paths:
         - {name: failed, in: query, description: "Only dead letters and deliveries whose latest attempt failed, or only the others.", schema: {type: string, enum: ["true", "false"]}}
         - {name: destination, in: query, description: "A webhook endpoint or a transport.", schema: {type: string}}
         - {name: event, in: query, schema: {type: string}}
-        - {name: type, in: query, description: "The event's type.", schema: {type: string}}
+        - {name: type, in: query, description: "The event's type.", schema: {allOf: [{$ref: "#/components/schemas/EventType"}]}}
         - $ref: "#/components/parameters/Since"
         - $ref: "#/components/parameters/Before"
       responses:
@@ -2582,6 +2585,25 @@ paths:
         "200": {$ref: "#/components/responses/Health"}
         default: {$ref: "#/components/responses/Problem"}
 
+webhooks:
+  event:
+    post:
+      operationId: receiveEvent
+      tags: [Service]
+      summary: Receive an event at your own endpoint
+      description: |
+        Payloom sends this request to each webhook endpoint whose `events` fit. It is signed as Standard Webhooks
+        describes. An event may arrive more than once and out of order, always under the same `webhook-id`.
+      security: []
+      parameters:
+        - {name: webhook-id, in: header, required: true, description: "The event's ID.", schema: {type: string}}
+        - {name: webhook-timestamp, in: header, required: true, description: "When this attempt was signed, in seconds since 1970.", schema: {type: string}}
+        - {name: webhook-signature, in: header, required: true, description: "For each of the endpoint's secrets, `v1,` and an HMAC-SHA256 in base64, with spaces between them.", schema: {type: string}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Event"}}}}
+      responses:
+        2XX: {description: The event is delivered.}
+        default: {description: "The delivery has failed, also with a redirect. It is tried again for 72 hours."}
+
 components:
   securitySchemes:
     apiKey: {type: http, scheme: bearer}
@@ -2658,6 +2680,10 @@ components:
     Health: {description: The status., content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
     Hold: {description: The hold., content: {application/json: {schema: {$ref: "#/components/schemas/Hold"}}}}
     Key: {description: The key., content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}}
+    Payment: {description: The payment as it stands., content: {application/json: {schema: {$ref: "#/components/schemas/Payment"}}}}
+    Refund: {description: The refund as it stands., content: {application/json: {schema: {$ref: "#/components/schemas/Refund"}}}}
+    Transfer: {description: The transfer as it stands., content: {application/json: {schema: {$ref: "#/components/schemas/Transfer"}}}}
+    Payout: {description: The payout as it stands., content: {application/json: {schema: {$ref: "#/components/schemas/Payout"}}}}
     Order: {description: The order as it stands., content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}}
     ChannelStatement: {description: The statement., content: {application/json: {schema: {$ref: "#/components/schemas/ChannelStatement"}}}}
     Reconciliation: {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/Reconciliation"}}}}
@@ -2910,6 +2936,38 @@ components:
             allOf:
               - $ref: "#/components/schemas/Page"
               - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Key"}}}}
+    Payments:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Payment"}}}}
+    Refunds:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Refund"}}}}
+    Transfers:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Transfer"}}}}
+    Payouts:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Payout"}}}}
     Orders:
       description: One page.
       content:
@@ -2969,14 +3027,24 @@ components:
       required: [has_more, next_cursor]
       properties:
         has_more: {type: boolean}
-        next_cursor: {type: string, nullable: true}
+        next_cursor: {type: [string, "null"]}
+    ProblemCode:
+      type: string
+      x-go-type: string
+      description: What went wrong, for a program to act on. New values may appear.
+      enum:
+        [invalid_request, idempotency_key_missing, idempotency_key_reused, unauthorized, forbidden, not_found,
+         method_not_allowed, request_too_large, rate_limited, invalid_state, reference_in_use, insufficient_funds,
+         account_frozen, account_closed, currency_mismatch, balance_overflow, capture_exceeds_hold,
+         refund_exceeds_payment, capture_exceeds_authorization, not_withdrawable, credit_expired, risk_denied,
+         unavailable, internal_error]
     Problem:
       type: object
       required: [title, status, code, detail, request_id]
       properties:
         title: {type: string}
         status: {type: integer}
-        code: {type: string, example: insufficient_funds}
+        code: {$ref: "#/components/schemas/ProblemCode"}
         detail: {type: string}
         field: {type: string, example: "postings[0].amount"}
         request_id: {type: string, x-go-type: id.Request}
@@ -3175,9 +3243,9 @@ components:
         balance_before: {$ref: "#/components/schemas/Amount"}
         balance_after: {$ref: "#/components/schemas/Amount"}
         type: {$ref: "#/components/schemas/TransactionType"}
-        reference: {type: string, nullable: true, x-go-type-skip-optional-pointer: false}
+        reference: {type: [string, "null"], x-go-type-skip-optional-pointer: false}
         description: {type: string, description: That of its transaction.}
-        order: {type: string, nullable: true, x-go-type: id.Order, x-go-type-skip-optional-pointer: false}
+        order: {type: [string, "null"], x-go-type: id.Order, x-go-type-skip-optional-pointer: false}
         actor: {type: string, description: "The ID of the API key or operator that asked for it, or `system`."}
         actor_type: {$ref: "#/components/schemas/ActorType"}
         created_at: {$ref: "#/components/schemas/Time"}
@@ -3249,7 +3317,7 @@ components:
         closing: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "At the end of the period, not of the page."}
         entries: {type: array, items: {$ref: "#/components/schemas/Entry"}}
         has_more: {type: boolean}
-        next_cursor: {type: string, nullable: true, x-go-type-skip-optional-pointer: false}
+        next_cursor: {type: [string, "null"], x-go-type-skip-optional-pointer: false}
 
     HoldStatus: {type: string, enum: [held, captured, released, expired]}
     NewHold:
@@ -3261,7 +3329,7 @@ components:
         to: {$ref: "#/components/schemas/AccountID"}
         amount: {$ref: "#/components/schemas/Decimal"}
         currency: {type: string}
-        expires_in: {type: integer, format: int64, minimum: 1, maximum: 31536000, default: 604800, description: Seconds., x-go-type-skip-optional-pointer: false}
+        expires_in: {type: integer, format: int64, minimum: 1, maximum: 31536000, description: "Seconds. By default 604800, which is a week.", x-go-type-skip-optional-pointer: false}
         context: {allOf: [{$ref: "#/components/schemas/Pairs"}], description: "What risk rules may see, such as `device`, `ip` and `user`. It is kept only for the rules that count by it or match."}
         reference: {$ref: "#/components/schemas/Reference"}
         description: {$ref: "#/components/schemas/Description"}
@@ -3289,7 +3357,7 @@ components:
         order: {$ref: "#/components/schemas/OrderID"}
         purpose: {$ref: "#/components/schemas/HoldPurpose"}
         release_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "When such a part is freed, once that is known."}
-        expires_at: {type: string, format: date-time, nullable: true, description: Null for an order's hold., x-go-type-skip-optional-pointer: false}
+        expires_at: {type: [string, "null"], format: date-time, description: Null for an order's hold., x-go-type-skip-optional-pointer: false}
         reference: {$ref: "#/components/schemas/Reference"}
         description: {$ref: "#/components/schemas/Description"}
         metadata: {$ref: "#/components/schemas/Pairs"}
@@ -3409,16 +3477,41 @@ components:
         type: {type: string, enum: [redirect, qr_code, sdk, bank_transfer]}
         url: {type: string}
         params: {type: object, additionalProperties: {type: string}}
+    AttentionReason: {type: string, enum: [overdue, channel_request, account_frozen, unfit_for_file]}
+    FailureCode:
+      type: string
+      description: Why an order failed or was canceled. One that the ledger refused has the code of that problem. New values may appear.
+      enum:
+        [channel_declined, amount_mismatch, expired, payment_disputed, payee_changed, review_expired, challenge_failed,
+         challenge_expired, failed_by_operator, duplicate, authorization_lapsed, authorization_voided,
+         payment_method_removed, channel_amount_refused, invalid_state, reference_in_use, insufficient_funds,
+         account_frozen, account_closed, currency_mismatch, balance_overflow, capture_exceeds_hold,
+         refund_exceeds_payment, capture_exceeds_authorization, not_withdrawable, credit_expired, risk_denied]
     Attention:
       type: object
       description: Why an order needs a person. Its funds stay reserved, and its channel is still asked.
       required: [reason, detail, since]
       properties:
-        reason: {type: string, enum: [overdue, channel_request, account_frozen, unfit_for_file]}
+        reason: {$ref: "#/components/schemas/AttentionReason"}
         detail: {type: string}
         since: {$ref: "#/components/schemas/Time"}
     Order:
+      description: An order of any kind. Its `kind` tells which.
+      oneOf:
+        - $ref: "#/components/schemas/Payment"
+        - $ref: "#/components/schemas/Refund"
+        - $ref: "#/components/schemas/Transfer"
+        - $ref: "#/components/schemas/Payout"
+      discriminator:
+        propertyName: kind
+        mapping:
+          payment: "#/components/schemas/Payment"
+          refund: "#/components/schemas/Refund"
+          transfer: "#/components/schemas/Transfer"
+          payout: "#/components/schemas/Payout"
+    OrderBase:
       type: object
+      description: What every kind of order has.
       required: [id, kind, order_no, status, amount, currency, failure_code, review, challenge, next_action, attention, fee, paid_at, settled_at, workflow_url, metadata, version, created_at, updated_at]
       properties:
         id: {$ref: "#/components/schemas/OrderID"}
@@ -3427,53 +3520,16 @@ components:
         status: {$ref: "#/components/schemas/OrderStatus"}
         amount: {$ref: "#/components/schemas/Amount"}
         currency: {$ref: "#/components/schemas/Currency"}
-        from: {$ref: "#/components/schemas/AccountID"}
-        to: {$ref: "#/components/schemas/AccountID"}
-        splits: {type: array, items: {$ref: "#/components/schemas/Split"}, description: Each payee's share of a payment or refund. They add up to `amount`.}
-        payment: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: The payment that a refund gives back.}
-        duplicate_of: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and anything that it takes is refunded."}
-        channel: {type: string}
-        method: {type: string}
-        channel_ref: {type: string, description: The channel's own number for the order.}
-        failure_code:
-          type: string
-          nullable: true
-          x-go-type-skip-optional-pointer: false
-          description: "`risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `channel_amount_refused`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`."
+        failure_code: {oneOf: [{$ref: "#/components/schemas/FailureCode"}, {type: "null"}], x-go-type: string, x-go-type-skip-optional-pointer: false}
         failure_detail: {type: string}
-        review: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}
-        challenge: {type: string, nullable: true, enum: [pending, approved, rejected, null], x-go-type: Review, x-go-type-skip-optional-pointer: false}
+        review: {oneOf: [{$ref: "#/components/schemas/Review"}, {type: "null"}], x-go-type: Review, x-go-type-skip-optional-pointer: false}
+        challenge: {oneOf: [{$ref: "#/components/schemas/Review"}, {type: "null"}], x-go-type: Review, x-go-type-skip-optional-pointer: false}
         decide_by: {type: string, format: date-time, description: When a pending review or challenge runs out., x-go-type-skip-optional-pointer: false}
-        next_action: {allOf: [{$ref: "#/components/schemas/NextAction"}], nullable: true, x-go-type-skip-optional-pointer: false}
-        bank_reason: {type: string, description: "The code with which a bank rejected or returned it, such as `AC04` or `R02`. `failure_detail` has it in words."}
-        amount_returned: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a refund or payout that has come back, what came. Banks may have kept a part of a payout."}
-        amount_refunded: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what has gone back to the payer."}
-        amount_disputed: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what its open and lost disputes have taken."}
-        attention: {allOf: [{$ref: "#/components/schemas/Attention"}], nullable: true, x-go-type-skip-optional-pointer: false}
-        escrow: {type: boolean}
-        release_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
-        shortfall_from: {$ref: "#/components/schemas/AccountID"}
-        destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], x-omitempty: true, description: "The payee of a payout, or of the refund of a bank transfer, masked."}
-        platform_fee: {oneOf: [{$ref: "#/components/schemas/Amount"}, {$ref: "#/components/schemas/Split"}], x-go-type: "*PlatformFee", description: "On a payment to an account with a fee plan, the sum that plans took, as an amount. On a payout, its fee and who gets it."}
-        plan_fees: {type: array, items: {$ref: "#/components/schemas/PlanFee"}, description: "A payment's fee for each payee with a plan, or the fees that a refund gives back. `splits` are net of them."}
-        payee: {$ref: "#/components/schemas/PayeeID"}
-        capture: {$ref: "#/components/schemas/CaptureMode"}
-        authorized_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "When its channel authorized a payment that is captured on request."}
-        capture_before: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "When that authorization lapses."}
-        amount_captured: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what was taken of `amount`. It is what is split, refunded and reconciled."}
-        sources: {type: array, items: {$ref: "#/components/schemas/Source"}, description: "What each account gave to a payment, or gets from a refund."}
-        channel_amount: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On an order with `sources`, the rest, which its channel carries."}
-        owner: {$ref: "#/components/schemas/Name"}
-        payment_method: {allOf: [{$ref: "#/components/schemas/PaymentMethodID"}], description: "The saved method that a payment charges, or has saved."}
-        retry_advice: {$ref: "#/components/schemas/RetryAdvice"}
-        checkout: {allOf: [{$ref: "#/components/schemas/CheckoutID"}], description: "The checkout on whose page the payment was made."}
-        payout_run: {$ref: "#/components/schemas/PayoutRunID"}
-        fee: {type: string, nullable: true, description: "The channel's fee, once its statement has told.", x-go-type-skip-optional-pointer: false}
-        fee_currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: "Of `fee`: the currency in which the channel settled the order."}
-        expires_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
-        execute_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
-        paid_at: {type: string, format: date-time, nullable: true, description: "When money moved for it. A `failed` or `canceled` order has it too if its channel moved money all the same, so go by `status`.", x-go-type-skip-optional-pointer: false}
-        settled_at: {type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false}
+        next_action: {oneOf: [{$ref: "#/components/schemas/NextAction"}, {type: "null"}], x-go-type: NextAction, x-go-type-skip-optional-pointer: false}
+        attention: {oneOf: [{$ref: "#/components/schemas/Attention"}, {type: "null"}], x-go-type: Attention, x-go-type-skip-optional-pointer: false}
+        fee: {type: [string, "null"], description: "The channel's fee, once its statement has told.", x-go-type-skip-optional-pointer: false}
+        paid_at: {type: [string, "null"], format: date-time, description: "When money moved for it. A `failed` or `canceled` order has it too if its channel moved money all the same, so go by `status`.", x-go-type-skip-optional-pointer: false}
+        settled_at: {type: [string, "null"], format: date-time, x-go-type-skip-optional-pointer: false}
         workflow_url: {type: string, description: Every run of the order's workflow in the Temporal UI.}
         business_line: {type: string, description: The label of the key that made it.}
         reference: {$ref: "#/components/schemas/Reference"}
@@ -3482,6 +3538,90 @@ components:
         version: {type: integer, description: Rises with each event about the order.}
         created_at: {$ref: "#/components/schemas/Time"}
         updated_at: {$ref: "#/components/schemas/Time"}
+    ChannelFields:
+      type: object
+      description: What payments, refunds and payouts have of their channel.
+      required: [channel]
+      properties:
+        channel: {type: string}
+        channel_ref: {type: string, description: The channel's own number for the order.}
+        bank_reason: {type: string, description: "The code with which a bank rejected or returned it, such as `AC04` or `R02`. `failure_detail` has it in words."}
+        fee_currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: "Of `fee`: the currency in which the channel settled the order."}
+    Payment:
+      description: Money that a buyer pays to one or more accounts.
+      allOf:
+        - $ref: "#/components/schemas/OrderBase"
+        - $ref: "#/components/schemas/ChannelFields"
+        - type: object
+          required: [kind, to, capture, amount_captured, amount_refunded, amount_disputed]
+          properties:
+            kind: {type: string, enum: [payment]}
+            from: {$ref: "#/components/schemas/AccountID"}
+            to: {$ref: "#/components/schemas/AccountID"}
+            splits: {type: array, items: {$ref: "#/components/schemas/Split"}, description: Each payee's share of a payment or refund. They add up to `amount`.}
+            method: {type: string}
+            duplicate_of: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and anything that it takes is refunded."}
+            amount_refunded: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what has gone back to the payer."}
+            amount_disputed: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what its open and lost disputes have taken."}
+            escrow: {type: boolean}
+            release_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+            platform_fee: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The sum that fee plans took."}
+            plan_fees: {type: array, items: {$ref: "#/components/schemas/PlanFee"}, description: "A payment's fee for each payee with a plan, or the fees that a refund gives back. `splits` are net of them."}
+            capture: {$ref: "#/components/schemas/CaptureMode"}
+            authorized_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "When its channel authorized a payment that is captured on request."}
+            capture_before: {type: string, format: date-time, x-go-type-skip-optional-pointer: false, description: "When that authorization lapses."}
+            amount_captured: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what was taken of `amount`. It is what is split, refunded and reconciled."}
+            sources: {type: array, items: {$ref: "#/components/schemas/Source"}, description: "What each account gave to a payment, or gets from a refund."}
+            channel_amount: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On an order with `sources`, the rest, which its channel carries."}
+            owner: {$ref: "#/components/schemas/Name"}
+            payment_method: {allOf: [{$ref: "#/components/schemas/PaymentMethodID"}], description: "The saved method that a payment charges, or has saved."}
+            retry_advice: {$ref: "#/components/schemas/RetryAdvice"}
+            checkout: {allOf: [{$ref: "#/components/schemas/CheckoutID"}], description: "The checkout on whose page the payment was made."}
+            expires_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+    Refund:
+      description: Money of a payment that goes back to its payer.
+      allOf:
+        - $ref: "#/components/schemas/OrderBase"
+        - $ref: "#/components/schemas/ChannelFields"
+        - type: object
+          required: [kind, payment]
+          properties:
+            kind: {type: string, enum: [refund]}
+            payment: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: The payment that a refund gives back.}
+            to: {$ref: "#/components/schemas/AccountID"}
+            splits: {type: array, items: {$ref: "#/components/schemas/Split"}, description: Each payee's share of a payment or refund. They add up to `amount`.}
+            amount_returned: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a refund or payout that has come back, what came. Banks may have kept a part of a payout."}
+            shortfall_from: {$ref: "#/components/schemas/AccountID"}
+            destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], x-omitempty: true, description: "The payee of a payout, or of the refund of a bank transfer, masked."}
+            plan_fees: {type: array, items: {$ref: "#/components/schemas/PlanFee"}, description: "A payment's fee for each payee with a plan, or the fees that a refund gives back. `splits` are net of them."}
+            sources: {type: array, items: {$ref: "#/components/schemas/Source"}, description: "What each account gave to a payment, or gets from a refund."}
+            channel_amount: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On an order with `sources`, the rest, which its channel carries."}
+    Transfer:
+      description: Money that moves between two accounts, now or at a set time.
+      allOf:
+        - $ref: "#/components/schemas/OrderBase"
+        - type: object
+          required: [kind, from, to]
+          properties:
+            kind: {type: string, enum: [transfer]}
+            from: {$ref: "#/components/schemas/AccountID"}
+            to: {$ref: "#/components/schemas/AccountID"}
+            execute_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+    Payout:
+      description: Money that leaves an account through a channel.
+      allOf:
+        - $ref: "#/components/schemas/OrderBase"
+        - $ref: "#/components/schemas/ChannelFields"
+        - type: object
+          required: [kind, from]
+          properties:
+            kind: {type: string, enum: [payout]}
+            from: {$ref: "#/components/schemas/AccountID"}
+            destination: {allOf: [{$ref: "#/components/schemas/Pairs"}], x-omitempty: true, description: "The payee of a payout, or of the refund of a bank transfer, masked."}
+            payee: {$ref: "#/components/schemas/PayeeID"}
+            platform_fee: {allOf: [{$ref: "#/components/schemas/Split"}], description: "Its fee, and who gets it."}
+            payout_run: {$ref: "#/components/schemas/PayoutRunID"}
+            amount_returned: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a refund or payout that has come back, what came. Banks may have kept a part of a payout."}
     CaptureMode: {type: string, enum: [automatic, manual], description: "With `manual`, a payment is only authorized until you capture it. `automatic` by default."}
     PaymentCapture:
       type: object
@@ -3533,7 +3673,7 @@ components:
         status: {$ref: "#/components/schemas/PaymentMethodStatus"}
         owner: {$ref: "#/components/schemas/Name"}
         channel: {type: string}
-        next_action: {allOf: [{$ref: "#/components/schemas/NextAction"}], nullable: true, x-go-type-skip-optional-pointer: false}
+        next_action: {oneOf: [{$ref: "#/components/schemas/NextAction"}, {type: "null"}], x-go-type: NextAction, x-go-type-skip-optional-pointer: false}
         brand: {type: string}
         last4: {type: string}
         exp_month: {type: integer}
@@ -3585,7 +3725,7 @@ components:
         to: {$ref: "#/components/schemas/AccountID"}
         return_url: {$ref: "#/components/schemas/ReturnURL"}
         owner: {$ref: "#/components/schemas/Name"}
-        payment: {type: string, nullable: true, x-go-type: id.Order, x-go-type-skip-optional-pointer: false, description: "The payment that completed it."}
+        payment: {type: [string, "null"], x-go-type: id.Order, x-go-type-skip-optional-pointer: false, description: "The payment that completed it."}
         attempts: {type: array, items: {$ref: "#/components/schemas/OrderID"}, description: "The payments that its buyer has begun, oldest first."}
         expires_at: {$ref: "#/components/schemas/Time"}
         reference: {$ref: "#/components/schemas/Reference"}
@@ -3959,7 +4099,7 @@ components:
         totals: {type: array, items: {$ref: "#/components/schemas/ItemTotal"}, description: "The same, for each type of item."}
         items: {type: array, items: {$ref: "#/components/schemas/PayoutItem"}}
         has_more: {type: boolean}
-        next_cursor: {type: string, nullable: true, x-go-type-skip-optional-pointer: false}
+        next_cursor: {type: [string, "null"], x-go-type-skip-optional-pointer: false}
     SellerBalances:
       type: object
       description: Where a seller stood at one moment. `pending` and `reserved` are parts of `balance`.
@@ -4006,13 +4146,13 @@ components:
         channel: {type: string}
         channel_ref: {type: string, description: The channel's own number for the dispute.}
         reason: {type: string, description: In the channel's words.}
-        fee: {type: string, nullable: true, description: "The channel's fees for the dispute, once its statement has told.", x-go-type-skip-optional-pointer: false}
+        fee: {type: [string, "null"], description: "The channel's fees for the dispute, once its statement has told.", x-go-type-skip-optional-pointer: false}
         fee_currency: {$ref: "#/components/schemas/Currency"}
         version: {type: integer}
         created_at: {$ref: "#/components/schemas/Time"}
-        closed_at: {type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false}
-        evidence_due_by: {type: string, format: date-time, nullable: true, description: "The channel's deadline for a response, if it has named one.", x-go-type-skip-optional-pointer: false}
-        evidence_submitted_at: {type: string, format: date-time, nullable: true, description: "Since when the channel is known to have evidence, through Payloom or not.", x-go-type-skip-optional-pointer: false}
+        closed_at: {type: [string, "null"], format: date-time, x-go-type-skip-optional-pointer: false}
+        evidence_due_by: {type: [string, "null"], format: date-time, description: "The channel's deadline for a response, if it has named one.", x-go-type-skip-optional-pointer: false}
+        evidence_submitted_at: {type: [string, "null"], format: date-time, description: "Since when the channel is known to have evidence, through Payloom or not.", x-go-type-skip-optional-pointer: false}
         response: {allOf: [{$ref: "#/components/schemas/DisputeResponse"}], description: The latest that was made through Payloom., x-go-type-skip-optional-pointer: false}
     DisputeResponseType: {type: string, enum: [evidence, acceptance]}
     DisputeResponseStatus: {type: string, enum: [pending, submitted, failed]}
@@ -4142,6 +4282,7 @@ components:
       type: string
       description: A file is `ready` until it is first downloaded, and `done` once none of its payouts is `paying`.
       enum: [ready, handed_over, done, voided]
+    RemittanceFormat: {type: string, x-go-type: string, enum: [csv, pain.001.001.03, pain.001.001.09, nacha], description: "The channel's `remittance_format` when the file was gathered."}
     RemittanceVoid:
       type: object
       additionalProperties: false
@@ -4155,7 +4296,7 @@ components:
         id: {type: string, x-go-type: id.Remittance}
         status: {$ref: "#/components/schemas/RemittanceStatus"}
         version: {type: integer, description: "Rises when it is downloaded, accepted or voided."}
-        format: {type: string, description: "The channel's `remittance_format` when it was gathered.", example: pain.001.001.09}
+        format: {$ref: "#/components/schemas/RemittanceFormat"}
         message_id: {type: string, description: "By which a bank knows a pain.001 file, and refuses a second copy."}
         execution_date: {type: string, description: The business day on which the bank is to pay it., example: "2026-03-31"}
         downloads: {type: integer, description: How often its file has been taken.}
@@ -4295,8 +4436,8 @@ components:
         order: {$ref: "#/components/schemas/OrderID"}
         order_no: {type: string, x-go-type: id.OrderNo}
         channel_ref: {type: string, description: "Of the statement line that it is about, if it is about one."}
-        expected: {type: string, nullable: true, description: "Our amount or status; null where we have none.", x-go-type-skip-optional-pointer: false}
-        actual: {type: string, nullable: true, description: "The amount or status found; null where there is none.", x-go-type-skip-optional-pointer: false}
+        expected: {type: [string, "null"], description: "Our amount or status; null where we have none.", x-go-type-skip-optional-pointer: false}
+        actual: {type: [string, "null"], description: "The amount or status found; null where there is none.", x-go-type-skip-optional-pointer: false}
         currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: Of `expected`.}
         actual_currency: {allOf: [{$ref: "#/components/schemas/Currency"}], description: Of `actual`.}
         detail: {type: string}
@@ -4394,14 +4535,381 @@ components:
         reversed_by: {type: string, x-go-type: id.Transaction, description: "What took that back, when a later statement explained the break."}
 
     Event:
+      description: |
+        Something that happened to an object. Its `type` tells what `data` is, which is the object as it stood then.
+        An event that an earlier release recorded lacks the fields that have been added to its object since.
+      oneOf:
+        - $ref: "#/components/schemas/PaymentEvent"
+        - $ref: "#/components/schemas/RefundEvent"
+        - $ref: "#/components/schemas/TransferEvent"
+        - $ref: "#/components/schemas/PayoutEvent"
+        - $ref: "#/components/schemas/PaymentMethodEvent"
+        - $ref: "#/components/schemas/CheckoutEvent"
+        - $ref: "#/components/schemas/ApprovalEvent"
+        - $ref: "#/components/schemas/DisputeEvent"
+        - $ref: "#/components/schemas/AccountEvent"
+        - $ref: "#/components/schemas/TransactionEvent"
+        - $ref: "#/components/schemas/HoldEvent"
+        - $ref: "#/components/schemas/ReconciliationEvent"
+        - $ref: "#/components/schemas/RemittanceEvent"
+        - $ref: "#/components/schemas/PayeeEvent"
+        - $ref: "#/components/schemas/FeePlanEvent"
+        - $ref: "#/components/schemas/SettlementPlanEvent"
+        - $ref: "#/components/schemas/PayoutRunEvent"
+        - $ref: "#/components/schemas/DayCloseEvent"
+        - $ref: "#/components/schemas/BreakEvent"
+      discriminator:
+        propertyName: type
+        mapping:
+          payment.created: "#/components/schemas/PaymentEvent"
+          payment.paying: "#/components/schemas/PaymentEvent"
+          payment.paid: "#/components/schemas/PaymentEvent"
+          payment.settled: "#/components/schemas/PaymentEvent"
+          payment.failed: "#/components/schemas/PaymentEvent"
+          payment.canceled: "#/components/schemas/PaymentEvent"
+          payment.updated: "#/components/schemas/PaymentEvent"
+          payment.review_requested: "#/components/schemas/PaymentEvent"
+          payment.challenge_requested: "#/components/schemas/PaymentEvent"
+          payment.paid_late: "#/components/schemas/PaymentEvent"
+          payment.needs_attention: "#/components/schemas/PaymentEvent"
+          payment.unsettled: "#/components/schemas/PaymentEvent"
+          payment.refunded: "#/components/schemas/PaymentEvent"
+          payment.released: "#/components/schemas/PaymentEvent"
+          payment.authorized: "#/components/schemas/PaymentEvent"
+          payment.authorization_expiring: "#/components/schemas/PaymentEvent"
+          refund.created: "#/components/schemas/RefundEvent"
+          refund.paying: "#/components/schemas/RefundEvent"
+          refund.paid: "#/components/schemas/RefundEvent"
+          refund.settled: "#/components/schemas/RefundEvent"
+          refund.failed: "#/components/schemas/RefundEvent"
+          refund.canceled: "#/components/schemas/RefundEvent"
+          refund.updated: "#/components/schemas/RefundEvent"
+          refund.review_requested: "#/components/schemas/RefundEvent"
+          refund.challenge_requested: "#/components/schemas/RefundEvent"
+          refund.paid_late: "#/components/schemas/RefundEvent"
+          refund.needs_attention: "#/components/schemas/RefundEvent"
+          refund.unsettled: "#/components/schemas/RefundEvent"
+          refund.returned: "#/components/schemas/RefundEvent"
+          transfer.created: "#/components/schemas/TransferEvent"
+          transfer.paying: "#/components/schemas/TransferEvent"
+          transfer.paid: "#/components/schemas/TransferEvent"
+          transfer.settled: "#/components/schemas/TransferEvent"
+          transfer.failed: "#/components/schemas/TransferEvent"
+          transfer.canceled: "#/components/schemas/TransferEvent"
+          transfer.updated: "#/components/schemas/TransferEvent"
+          transfer.review_requested: "#/components/schemas/TransferEvent"
+          transfer.challenge_requested: "#/components/schemas/TransferEvent"
+          payout.created: "#/components/schemas/PayoutEvent"
+          payout.paying: "#/components/schemas/PayoutEvent"
+          payout.paid: "#/components/schemas/PayoutEvent"
+          payout.settled: "#/components/schemas/PayoutEvent"
+          payout.failed: "#/components/schemas/PayoutEvent"
+          payout.canceled: "#/components/schemas/PayoutEvent"
+          payout.updated: "#/components/schemas/PayoutEvent"
+          payout.review_requested: "#/components/schemas/PayoutEvent"
+          payout.challenge_requested: "#/components/schemas/PayoutEvent"
+          payout.paid_late: "#/components/schemas/PayoutEvent"
+          payout.needs_attention: "#/components/schemas/PayoutEvent"
+          payout.unsettled: "#/components/schemas/PayoutEvent"
+          payout.returned: "#/components/schemas/PayoutEvent"
+          payment_method.created: "#/components/schemas/PaymentMethodEvent"
+          payment_method.active: "#/components/schemas/PaymentMethodEvent"
+          payment_method.updated: "#/components/schemas/PaymentMethodEvent"
+          payment_method.removed: "#/components/schemas/PaymentMethodEvent"
+          checkout.created: "#/components/schemas/CheckoutEvent"
+          checkout.completed: "#/components/schemas/CheckoutEvent"
+          checkout.expired: "#/components/schemas/CheckoutEvent"
+          approval.requested: "#/components/schemas/ApprovalEvent"
+          approval.approved: "#/components/schemas/ApprovalEvent"
+          approval.rejected: "#/components/schemas/ApprovalEvent"
+          approval.withdrawn: "#/components/schemas/ApprovalEvent"
+          approval.expired: "#/components/schemas/ApprovalEvent"
+          approval.executed: "#/components/schemas/ApprovalEvent"
+          approval.failed: "#/components/schemas/ApprovalEvent"
+          dispute.opened: "#/components/schemas/DisputeEvent"
+          dispute.updated: "#/components/schemas/DisputeEvent"
+          dispute.evidence_due: "#/components/schemas/DisputeEvent"
+          dispute.evidence_submitted: "#/components/schemas/DisputeEvent"
+          dispute.response_failed: "#/components/schemas/DisputeEvent"
+          dispute.won: "#/components/schemas/DisputeEvent"
+          dispute.partly_won: "#/components/schemas/DisputeEvent"
+          dispute.lost: "#/components/schemas/DisputeEvent"
+          account.created: "#/components/schemas/AccountEvent"
+          account.updated: "#/components/schemas/AccountEvent"
+          account.frozen: "#/components/schemas/AccountEvent"
+          account.unfrozen: "#/components/schemas/AccountEvent"
+          account.closed: "#/components/schemas/AccountEvent"
+          account.low_balance: "#/components/schemas/AccountEvent"
+          account.top_up_skipped: "#/components/schemas/AccountEvent"
+          account.expired: "#/components/schemas/AccountEvent"
+          transaction.posted: "#/components/schemas/TransactionEvent"
+          hold.held: "#/components/schemas/HoldEvent"
+          hold.captured: "#/components/schemas/HoldEvent"
+          hold.released: "#/components/schemas/HoldEvent"
+          hold.expired: "#/components/schemas/HoldEvent"
+          reconciliation.completed: "#/components/schemas/ReconciliationEvent"
+          reconciliation.failed: "#/components/schemas/ReconciliationEvent"
+          remittance.created: "#/components/schemas/RemittanceEvent"
+          remittance.handed_over: "#/components/schemas/RemittanceEvent"
+          remittance.accepted: "#/components/schemas/RemittanceEvent"
+          remittance.voided: "#/components/schemas/RemittanceEvent"
+          payee.created: "#/components/schemas/PayeeEvent"
+          payee.updated: "#/components/schemas/PayeeEvent"
+          payee.blocked: "#/components/schemas/PayeeEvent"
+          payee.removed: "#/components/schemas/PayeeEvent"
+          fee_plan.created: "#/components/schemas/FeePlanEvent"
+          fee_plan.updated: "#/components/schemas/FeePlanEvent"
+          settlement_plan.created: "#/components/schemas/SettlementPlanEvent"
+          settlement_plan.updated: "#/components/schemas/SettlementPlanEvent"
+          payout_run.completed: "#/components/schemas/PayoutRunEvent"
+          payout_run.failed: "#/components/schemas/PayoutRunEvent"
+          close.completed: "#/components/schemas/DayCloseEvent"
+          close.failed: "#/components/schemas/DayCloseEvent"
+          break.opened: "#/components/schemas/BreakEvent"
+          break.resolved: "#/components/schemas/BreakEvent"
+          break.reopened: "#/components/schemas/BreakEvent"
+    EventType:
+      type: string
+      x-go-type: string
+      description: An object and what happened to it. New values may appear.
+      enum:
+        [payment.created, payment.paying, payment.paid, payment.settled, payment.failed, payment.canceled,
+         payment.updated, payment.review_requested, payment.challenge_requested, payment.paid_late,
+         payment.needs_attention, payment.unsettled, payment.refunded, payment.released, payment.authorized,
+         payment.authorization_expiring, refund.created, refund.paying, refund.paid, refund.settled, refund.failed,
+         refund.canceled, refund.updated, refund.review_requested, refund.challenge_requested, refund.paid_late,
+         refund.needs_attention, refund.unsettled, refund.returned, transfer.created, transfer.paying, transfer.paid,
+         transfer.settled, transfer.failed, transfer.canceled, transfer.updated, transfer.review_requested,
+         transfer.challenge_requested, payout.created, payout.paying, payout.paid, payout.settled, payout.failed,
+         payout.canceled, payout.updated, payout.review_requested, payout.challenge_requested, payout.paid_late,
+         payout.needs_attention, payout.unsettled, payout.returned, payment_method.created, payment_method.active,
+         payment_method.updated, payment_method.removed, checkout.created, checkout.completed, checkout.expired,
+         approval.requested, approval.approved, approval.rejected, approval.withdrawn, approval.expired,
+         approval.executed, approval.failed, dispute.opened, dispute.updated, dispute.evidence_due,
+         dispute.evidence_submitted, dispute.response_failed, dispute.won, dispute.partly_won, dispute.lost,
+         account.created, account.updated, account.frozen, account.unfrozen, account.closed, account.low_balance,
+         account.top_up_skipped, account.expired, transaction.posted, hold.held, hold.captured, hold.released,
+         hold.expired, reconciliation.completed, reconciliation.failed, remittance.created, remittance.handed_over,
+         remittance.accepted, remittance.voided, payee.created, payee.updated, payee.blocked, payee.removed,
+         fee_plan.created, fee_plan.updated, settlement_plan.created, settlement_plan.updated, payout_run.completed,
+         payout_run.failed, close.completed, close.failed, break.opened, break.resolved, break.reopened]
+    EventBase:
       type: object
-      required: [id, type, version, data, created_at]
+      description: What every event has.
+      required: [id, type, version, created_at]
       properties:
         id: {type: string, x-go-type: id.Event}
-        type: {type: string, example: payment.paid}
+        type: {$ref: "#/components/schemas/EventType"}
         version: {type: integer, description: "The object's version. Of two events about one object, the higher is the later."}
-        data: {type: object, x-go-type: jsontext.Value, description: The object as it stood then.}
         created_at: {$ref: "#/components/schemas/Time"}
+    PaymentEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum:
+                [payment.created, payment.paying, payment.paid, payment.settled, payment.failed, payment.canceled,
+                 payment.updated, payment.review_requested, payment.challenge_requested, payment.paid_late,
+                 payment.needs_attention, payment.unsettled, payment.refunded, payment.released, payment.authorized,
+                 payment.authorization_expiring]
+            data: {$ref: "#/components/schemas/Payment"}
+    RefundEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum:
+                [refund.created, refund.paying, refund.paid, refund.settled, refund.failed, refund.canceled,
+                 refund.updated, refund.review_requested, refund.challenge_requested, refund.paid_late,
+                 refund.needs_attention, refund.unsettled, refund.returned]
+            data: {$ref: "#/components/schemas/Refund"}
+    TransferEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum:
+                [transfer.created, transfer.paying, transfer.paid, transfer.settled, transfer.failed, transfer.canceled,
+                 transfer.updated, transfer.review_requested, transfer.challenge_requested]
+            data: {$ref: "#/components/schemas/Transfer"}
+    PayoutEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum:
+                [payout.created, payout.paying, payout.paid, payout.settled, payout.failed, payout.canceled,
+                 payout.updated, payout.review_requested, payout.challenge_requested, payout.paid_late,
+                 payout.needs_attention, payout.unsettled, payout.returned]
+            data: {$ref: "#/components/schemas/Payout"}
+    PaymentMethodEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [payment_method.created, payment_method.active, payment_method.updated, payment_method.removed]
+            data: {$ref: "#/components/schemas/PaymentMethod"}
+    CheckoutEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [checkout.created, checkout.completed, checkout.expired]
+            data: {$ref: "#/components/schemas/Checkout"}
+    ApprovalEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum:
+                [approval.requested, approval.approved, approval.rejected, approval.withdrawn, approval.expired,
+                 approval.executed, approval.failed]
+            data: {$ref: "#/components/schemas/Approval"}
+    DisputeEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum:
+                [dispute.opened, dispute.updated, dispute.evidence_due, dispute.evidence_submitted,
+                 dispute.response_failed, dispute.won, dispute.partly_won, dispute.lost]
+            data: {$ref: "#/components/schemas/Dispute"}
+    AccountEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum:
+                [account.created, account.updated, account.frozen, account.unfrozen, account.closed,
+                 account.low_balance, account.top_up_skipped, account.expired]
+            data: {$ref: "#/components/schemas/Account"}
+    TransactionEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [transaction.posted]
+            data: {$ref: "#/components/schemas/Transaction"}
+    HoldEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [hold.held, hold.captured, hold.released, hold.expired]
+            data: {$ref: "#/components/schemas/Hold"}
+    ReconciliationEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [reconciliation.completed, reconciliation.failed]
+            data: {$ref: "#/components/schemas/Reconciliation"}
+    RemittanceEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [remittance.created, remittance.handed_over, remittance.accepted, remittance.voided]
+            data: {$ref: "#/components/schemas/Remittance"}
+    PayeeEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [payee.created, payee.updated, payee.blocked, payee.removed]
+            data: {$ref: "#/components/schemas/Payee"}
+    FeePlanEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [fee_plan.created, fee_plan.updated]
+            data: {$ref: "#/components/schemas/FeePlan"}
+    SettlementPlanEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [settlement_plan.created, settlement_plan.updated]
+            data: {$ref: "#/components/schemas/SettlementPlan"}
+    PayoutRunEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [payout_run.completed, payout_run.failed]
+            data: {$ref: "#/components/schemas/PayoutRun"}
+    DayCloseEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [close.completed, close.failed]
+            data: {$ref: "#/components/schemas/DayClose"}
+    BreakEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [break.opened, break.resolved, break.reopened]
+            data: {$ref: "#/components/schemas/Break"}
 
     DestinationID: {type: string, x-go-type: id.Destination, pattern: "^(whe|trn)_[0-9a-z]{26}$", description: A webhook endpoint or a transport.}
     DestinationStatus: {type: string, enum: [enabled, paused, deleted], description: "While it is paused, its deliveries wait."}
@@ -4455,7 +4963,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        overlap: {type: integer, minimum: 0, maximum: 604800, default: 86400, description: Seconds for which earlier secrets sign too., x-go-type-skip-optional-pointer: false}
+        overlap: {type: integer, minimum: 0, maximum: 604800, description: "Seconds for which earlier secrets sign too. By default 86400, which is a day.", x-go-type-skip-optional-pointer: false}
         reason: {$ref: "#/components/schemas/Description"}
     WebhookEndpoint:
       type: object
@@ -4467,7 +4975,7 @@ components:
         status: {$ref: "#/components/schemas/DestinationStatus"}
         secret: {type: string, description: Only in the replies to creating and rotating.}
         policy: {$ref: "#/components/schemas/DeliveryPolicy"}
-        circuit_open_until: {type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false}
+        circuit_open_until: {type: [string, "null"], format: date-time, x-go-type-skip-optional-pointer: false}
         description: {$ref: "#/components/schemas/Description"}
         metadata: {$ref: "#/components/schemas/Pairs"}
         created_at: {$ref: "#/components/schemas/Time"}
@@ -4489,7 +4997,7 @@ components:
         status: {$ref: "#/components/schemas/DestinationStatus"}
         configured: {type: boolean, description: False once it has been taken out of the configuration.}
         policy: {$ref: "#/components/schemas/DeliveryPolicy"}
-        circuit_open_until: {type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false}
+        circuit_open_until: {type: [string, "null"], format: date-time, x-go-type-skip-optional-pointer: false}
         created_at: {$ref: "#/components/schemas/Time"}
         version: {type: integer, description: Rises with each edit.}
     NoticeTemplatePatch:
@@ -4502,13 +5010,20 @@ components:
         body: {type: string, maxLength: 2000, x-go-type-skip-optional-pointer: false}
         reason: {$ref: "#/components/schemas/Description"}
         version: {$ref: "#/components/schemas/SeenVersion"}
+    NoticeName:
+      type: string
+      x-go-type: string
+      enum:
+        [balance_changed, order_paid, order_failed, order_canceled, order_returned, order_stuck, review_requested,
+         approval_requested, break_opened, reconciliation_failed, close_failed, dispute_opened, dispute_closed,
+         dispute_evidence_due, dispute_response_failed, dispute_updated]
     NoticeTemplate:
       type: object
       required: [id, transport, notice, enabled, subject, body, variables, created_at, version]
       properties:
         id: {type: string, x-go-type: id.Template}
         transport: {$ref: "#/components/schemas/DestinationID"}
-        notice: {type: string, example: balance_changed}
+        notice: {$ref: "#/components/schemas/NoticeName"}
         enabled: {type: boolean}
         subject: {type: string}
         body: {type: string}
@@ -4524,15 +5039,15 @@ components:
         destination: {$ref: "#/components/schemas/DestinationID"}
         medium: {$ref: "#/components/schemas/Medium"}
         event: {type: string, x-go-type: id.Event}
-        type: {type: string, description: The event's type.}
+        type: {$ref: "#/components/schemas/EventType"}
         to: {type: string, description: "A notice's address, phone number or push token."}
         subject: {type: string, description: A notice's subject.}
         body: {type: string, description: A notice's text. A webhook's body is its event.}
         status: {$ref: "#/components/schemas/DeliveryStatus"}
         attempts: {type: integer}
         last_error: {type: string}
-        next_attempt_at: {type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false}
-        delivered_at: {type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false}
+        next_attempt_at: {type: [string, "null"], format: date-time, x-go-type-skip-optional-pointer: false}
+        delivered_at: {type: [string, "null"], format: date-time, x-go-type-skip-optional-pointer: false}
         created_at: {$ref: "#/components/schemas/Time"}
     AttemptOutcome:
       type: string
@@ -4548,7 +5063,7 @@ components:
         outcome: {$ref: "#/components/schemas/AttemptOutcome"}
         response_code: {type: integer, description: "The HTTP status or SMTP code, if there was an answer."}
         error: {type: string}
-        finished_at: {type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false}
+        finished_at: {type: [string, "null"], format: date-time, x-go-type-skip-optional-pointer: false}
         created_at: {$ref: "#/components/schemas/Time"}
     Resend:
       type: object
@@ -4557,7 +5072,7 @@ components:
       properties:
         failed: {type: boolean, description: Also the deliveries that have failed and wait for a retry.}
         destination: {$ref: "#/components/schemas/DestinationID"}
-        type: {type: string, maxLength: 100, description: The event's type.}
+        type: {$ref: "#/components/schemas/EventType"}
         since: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
         before: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
         reason: {$ref: "#/components/schemas/Description"}
@@ -4619,7 +5134,7 @@ components:
       required: [id, algorithm, public_key, created_at]
       properties:
         id: {type: string, description: "SHA-256 of the key's 32 bytes, in hex."}
-        algorithm: {type: string, description: "`ed25519`."}
+        algorithm: {type: string, enum: [ed25519], x-go-type: string}
         public_key: {type: string, description: In PEM.}
         created_at: {$ref: "#/components/schemas/Time"}
     DayReport:
@@ -4669,7 +5184,7 @@ components:
         to: {type: string}
         rows: {type: array, items: {$ref: "#/components/schemas/PeriodBalance"}}
         has_more: {type: boolean}
-        next_cursor: {type: string, nullable: true, x-go-type-skip-optional-pointer: false}
+        next_cursor: {type: [string, "null"], x-go-type-skip-optional-pointer: false}
     PeriodBalance:
       type: object
       description: A debit balance is positive, and a credit balance negative.
@@ -4911,7 +5426,7 @@ components:
         returned: {type: integer}
         pending: {type: integer}
         volume: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "Of those that succeeded."}
-        success_rate: {type: string, nullable: true, example: "0.9875", description: "Those that succeeded, of all that are not pending. Null if there are none.", x-go-type-skip-optional-pointer: false}
+        success_rate: {type: [string, "null"], example: "0.9875", description: "Those that succeeded, of all that are not pending. Null if there are none.", x-go-type-skip-optional-pointer: false}
 
     Rate: {type: integer, minimum: 0, maximum: 1000000, description: "Requests a second, over all API processes, with bursts of as many. 0 is no limit."}
     Limits:
@@ -4963,7 +5478,7 @@ components:
         expression: {type: string, x-go-type-skip-optional-pointer: false}
         decision: {$ref: "#/components/schemas/Decision"}
         mode: {$ref: "#/components/schemas/RuleMode"}
-        wait: {type: integer, format: int64, nullable: true, minimum: 0, maximum: 2592000, description: "Seconds that a review or challenge may take. Null or 0 restores the default.", x-go-type: Clearable, x-omitempty: true}
+        wait: {type: [integer, "null"], format: int64, minimum: 0, maximum: 2592000, description: "Seconds that a review or challenge may take. Null or 0 restores the default.", x-go-type: Clearable, x-omitempty: true}
         description: {type: string, x-go-type-skip-optional-pointer: false}
         reason: {$ref: "#/components/schemas/Description"}
         version: {$ref: "#/components/schemas/SeenVersion"}
@@ -5048,7 +5563,7 @@ components:
         decision: {$ref: "#/components/schemas/Decision"}
         revision: {type: integer, format: int64, description: "Counts the changes to the tenant's rules and lists."}
         hits: {type: array, items: {$ref: "#/components/schemas/RiskHit"}}
-        values: {type: object, x-go-type: jsontext.Value, description: "The variables that the rules saw, with what they counted under `measures` and looked up under `listed`."}
+        values: {type: object, additionalProperties: true, x-go-type: jsontext.Value, description: "The variables that the rules saw, with what they counted under `measures` and looked up under `listed`."}
         created_at: {$ref: "#/components/schemas/Time"}
     NewBacktest:
       type: object
@@ -5058,7 +5573,7 @@ components:
         expression: {type: string, maxLength: 2000, description: "CEL, giving true or false."}
         since: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
         before: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
-        limit: {type: integer, minimum: 1, maximum: 5000, default: 1000, description: "Of the newest orders, and as many transactions and holds.", x-go-type-skip-optional-pointer: false}
+        limit: {type: integer, minimum: 1, maximum: 5000, description: "Of the newest orders, and as many transactions and holds. By default 1000.", x-go-type-skip-optional-pointer: false}
     BacktestMatch:
       type: object
       required: [order, status, amount, currency, created_at]
@@ -5289,7 +5804,7 @@ components:
       required: [kind, payload, reason]
       properties:
         kind: {$ref: "#/components/schemas/ApprovalKind"}
-        payload: {type: object, x-go-type: jsontext.Value}
+        payload: {type: object, additionalProperties: true, x-go-type: jsontext.Value}
         reason: {$ref: "#/components/schemas/Description"}
         subject_version: {allOf: [{$ref: "#/components/schemas/SeenVersion"}], description: "The `version` at which you read the account, order, break or operator that it changes. By default, the current one."}
     Approval:
@@ -5298,7 +5813,7 @@ components:
       properties:
         id: {type: string, x-go-type: id.Approval}
         kind: {$ref: "#/components/schemas/ApprovalKind"}
-        payload: {type: object, x-go-type: jsontext.Value}
+        payload: {type: object, additionalProperties: true, x-go-type: jsontext.Value}
         summary: {type: string}
         items: {type: array, description: "What it does to each object, if it is about many.", items: {$ref: "#/components/schemas/ApprovalItem"}}
         reason: {$ref: "#/components/schemas/Description"}
@@ -5333,8 +5848,8 @@ components:
         request_id: {type: string, x-go-type: id.Request}
         object: {type: string}
         reason: {type: string}
-        before: {type: object, nullable: true, x-go-type: jsontext.Value}
-        after: {type: object, x-go-type: jsontext.Value}
+        before: {type: [object, "null"], additionalProperties: true, x-go-type: jsontext.Value}
+        after: {type: object, additionalProperties: true, x-go-type: jsontext.Value}
         created_at: {$ref: "#/components/schemas/Time"}
 
     Scope: {type: string, enum: [read, write, treasury, admin]}

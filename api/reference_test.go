@@ -37,7 +37,9 @@ func TestTheServerDescribesItself(t *testing.T) {
 		}
 	}
 	for _, words := range []string{
-		`page of <a href="#schema-Order">`, "From 1 to 31536000. By default <code>604800</code>.",
+		`page of <a href="#schema-Order">`, "By default 604800, which is a week. From 1 to 31536000.",
+		`<a href="#schema-Payment">Payment</a> or <a href="#schema-Refund">`, "<code>amount_captured</code>",
+		`<a href="#schema-FailureCode">FailureCode</a> or null`, "<code>webhook-signature</code>",
 		"<code>respond-async</code> skips the wait.",
 	} {
 		assert.True(t, bytes.Contains(page.Body, []byte(words)), "the page lacks %q", words)

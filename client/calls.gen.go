@@ -1927,8 +1927,8 @@ func (p ListPaymentsParams) query() url.Values {
 }
 
 // ListPayments yields the objects of [Client.ListPaymentsPage], and fetches each page when it is needed.
-func (c *Client) ListPayments(ctx context.Context, params ListPaymentsParams) iter.Seq2[Order, error] {
-	return all(params.Cursor, func(cursor string) (Page[Order], error) {
+func (c *Client) ListPayments(ctx context.Context, params ListPaymentsParams) iter.Seq2[Payment, error] {
+	return all(params.Cursor, func(cursor string) (Page[Payment], error) {
 		params := params
 		params.Cursor = cursor
 		return c.ListPaymentsPage(ctx, params)
@@ -1936,7 +1936,7 @@ func (c *Client) ListPayments(ctx context.Context, params ListPaymentsParams) it
 }
 
 // ListPaymentsPage calls GET /v1/payments. List payments.
-func (c *Client) ListPaymentsPage(ctx context.Context, params ListPaymentsParams) (reply Page[Order], err error) {
+func (c *Client) ListPaymentsPage(ctx context.Context, params ListPaymentsParams) (reply Page[Payment], err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/payments"), query: params.query(), reply: &reply,
 	})
@@ -1946,7 +1946,7 @@ func (c *Client) ListPaymentsPage(ctx context.Context, params ListPaymentsParams
 // CreatePayment calls POST /v1/payments. Take a payment through a channel or from a balance.
 //
 // Waits up to 3 s for the order to rest or to need the buyer, then answers with it as it stands.
-func (c *Client) CreatePayment(ctx context.Context, key IdempotencyKey, body NewPayment, options ...Option) (reply Order, err error) {
+func (c *Client) CreatePayment(ctx context.Context, key IdempotencyKey, body NewPayment, options ...Option) (reply Payment, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payments"), key: key, body: body, reply: &reply,
 	}, options...)
@@ -1954,7 +1954,7 @@ func (c *Client) CreatePayment(ctx context.Context, key IdempotencyKey, body New
 }
 
 // GetPayment calls GET /v1/payments/{id}. Read a payment.
-func (c *Client) GetPayment(ctx context.Context, id string) (reply Order, err error) {
+func (c *Client) GetPayment(ctx context.Context, id string) (reply Payment, err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/payments/{id}", "id", id), reply: &reply,
 	})
@@ -1964,7 +1964,7 @@ func (c *Client) GetPayment(ctx context.Context, id string) (reply Order, err er
 // CancelPayment calls POST /v1/payments/{id}/cancel. Cancel a payment.
 //
 // The channel is asked first. If the buyer was quicker, the payment ends `paid`.
-func (c *Client) CancelPayment(ctx context.Context, id string, body Action, options ...Option) (reply Order, err error) {
+func (c *Client) CancelPayment(ctx context.Context, id string, body Action, options ...Option) (reply Payment, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payments/{id}/cancel", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -1975,7 +1975,7 @@ func (c *Client) CancelPayment(ctx context.Context, id string, body Action, opti
 //
 // It can be done once, and the rest is let go. An amount above the payment's gets a 422. A payment that is not
 // authorized, or is captured, canceled or lapsed, gets a 409. Cancel the payment to void its authorization.
-func (c *Client) CapturePayment(ctx context.Context, id string, body PaymentCapture, options ...Option) (reply Order, err error) {
+func (c *Client) CapturePayment(ctx context.Context, id string, body PaymentCapture, options ...Option) (reply Payment, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payments/{id}/capture", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -1983,7 +1983,7 @@ func (c *Client) CapturePayment(ctx context.Context, id string, body PaymentCapt
 }
 
 // AnswerPaymentChallenge calls POST /v1/payments/{id}/challenge. Say whether the user passed your extra verification.
-func (c *Client) AnswerPaymentChallenge(ctx context.Context, id string, body Verdict, options ...Option) (reply Order, err error) {
+func (c *Client) AnswerPaymentChallenge(ctx context.Context, id string, body Verdict, options ...Option) (reply Payment, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payments/{id}/challenge", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -1993,7 +1993,7 @@ func (c *Client) AnswerPaymentChallenge(ctx context.Context, id string, body Ver
 // ReleasePayment calls POST /v1/payments/{id}/release. Free one escrowed share of a payment, or all.
 //
 // A share that is free already stays so. A payment that is not paid, or was not made in escrow, gets a 409.
-func (c *Client) ReleasePayment(ctx context.Context, id string, body EscrowRelease, options ...Option) (reply Order, err error) {
+func (c *Client) ReleasePayment(ctx context.Context, id string, body EscrowRelease, options ...Option) (reply Payment, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payments/{id}/release", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -2003,7 +2003,7 @@ func (c *Client) ReleasePayment(ctx context.Context, id string, body EscrowRelea
 // RetryPayment calls POST /v1/payments/{id}/retry. Wake a payment's workflow and have it look again.
 //
 // It never sends money a second time. An order that was declined, or that ended unsent, answers 409.
-func (c *Client) RetryPayment(ctx context.Context, id string, body Action, options ...Option) (reply Order, err error) {
+func (c *Client) RetryPayment(ctx context.Context, id string, body Action, options ...Option) (reply Payment, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payments/{id}/retry", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -2013,7 +2013,7 @@ func (c *Client) RetryPayment(ctx context.Context, id string, body Action, optio
 // ReviewPayment calls POST /v1/payments/{id}/review. Approve or reject a payment that waits for a review.
 //
 // Needs an operator, or a key that also has `admin`.
-func (c *Client) ReviewPayment(ctx context.Context, id string, body Verdict, options ...Option) (reply Order, err error) {
+func (c *Client) ReviewPayment(ctx context.Context, id string, body Verdict, options ...Option) (reply Payment, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payments/{id}/review", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -2176,8 +2176,8 @@ func (p ListPayoutsParams) query() url.Values {
 }
 
 // ListPayouts yields the objects of [Client.ListPayoutsPage], and fetches each page when it is needed.
-func (c *Client) ListPayouts(ctx context.Context, params ListPayoutsParams) iter.Seq2[Order, error] {
-	return all(params.Cursor, func(cursor string) (Page[Order], error) {
+func (c *Client) ListPayouts(ctx context.Context, params ListPayoutsParams) iter.Seq2[Payout, error] {
+	return all(params.Cursor, func(cursor string) (Page[Payout], error) {
 		params := params
 		params.Cursor = cursor
 		return c.ListPayoutsPage(ctx, params)
@@ -2185,7 +2185,7 @@ func (c *Client) ListPayouts(ctx context.Context, params ListPayoutsParams) iter
 }
 
 // ListPayoutsPage calls GET /v1/payouts. List payouts.
-func (c *Client) ListPayoutsPage(ctx context.Context, params ListPayoutsParams) (reply Page[Order], err error) {
+func (c *Client) ListPayoutsPage(ctx context.Context, params ListPayoutsParams) (reply Page[Payout], err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/payouts"), query: params.query(), reply: &reply,
 	})
@@ -2195,7 +2195,7 @@ func (c *Client) ListPayoutsPage(ctx context.Context, params ListPayoutsParams) 
 // CreatePayout calls POST /v1/payouts. Pay an account's money out through a channel.
 //
 // Waits up to 3 s for the order to rest or to need the payee, then answers with it as it stands.
-func (c *Client) CreatePayout(ctx context.Context, key IdempotencyKey, body NewPayout, options ...Option) (reply Order, err error) {
+func (c *Client) CreatePayout(ctx context.Context, key IdempotencyKey, body NewPayout, options ...Option) (reply Payout, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payouts"), key: key, body: body, reply: &reply,
 	}, options...)
@@ -2203,7 +2203,7 @@ func (c *Client) CreatePayout(ctx context.Context, key IdempotencyKey, body NewP
 }
 
 // GetPayout calls GET /v1/payouts/{id}. Read a payout.
-func (c *Client) GetPayout(ctx context.Context, id string) (reply Order, err error) {
+func (c *Client) GetPayout(ctx context.Context, id string) (reply Payout, err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/payouts/{id}", "id", id), reply: &reply,
 	})
@@ -2213,7 +2213,7 @@ func (c *Client) GetPayout(ctx context.Context, id string) (reply Order, err err
 // CancelPayout calls POST /v1/payouts/{id}/cancel. Cancel a payout.
 //
 // Possible until the payout is sent to its channel.
-func (c *Client) CancelPayout(ctx context.Context, id string, body Action, options ...Option) (reply Order, err error) {
+func (c *Client) CancelPayout(ctx context.Context, id string, body Action, options ...Option) (reply Payout, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payouts/{id}/cancel", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -2221,7 +2221,7 @@ func (c *Client) CancelPayout(ctx context.Context, id string, body Action, optio
 }
 
 // AnswerPayoutChallenge calls POST /v1/payouts/{id}/challenge. Say whether the user passed your extra verification.
-func (c *Client) AnswerPayoutChallenge(ctx context.Context, id string, body Verdict, options ...Option) (reply Order, err error) {
+func (c *Client) AnswerPayoutChallenge(ctx context.Context, id string, body Verdict, options ...Option) (reply Payout, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payouts/{id}/challenge", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -2287,7 +2287,7 @@ func (c *Client) ExportPayoutItems(ctx context.Context, id string, params Export
 // RetryPayout calls POST /v1/payouts/{id}/retry. Wake a payout's workflow and have it look again.
 //
 // It never sends money a second time. An order that was declined, or that ended unsent, answers 409.
-func (c *Client) RetryPayout(ctx context.Context, id string, body Action, options ...Option) (reply Order, err error) {
+func (c *Client) RetryPayout(ctx context.Context, id string, body Action, options ...Option) (reply Payout, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payouts/{id}/retry", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -2297,7 +2297,7 @@ func (c *Client) RetryPayout(ctx context.Context, id string, body Action, option
 // ReviewPayout calls POST /v1/payouts/{id}/review. Approve or reject a payout that waits for a review.
 //
 // Needs an operator, or a key that also has `admin`.
-func (c *Client) ReviewPayout(ctx context.Context, id string, body Verdict, options ...Option) (reply Order, err error) {
+func (c *Client) ReviewPayout(ctx context.Context, id string, body Verdict, options ...Option) (reply Payout, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/payouts/{id}/review", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -2434,8 +2434,8 @@ func (p ListRefundsParams) query() url.Values {
 }
 
 // ListRefunds yields the objects of [Client.ListRefundsPage], and fetches each page when it is needed.
-func (c *Client) ListRefunds(ctx context.Context, params ListRefundsParams) iter.Seq2[Order, error] {
-	return all(params.Cursor, func(cursor string) (Page[Order], error) {
+func (c *Client) ListRefunds(ctx context.Context, params ListRefundsParams) iter.Seq2[Refund, error] {
+	return all(params.Cursor, func(cursor string) (Page[Refund], error) {
 		params := params
 		params.Cursor = cursor
 		return c.ListRefundsPage(ctx, params)
@@ -2443,7 +2443,7 @@ func (c *Client) ListRefunds(ctx context.Context, params ListRefundsParams) iter
 }
 
 // ListRefundsPage calls GET /v1/refunds. List refunds.
-func (c *Client) ListRefundsPage(ctx context.Context, params ListRefundsParams) (reply Page[Order], err error) {
+func (c *Client) ListRefundsPage(ctx context.Context, params ListRefundsParams) (reply Page[Refund], err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/refunds"), query: params.query(), reply: &reply,
 	})
@@ -2453,7 +2453,7 @@ func (c *Client) ListRefundsPage(ctx context.Context, params ListRefundsParams) 
 // CreateRefund calls POST /v1/refunds. Give back all or part of a payment.
 //
 // Waits up to 3 s for the order to rest or to need the buyer, then answers with it as it stands.
-func (c *Client) CreateRefund(ctx context.Context, key IdempotencyKey, body NewRefund, options ...Option) (reply Order, err error) {
+func (c *Client) CreateRefund(ctx context.Context, key IdempotencyKey, body NewRefund, options ...Option) (reply Refund, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/refunds"), key: key, body: body, reply: &reply,
 	}, options...)
@@ -2461,7 +2461,7 @@ func (c *Client) CreateRefund(ctx context.Context, key IdempotencyKey, body NewR
 }
 
 // GetRefund calls GET /v1/refunds/{id}. Read a refund.
-func (c *Client) GetRefund(ctx context.Context, id string) (reply Order, err error) {
+func (c *Client) GetRefund(ctx context.Context, id string) (reply Refund, err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/refunds/{id}", "id", id), reply: &reply,
 	})
@@ -2471,7 +2471,7 @@ func (c *Client) GetRefund(ctx context.Context, id string) (reply Order, err err
 // CancelRefund calls POST /v1/refunds/{id}/cancel. Cancel a refund.
 //
 // Possible until the refund is sent to its channel.
-func (c *Client) CancelRefund(ctx context.Context, id string, body Action, options ...Option) (reply Order, err error) {
+func (c *Client) CancelRefund(ctx context.Context, id string, body Action, options ...Option) (reply Refund, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/refunds/{id}/cancel", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -2479,7 +2479,7 @@ func (c *Client) CancelRefund(ctx context.Context, id string, body Action, optio
 }
 
 // AnswerRefundChallenge calls POST /v1/refunds/{id}/challenge. Say whether the user passed your extra verification.
-func (c *Client) AnswerRefundChallenge(ctx context.Context, id string, body Verdict, options ...Option) (reply Order, err error) {
+func (c *Client) AnswerRefundChallenge(ctx context.Context, id string, body Verdict, options ...Option) (reply Refund, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/refunds/{id}/challenge", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -2489,7 +2489,7 @@ func (c *Client) AnswerRefundChallenge(ctx context.Context, id string, body Verd
 // RetryRefund calls POST /v1/refunds/{id}/retry. Wake a refund's workflow and have it look again.
 //
 // It never sends money a second time. An order that was declined, or that ended unsent, answers 409.
-func (c *Client) RetryRefund(ctx context.Context, id string, body Action, options ...Option) (reply Order, err error) {
+func (c *Client) RetryRefund(ctx context.Context, id string, body Action, options ...Option) (reply Refund, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/refunds/{id}/retry", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -2499,7 +2499,7 @@ func (c *Client) RetryRefund(ctx context.Context, id string, body Action, option
 // ReviewRefund calls POST /v1/refunds/{id}/review. Approve or reject a refund that waits for a review.
 //
 // Needs an operator, or a key that also has `admin`.
-func (c *Client) ReviewRefund(ctx context.Context, id string, body Verdict, options ...Option) (reply Order, err error) {
+func (c *Client) ReviewRefund(ctx context.Context, id string, body Verdict, options ...Option) (reply Refund, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/refunds/{id}/review", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -3542,8 +3542,8 @@ func (p ListTransfersParams) query() url.Values {
 }
 
 // ListTransfers yields the objects of [Client.ListTransfersPage], and fetches each page when it is needed.
-func (c *Client) ListTransfers(ctx context.Context, params ListTransfersParams) iter.Seq2[Order, error] {
-	return all(params.Cursor, func(cursor string) (Page[Order], error) {
+func (c *Client) ListTransfers(ctx context.Context, params ListTransfersParams) iter.Seq2[Transfer, error] {
+	return all(params.Cursor, func(cursor string) (Page[Transfer], error) {
 		params := params
 		params.Cursor = cursor
 		return c.ListTransfersPage(ctx, params)
@@ -3551,7 +3551,7 @@ func (c *Client) ListTransfers(ctx context.Context, params ListTransfersParams) 
 }
 
 // ListTransfersPage calls GET /v1/transfers. List transfers.
-func (c *Client) ListTransfersPage(ctx context.Context, params ListTransfersParams) (reply Page[Order], err error) {
+func (c *Client) ListTransfersPage(ctx context.Context, params ListTransfersParams) (reply Page[Transfer], err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/transfers"), query: params.query(), reply: &reply,
 	})
@@ -3561,7 +3561,7 @@ func (c *Client) ListTransfersPage(ctx context.Context, params ListTransfersPara
 // CreateTransfer calls POST /v1/transfers. Move money between accounts, now or later.
 //
 // Waits up to 3 s for the order to rest or to need the buyer, then answers with it as it stands.
-func (c *Client) CreateTransfer(ctx context.Context, key IdempotencyKey, body NewTransfer, options ...Option) (reply Order, err error) {
+func (c *Client) CreateTransfer(ctx context.Context, key IdempotencyKey, body NewTransfer, options ...Option) (reply Transfer, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/transfers"), key: key, body: body, reply: &reply,
 	}, options...)
@@ -3569,7 +3569,7 @@ func (c *Client) CreateTransfer(ctx context.Context, key IdempotencyKey, body Ne
 }
 
 // GetTransfer calls GET /v1/transfers/{id}. Read a transfer.
-func (c *Client) GetTransfer(ctx context.Context, id string) (reply Order, err error) {
+func (c *Client) GetTransfer(ctx context.Context, id string) (reply Transfer, err error) {
 	err = c.do(ctx, call{
 		method: "GET", path: fill("/v1/transfers/{id}", "id", id), reply: &reply,
 	})
@@ -3579,7 +3579,7 @@ func (c *Client) GetTransfer(ctx context.Context, id string) (reply Order, err e
 // CancelTransfer calls POST /v1/transfers/{id}/cancel. Cancel a transfer.
 //
 // Possible until the transfer executes.
-func (c *Client) CancelTransfer(ctx context.Context, id string, body Action, options ...Option) (reply Order, err error) {
+func (c *Client) CancelTransfer(ctx context.Context, id string, body Action, options ...Option) (reply Transfer, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/transfers/{id}/cancel", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -3587,7 +3587,7 @@ func (c *Client) CancelTransfer(ctx context.Context, id string, body Action, opt
 }
 
 // AnswerTransferChallenge calls POST /v1/transfers/{id}/challenge. Say whether the user passed your extra verification.
-func (c *Client) AnswerTransferChallenge(ctx context.Context, id string, body Verdict, options ...Option) (reply Order, err error) {
+func (c *Client) AnswerTransferChallenge(ctx context.Context, id string, body Verdict, options ...Option) (reply Transfer, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/transfers/{id}/challenge", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -3597,7 +3597,7 @@ func (c *Client) AnswerTransferChallenge(ctx context.Context, id string, body Ve
 // RetryTransfer calls POST /v1/transfers/{id}/retry. Wake a transfer's workflow and have it look again.
 //
 // It never sends money a second time. An order that was declined, or that ended unsent, answers 409.
-func (c *Client) RetryTransfer(ctx context.Context, id string, body Action, options ...Option) (reply Order, err error) {
+func (c *Client) RetryTransfer(ctx context.Context, id string, body Action, options ...Option) (reply Transfer, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/transfers/{id}/retry", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
@@ -3607,7 +3607,7 @@ func (c *Client) RetryTransfer(ctx context.Context, id string, body Action, opti
 // ReviewTransfer calls POST /v1/transfers/{id}/review. Approve or reject a transfer that waits for a review.
 //
 // Needs an operator, or a key that also has `admin`.
-func (c *Client) ReviewTransfer(ctx context.Context, id string, body Verdict, options ...Option) (reply Order, err error) {
+func (c *Client) ReviewTransfer(ctx context.Context, id string, body Verdict, options ...Option) (reply Transfer, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/transfers/{id}/review", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)

@@ -21,6 +21,18 @@ import (
 // Decimal is an amount in major units or a percentage, such as "12.50". It never passes through a float.
 type Decimal = string
 
+// The four kinds of order share one struct, which has the fields of them all.
+type (
+	// Payment is an [Order] whose Kind is [OrderKindPayment].
+	Payment = Order
+	// Refund is an [Order] whose Kind is [OrderKindRefund].
+	Refund = Order
+	// Transfer is an [Order] whose Kind is [OrderKindTransfer].
+	Transfer = Order
+	// Payout is an [Order] whose Kind is [OrderKindPayout].
+	Payout = Order
+)
+
 // PayoutDay is a weekday such as "friday", or the number of a day such as "31".
 type PayoutDay string
 

@@ -800,7 +800,7 @@ type Attention struct {
 	Since  Time            `json:"since"`
 }
 
-// AttentionReason defines model for Attention.Reason.
+// AttentionReason defines model for AttentionReason.
 type AttentionReason string
 
 // AuditRecord defines model for AuditRecord.
@@ -1324,8 +1324,8 @@ type Delivery struct {
 	// To A notice's address, phone number or push token.
 	To string `json:"to,omitzero"`
 
-	// Type The event's type.
-	Type string `json:"type"`
+	// Type An object and what happened to it. New values may appear.
+	Type EventType `json:"type"`
 }
 
 // DeliveryAttempt defines model for DeliveryAttempt.
@@ -1554,7 +1554,8 @@ type EscrowRelease struct {
 	To AccountID `json:"to,omitzero"`
 }
 
-// Event defines model for Event.
+// Event Something that happened to an object. Its `type` tells what `data` is, which is the object as it stood then.
+// An event that an earlier release recorded lacks the fields that have been added to its object since.
 type Event struct {
 	CreatedAt Time `json:"created_at"`
 
@@ -1562,8 +1563,8 @@ type Event struct {
 	Data json.RawMessage `json:"data"`
 	ID   string          `json:"id"`
 
-	// Type Example: payment.paid
-	Type string `json:"type"`
+	// Type An object and what happened to it. New values may appear.
+	Type EventType `json:"type"`
 
 	// Version The object's version. Of two events about one object, the higher is the later.
 	Version int `json:"version"`
@@ -1571,6 +1572,9 @@ type Event struct {
 
 // EventFilter Types such as `payment.paid`, `payment.*` or `*.failed`. Each must fit a type that exists. None means every event.
 type EventFilter = []string
+
+// EventType An object and what happened to it. New values may appear.
+type EventType = string
 
 // EvidenceFile defines model for EvidenceFile.
 type EvidenceFile struct {
@@ -2041,7 +2045,7 @@ type NewBacktest struct {
 	// Expression CEL, giving true or false.
 	Expression string `json:"expression"`
 
-	// Limit Of the newest orders, and as many transactions and holds.
+	// Limit Of the newest orders, and as many transactions and holds. By default 1000.
 	Limit *int       `json:"limit,omitzero"`
 	Since *time.Time `json:"since,omitzero"`
 }
@@ -2194,7 +2198,7 @@ type NewHold struct {
 	Currency    string      `json:"currency"`
 	Description Description `json:"description,omitzero"`
 
-	// ExpiresIn Seconds.
+	// ExpiresIn Seconds. By default 604800, which is a week.
 	ExpiresIn *int64    `json:"expires_in,omitzero"`
 	From      AccountID `json:"from"`
 
@@ -2603,16 +2607,17 @@ type NextAction struct {
 // NextActionType defines model for NextAction.Type.
 type NextActionType string
 
+// NoticeName defines model for NoticeName.
+type NoticeName = string
+
 // NoticeTemplate defines model for NoticeTemplate.
 type NoticeTemplate struct {
-	Body      string `json:"body"`
-	CreatedAt Time   `json:"created_at"`
-	Enabled   bool   `json:"enabled"`
-	ID        string `json:"id"`
-
-	// Notice Example: balance_changed
-	Notice  string `json:"notice"`
-	Subject string `json:"subject"`
+	Body      string     `json:"body"`
+	CreatedAt Time       `json:"created_at"`
+	Enabled   bool       `json:"enabled"`
+	ID        string     `json:"id"`
+	Notice    NoticeName `json:"notice"`
+	Subject   string     `json:"subject"`
 
 	// Transport A webhook endpoint or a transport.
 	Transport DestinationID `json:"transport"`
@@ -2670,7 +2675,7 @@ type OperatorPatch struct {
 	Version SeenVersion `json:"version,omitzero"`
 }
 
-// Order defines model for Order.
+// Order An order of any kind. Its `kind` tells which.
 type Order struct {
 	// Amount Major units, with the currency's own number of decimals.
 	Amount Amount `json:"amount"`
@@ -2726,14 +2731,12 @@ type Order struct {
 	Destination Pairs `json:"destination,omitzero"`
 
 	// DuplicateOf On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and anything that it takes is refunded.
-	DuplicateOf OrderID    `json:"duplicate_of,omitzero"`
-	Escrow      bool       `json:"escrow,omitzero"`
-	ExecuteAt   *time.Time `json:"execute_at,omitzero"`
-	ExpiresAt   *time.Time `json:"expires_at,omitzero"`
-
-	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `channel_amount_refused`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
-	FailureCode   *string `json:"failure_code"`
-	FailureDetail string  `json:"failure_detail,omitzero"`
+	DuplicateOf   OrderID    `json:"duplicate_of,omitzero"`
+	Escrow        bool       `json:"escrow,omitzero"`
+	ExecuteAt     *time.Time `json:"execute_at,omitzero"`
+	ExpiresAt     *time.Time `json:"expires_at,omitzero"`
+	FailureCode   *string    `json:"failure_code"`
+	FailureDetail string     `json:"failure_detail,omitzero"`
 
 	// Fee The channel's fee, once its statement has told.
 	Fee *string `json:"fee"`
@@ -3258,9 +3261,9 @@ type Posting struct {
 
 // Problem defines model for Problem.
 type Problem struct {
-	// Code Example: insufficient_funds
-	Code   string `json:"code"`
-	Detail string `json:"detail"`
+	// Code What went wrong, for a program to act on. New values may appear.
+	Code   ProblemCode `json:"code"`
+	Detail string      `json:"detail"`
 
 	// Field Example: postings[0].amount
 	Field     string `json:"field,omitzero"`
@@ -3268,6 +3271,9 @@ type Problem struct {
 	Status    int    `json:"status"`
 	Title     string `json:"title"`
 }
+
+// ProblemCode What went wrong, for a program to act on. New values may appear.
+type ProblemCode = string
 
 // Promotion It also enables an operator who is disabled.
 type Promotion struct {
@@ -3438,11 +3444,9 @@ type Remittance struct {
 	// Example: 2026-03-31
 	ExecutionDate string `json:"execution_date"`
 
-	// Format The channel's `remittance_format` when it was gathered.
-	//
-	// Example: pain.001.001.09
-	Format       string     `json:"format"`
-	HandedOverAt *time.Time `json:"handed_over_at,omitzero"`
+	// Format The channel's `remittance_format` when the file was gathered.
+	Format       RemittanceFormat `json:"format"`
+	HandedOverAt *time.Time       `json:"handed_over_at,omitzero"`
 
 	// HandedOverBy Who took its file first.
 	HandedOverBy string `json:"handed_over_by,omitzero"`
@@ -3473,6 +3477,9 @@ type Remittance struct {
 	VoidedBy   string     `json:"voided_by,omitzero"`
 }
 
+// RemittanceFormat The channel's `remittance_format` when the file was gathered.
+type RemittanceFormat = string
+
 // RemittanceStatus A file is `ready` until it is first downloaded, and `done` once none of its payouts is `paying`.
 type RemittanceStatus string
 
@@ -3493,8 +3500,8 @@ type Resend struct {
 	Reason Description `json:"reason,omitzero"`
 	Since  *time.Time  `json:"since,omitzero"`
 
-	// Type The event's type.
-	Type string `json:"type,omitzero"`
+	// Type An object and what happened to it. New values may appear.
+	Type EventType `json:"type,omitzero"`
 }
 
 // Resent defines model for Resent.
@@ -3710,7 +3717,6 @@ type Scope string
 
 // SealKey The public half of the key that signs the installation's seals.
 type SealKey struct {
-	// Algorithm `ed25519`.
 	Algorithm string `json:"algorithm"`
 	CreatedAt Time   `json:"created_at"`
 
@@ -3739,7 +3745,7 @@ type SecondFactorReset struct {
 
 // SecretRotation defines model for SecretRotation.
 type SecretRotation struct {
-	// Overlap Seconds for which earlier secrets sign too.
+	// Overlap Seconds for which earlier secrets sign too. By default 86400, which is a day.
 	Overlap *int        `json:"overlap,omitzero"`
 	Reason  Description `json:"reason,omitzero"`
 }

@@ -25,7 +25,10 @@ var routes = sync.OnceValues(func() (routers.Router, error) {
 	if err != nil {
 		return nil, err
 	}
-	return gorillamux.NewRouter(spec)
+	// For OpenAPI 3.1 the library compiles a schema anew at each reply. Its older checker knows all that the file uses.
+	older := *spec
+	older.OpenAPI = "3.0.3"
+	return gorillamux.NewRouter(&older)
 })
 
 // CheckReply returns an error if the OpenAPI file does not allow this reply to the request.

@@ -42,11 +42,18 @@ func Render(spec *openapi3.T) ([]byte, error) {
 	return html.Bytes(), err
 }
 
+const webhooksSection = "Receiving webhooks"
+
 func sectionsOf(spec *openapi3.T) (sections []section) {
 	byTag := map[string][]operation{}
 	for path, item := range spec.Paths.Map() {
 		for method, described := range item.Operations() {
 			byTag[described.Tags[0]] = append(byTag[described.Tags[0]], operation{described, method, path})
+		}
+	}
+	for _, item := range spec.Webhooks {
+		for method, described := range item.Operations() {
+			byTag[webhooksSection] = append(byTag[webhooksSection], operation{described, method, "your endpoint's URL"})
 		}
 	}
 	byLine := func(a, b operation) int { return cmp.Compare(a.Origin.Key.Line, b.Origin.Key.Line) }

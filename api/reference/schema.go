@@ -20,7 +20,8 @@ type field struct {
 }
 
 // fieldsOf lists an object's properties, the required ones first.
-func fieldsOf(schema *openapi3.Schema) (fields []field) {
+func fieldsOf(described *openapi3.Schema) (fields []field) {
+	schema := merged(described)
 	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(schema.Properties)), func(name string) bool {
 		return slices.Contains(schema.Required, name)
 	})
@@ -34,6 +35,22 @@ func fieldsOf(schema *openapi3.Schema) (fields []field) {
 	return fields
 }
 
+// merged returns the properties of an object that may be made of parts. A later part narrows an earlier one.
+func merged(schema *openapi3.Schema) *openapi3.Schema {
+	whole := &openapi3.Schema{Required: slices.Clone(schema.Required), Properties: openapi3.Schemas{}}
+	maps.Copy(whole.Properties, schema.Properties)
+	for _, ref := range schema.AllOf {
+		part := merged(ref.Value)
+		maps.Copy(whole.Properties, part.Properties)
+		for _, name := range part.Required {
+			if !slices.Contains(whole.Required, name) {
+				whole.Required = append(whole.Required, name)
+			}
+		}
+	}
+	return whole
+}
+
 func parametersOf(parameters openapi3.Parameters) (fields []field) {
 	for _, ref := range parameters {
 		if p := ref.Value; p.In != openapi3.ParameterInPath {
@@ -45,9 +62,11 @@ func parametersOf(parameters openapi3.Parameters) (fields []field) {
 }
 
 // typeName reads "list of " + "Posting". If it is Named, the schema has a section to link to.
+// A union has Choices in place of a name.
 type typeName struct {
-	Prefix, Name    string
-	Named, Nullable bool
+	Prefix, Name string
+	Named        bool
+	Choices      []typeName
 }
 
 func typeOf(ref *openapi3.SchemaRef) (name typeName) {
@@ -68,18 +87,15 @@ func typeOf(ref *openapi3.SchemaRef) (name typeName) {
 	case schema.AdditionalProperties.Schema != nil:
 		name = within("map of ", schema.AdditionalProperties.Schema)
 	case len(schema.OneOf) > 0:
-		var names []string
 		for _, choice := range schema.OneOf {
-			names = append(names, typeOf(choice).Name)
+			name.Choices = append(name.Choices, typeOf(choice))
 		}
-		name.Name = strings.Join(names, " or ")
+	case len(schema.AllOf) > 1:
+		name.Name = openapi3.TypeObject
 	default:
-		name.Name = strings.Join(schema.Type.Slice(), " or ")
-		if name.Name == openapi3.TypeString {
-			name.Name = cmp.Or(schema.Format, name.Name)
-		}
+		types := strings.Join(schema.Type.Slice(), " or ")
+		name.Name = strings.Replace(types, openapi3.TypeString, cmp.Or(schema.Format, openapi3.TypeString), 1)
 	}
-	name.Nullable = ref.Value.Nullable
 	return name
 }
 
@@ -88,9 +104,7 @@ func rulesOf(schema *openapi3.Schema) string {
 	var rules, values []string
 	add := func(format string, value ...any) { rules = append(rules, fmt.Sprintf(format, value...)) }
 	for _, value := range schema.Enum {
-		if value != nil {
-			values = append(values, fmt.Sprintf("`%v`", value))
-		}
+		values = append(values, fmt.Sprintf("`%v`", value))
 	}
 	if len(values) > 0 {
 		add("One of %s.", strings.Join(values, ", "))

@@ -5,6 +5,7 @@ generate:
 output-options:
   name-normalizer: ToCamelCaseWithInitialisms
   exclude-tags: [Service]
+  overlay: {path: codegen/calls-overlay.yaml}
   user-templates:
     imports.tmpl: codegen/imports.tmpl
     client.tmpl: codegen/calls.tmpl

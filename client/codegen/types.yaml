@@ -11,7 +11,7 @@ output-options:
   overlay: {path: codegen/overlay.yaml}
   skip-prune: true
   skip-enum-validate: true
-  exclude-schemas: [Decimal, Page]
+  exclude-schemas: [Decimal, Page, OrderBase, ChannelFields, Payment, Refund, Transfer, Payout, EventBase, FailureCode]
   type-mapping:
     string: {formats: {date: {type: string}}}
   # Not omitempty: in a patch, an empty list or map clears the field.

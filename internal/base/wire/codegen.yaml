@@ -14,4 +14,6 @@ output-options:
   prefer-skip-optional-pointer: true
   overlay: {path: schemas-only.yaml}
   skip-prune: true
-  exclude-schemas: [Decimal, Page, OrderKind, OrderStatus, Review, Attention, NextAction, DisputeStatus, Headline]
+  exclude-schemas:
+    [Decimal, Page, OrderKind, OrderStatus, Review, Attention, NextAction, DisputeStatus, Headline,
+     AttentionReason, OrderBase, ChannelFields, Payment, Refund, Transfer, Payout, EventBase, FailureCode]

@@ -2251,8 +2251,8 @@ type Delivery struct {
 	// To A notice's address, phone number or push token.
 	To string `json:"to,omitempty"`
 
-	// Type The event's type.
-	Type string `json:"type"`
+	// Type An object and what happened to it. New values may appear.
+	Type EventType `json:"type"`
 }
 
 // DeliveryAttempt defines model for DeliveryAttempt.
@@ -2478,7 +2478,8 @@ type EscrowRelease struct {
 	To AccountID `json:"to,omitempty"`
 }
 
-// Event defines model for Event.
+// Event Something that happened to an object. Its `type` tells what `data` is, which is the object as it stood then.
+// An event that an earlier release recorded lacks the fields that have been added to its object since.
 type Event struct {
 	CreatedAt Time `json:"created_at"`
 
@@ -2486,8 +2487,8 @@ type Event struct {
 	Data jsontext.Value `json:"data"`
 	ID   id.Event       `json:"id"`
 
-	// Type Example: payment.paid
-	Type string `json:"type"`
+	// Type An object and what happened to it. New values may appear.
+	Type EventType `json:"type"`
 
 	// Version The object's version. Of two events about one object, the higher is the later.
 	Version int `json:"version"`
@@ -2495,6 +2496,9 @@ type Event struct {
 
 // EventFilter Types such as `payment.paid`, `payment.*` or `*.failed`. Each must fit a type that exists. None means every event.
 type EventFilter = []string
+
+// EventType An object and what happened to it. New values may appear.
+type EventType = string
 
 // EvidenceFile defines model for EvidenceFile.
 type EvidenceFile struct {
@@ -2947,7 +2951,7 @@ type NewBacktest struct {
 	// Expression CEL, giving true or false.
 	Expression string `json:"expression"`
 
-	// Limit Of the newest orders, and as many transactions and holds.
+	// Limit Of the newest orders, and as many transactions and holds. By default 1000.
 	Limit *int       `json:"limit,omitempty"`
 	Since *time.Time `json:"since,omitempty"`
 }
@@ -3100,7 +3104,7 @@ type NewHold struct {
 	Currency    string      `json:"currency"`
 	Description Description `json:"description,omitempty"`
 
-	// ExpiresIn Seconds.
+	// ExpiresIn Seconds. By default 604800, which is a week.
 	ExpiresIn *int64    `json:"expires_in,omitempty"`
 	From      AccountID `json:"from"`
 
@@ -3497,16 +3501,17 @@ type NewWebhookEndpoint struct {
 	URL      string              `json:"url"`
 }
 
+// NoticeName defines model for NoticeName.
+type NoticeName = string
+
 // NoticeTemplate defines model for NoticeTemplate.
 type NoticeTemplate struct {
 	Body      string      `json:"body"`
 	CreatedAt Time        `json:"created_at"`
 	Enabled   bool        `json:"enabled"`
 	ID        id.Template `json:"id"`
-
-	// Notice Example: balance_changed
-	Notice  string `json:"notice"`
-	Subject string `json:"subject"`
+	Notice    NoticeName  `json:"notice"`
+	Subject   string      `json:"subject"`
 
 	// Transport A webhook endpoint or a transport.
 	Transport DestinationID `json:"transport"`
@@ -3564,7 +3569,7 @@ type OperatorPatch struct {
 	Version SeenVersion `json:"version,omitempty"`
 }
 
-// Order defines model for Order.
+// Order An order of any kind. Its `kind` tells which.
 type Order struct {
 	// Amount Major units, with the currency's own number of decimals.
 	Amount Amount `json:"amount"`
@@ -3620,14 +3625,12 @@ type Order struct {
 	Destination Pairs `json:"destination,omitempty"`
 
 	// DuplicateOf On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and anything that it takes is refunded.
-	DuplicateOf OrderID    `json:"duplicate_of,omitempty"`
-	Escrow      bool       `json:"escrow,omitempty"`
-	ExecuteAt   *time.Time `json:"execute_at,omitempty"`
-	ExpiresAt   *time.Time `json:"expires_at,omitempty"`
-
-	// FailureCode `risk_denied`, `review_expired`, `challenge_failed`, `challenge_expired`, `failed_by_operator`, `payment_disputed`, `payee_changed`, `payment_method_removed`, `channel_declined`, `channel_amount_refused`, `amount_mismatch`, `expired`, `authorization_lapsed`, `authorization_voided`, `duplicate`, or the ledger's code, such as `insufficient_funds`.
-	FailureCode   *string `json:"failure_code"`
-	FailureDetail string  `json:"failure_detail,omitempty"`
+	DuplicateOf   OrderID    `json:"duplicate_of,omitempty"`
+	Escrow        bool       `json:"escrow,omitempty"`
+	ExecuteAt     *time.Time `json:"execute_at,omitempty"`
+	ExpiresAt     *time.Time `json:"expires_at,omitempty"`
+	FailureCode   *string    `json:"failure_code"`
+	FailureDetail string     `json:"failure_detail,omitempty"`
 
 	// Fee The channel's fee, once its statement has told.
 	Fee *string `json:"fee"`
@@ -4146,9 +4149,9 @@ type Posting struct {
 
 // Problem defines model for Problem.
 type Problem struct {
-	// Code Example: insufficient_funds
-	Code   string `json:"code"`
-	Detail string `json:"detail"`
+	// Code What went wrong, for a program to act on. New values may appear.
+	Code   ProblemCode `json:"code"`
+	Detail string      `json:"detail"`
 
 	// Field Example: postings[0].amount
 	Field     string     `json:"field,omitempty"`
@@ -4156,6 +4159,9 @@ type Problem struct {
 	Status    int        `json:"status"`
 	Title     string     `json:"title"`
 }
+
+// ProblemCode What went wrong, for a program to act on. New values may appear.
+type ProblemCode = string
 
 // Promotion It also enables an operator who is disabled.
 type Promotion struct {
@@ -4326,11 +4332,9 @@ type Remittance struct {
 	// Example: 2026-03-31
 	ExecutionDate string `json:"execution_date"`
 
-	// Format The channel's `remittance_format` when it was gathered.
-	//
-	// Example: pain.001.001.09
-	Format       string     `json:"format"`
-	HandedOverAt *time.Time `json:"handed_over_at,omitempty"`
+	// Format The channel's `remittance_format` when the file was gathered.
+	Format       RemittanceFormat `json:"format"`
+	HandedOverAt *time.Time       `json:"handed_over_at,omitempty"`
 
 	// HandedOverBy Who took its file first.
 	HandedOverBy string        `json:"handed_over_by,omitempty"`
@@ -4361,6 +4365,9 @@ type Remittance struct {
 	VoidedBy   string     `json:"voided_by,omitempty"`
 }
 
+// RemittanceFormat The channel's `remittance_format` when the file was gathered.
+type RemittanceFormat = string
+
 // RemittanceStatus A file is `ready` until it is first downloaded, and `done` once none of its payouts is `paying`.
 type RemittanceStatus string
 
@@ -4381,8 +4388,8 @@ type Resend struct {
 	Reason Description `json:"reason,omitempty"`
 	Since  *time.Time  `json:"since,omitempty"`
 
-	// Type The event's type.
-	Type string `json:"type,omitempty"`
+	// Type An object and what happened to it. New values may appear.
+	Type EventType `json:"type,omitempty"`
 }
 
 // Resent defines model for Resent.
@@ -4595,7 +4602,6 @@ type Scope string
 
 // SealKey The public half of the key that signs the installation's seals.
 type SealKey struct {
-	// Algorithm `ed25519`.
 	Algorithm string `json:"algorithm"`
 	CreatedAt Time   `json:"created_at"`
 
@@ -4624,7 +4630,7 @@ type SecondFactorReset struct {
 
 // SecretRotation defines model for SecretRotation.
 type SecretRotation struct {
-	// Overlap Seconds for which earlier secrets sign too.
+	// Overlap Seconds for which earlier secrets sign too. By default 86400, which is a day.
 	Overlap *int        `json:"overlap,omitempty"`
 	Reason  Description `json:"reason,omitempty"`
 }
