@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-var depth = flag.Int("depth", defaultDepth, "how many events the walk goes deep")
+var depth = flag.Int("depth", 10, "how many events the walk goes deep")
 
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(400) // The walks make little but garbage, and would spend half of their time collecting it.

@@ -3,12 +3,9 @@ package pgtest
 import (
 	"context"
 	"crypto/sha256"
+	_ "embed" // for preparation
 	"encoding/hex"
-	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/payloom/payloom/internal/dev/devstack"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -39,46 +36,26 @@ func prepareTemplate(ctx context.Context, server *devstack.Postgres) error {
 	return err
 }
 
-// templateVersion is a digest of the source files that decide what the template holds.
+// preparation is this file, whose steps are a part of the template.
+//
+//go:embed template.go
+var preparation []byte
+
+// templateVersion is a digest of what decides the template's contents. It reads what was compiled in, as the template
+// does, since the files on disk may have changed meanwhile.
 func templateVersion() (string, error) {
-	root, err := moduleRoot()
+	digest := sha256.New()
+	digest.Write(preparation)
+	names, err := fs.Glob(postgres.Migrations(), "*.sql")
 	if err != nil {
 		return "", err
 	}
-	digest, module := sha256.New(), os.DirFS(root)
-	for _, pattern := range []string{
-		"internal/infra/postgres/migrations/*.sql", "internal/infra/postgres/*.go", "internal/dev/pgtest/template.go",
-		"internal/dev/devstack/cluster.go",
-	} {
-		names, _ := fs.Glob(module, pattern) // It fails only for a malformed pattern.
-		if len(names) == 0 {
-			return "", errors.New("the template's sources have moved: nothing matches " + pattern)
+	for _, name := range names {
+		content, err := fs.ReadFile(postgres.Migrations(), name)
+		if err != nil {
+			return "", err
 		}
-		for _, name := range names {
-			if strings.HasSuffix(name, "_test.go") {
-				continue
-			}
-			content, err := fs.ReadFile(module, name)
-			if err != nil {
-				return "", err
-			}
-			digest.Write(append([]byte(name), content...))
-		}
+		digest.Write(append([]byte(name), content...))
 	}
 	return hex.EncodeToString(digest.Sum(nil)), nil
-}
-
-// packageDir is read before any test can leave it.
-var packageDir, errPackageDir = os.Getwd()
-
-func moduleRoot() (string, error) {
-	if errPackageDir != nil {
-		return "", errPackageDir
-	}
-	for dir := packageDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			return dir, nil
-		}
-	}
-	return "", errors.New("run the tests in their package's folder, as `go test` does")
 }

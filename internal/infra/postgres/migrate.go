@@ -28,6 +28,9 @@ var embedded embed.FS
 
 var migrations, _ = fs.Sub(embedded, "migrations") // It fails only for a malformed name.
 
+// Migrations returns the SQL files that make the schema.
+func Migrations() fs.FS { return migrations }
+
 // lastMigration is the schema that this build was written for.
 var lastMigration = sync.OnceValues(func() (int64, error) {
 	files, err := fs.ReadDir(migrations, ".")
