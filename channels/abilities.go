@@ -52,6 +52,10 @@ func (c *Configured) Check(order Order) error {
 		return problem.Invalid("save_method", "the channel %q cannot save a method", c.Name)
 	case order.Saved != nil && !saves:
 		return problem.Invalid("payment_method", "the channel %q cannot charge a saved method", c.Name)
+	case order.Payment != nil && order.Payment.Imported:
+		if err := c.checkImportedPayment(*order.Payment); err != nil {
+			return err
+		}
 	}
 	return c.Channel.Check(order)
 }

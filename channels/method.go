@@ -14,7 +14,7 @@ import (
 	"github.com/payloom/payloom/internal/payments/provider"
 )
 
-// CheckSetup says why a tenant cannot save such a method, if it cannot.
+// CheckSetup says why a tenant cannot save such a method, if it cannot. One that has its token is imported.
 func (r *Registry) CheckSetup(tenant id.Tenant, setup provider.MethodSetup) error {
 	channel, err := r.Find(setup.Channel)
 	if err != nil || channel.Tenant != tenant {
@@ -23,6 +23,9 @@ func (r *Registry) CheckSetup(tenant id.Tenant, setup provider.MethodSetup) erro
 	saver, saves := channel.Channel.(MethodSaver)
 	if !saves {
 		return problem.Invalid("channel", "the channel %q cannot save a method", channel.Name)
+	}
+	if setup.Saved != nil {
+		return channel.checkImportedMethod(*setup.Saved)
 	}
 	return saver.CheckSetup(setup)
 }

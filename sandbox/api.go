@@ -30,6 +30,8 @@ func (p *Provider) routes() http.Handler {
 	r.Handle("/merchant/orders/{order_no}"+responsePath, p.merchantOnly(p.serveResponse)).Methods(http.MethodPost)
 	r.Handle("/merchant/methods/query", p.merchantOnly(p.serveMethod(p.query))).Methods(http.MethodPost)
 	r.Handle("/merchant/methods/remove", p.merchantOnly(p.serveMethod(p.removeMethod))).Methods(http.MethodPost)
+	r.Handle("/merchant/past/payments", p.merchantOnly(p.servePastPayment)).Methods(http.MethodPost)
+	r.Handle("/merchant/past/methods", p.merchantOnly(p.servePastMethod)).Methods(http.MethodPost)
 
 	r.Handle("/orders/{order_no}", p.serveOrder(p.store.readOrder)).Methods(http.MethodGet)
 	r.Handle("/orders/{order_no}/pay", p.serveOrder(p.pay)).Methods(http.MethodPost)
@@ -92,7 +94,8 @@ func readNewOrder(body io.Reader) (*order, error) {
 }
 
 type requestBody interface {
-	createRequest | disputeRequest | captureRequest | methodRequest | responseRequest
+	createRequest | disputeRequest | captureRequest | methodRequest | responseRequest |
+		pastPaymentRequest | pastMethodRequest
 }
 
 // readOptionalBody reads a body that may be left out, and whose amount then is the whole.

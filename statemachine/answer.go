@@ -210,7 +210,7 @@ func (d *decision) applyPaymentTaken(out Outcome, by source) {
 	case out.Amount != d.Moved:
 		d.raiseOtherAmount(d.Moved, out.Amount)
 	}
-	if len(out.OutsideRefunds)+len(out.Disputes) > 0 {
+	if out = d.withoutEarlierClaims(out); len(out.OutsideRefunds)+len(out.Disputes) > 0 {
 		d.followWith(ApplyClaims{
 			OutsideRefunds: returnedFirst(out.OutsideRefunds), Disputes: out.Disputes, Current: by.current,
 		})

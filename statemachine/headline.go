@@ -105,6 +105,9 @@ func (s State) findOutcome(related Related, untouched bool) []finding {
 	case s.Status == Returned:
 	case !s.Credited():
 		all = append(all, s.findFailure(), s.findMoneyAfterFailure(related.Refunds))
+	case s.IsImported():
+		all = append(all, found(Good, "", "It was imported: its %s was paid and settled before the move to Payloom.",
+			s.Amount))
 	case untouched && !s.InEscrow():
 		all = append(all, found(Good, "", "The money has moved: %s.", s.Amount))
 	default:

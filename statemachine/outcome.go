@@ -88,6 +88,8 @@ type SavedMethod struct {
 	Last4    string `json:"last4,omitempty"`
 	ExpMonth int    `json:"exp_month,omitempty"`
 	ExpYear  int    `json:"exp_year,omitempty"`
+	// Imported marks a token that other software was given, until its channel has been asked about it.
+	Imported bool `json:"imported,omitempty"`
 }
 
 // NextAction is what the buyer or the payee must do for the order to go on.
@@ -124,6 +126,8 @@ type DisputeReport struct {
 	EvidenceDueBy time.Time `json:"evidence_due_by,omitzero"`
 	// EvidenceSubmitted means that the channel has our answer, through Payloom or not.
 	EvidenceSubmitted bool `json:"evidence_submitted,omitempty"`
+	// TakenAt is when the money was taken, if the channel says.
+	TakenAt time.Time `json:"taken_at,omitzero"`
 }
 
 // RefundReport tells of a refund that somebody made at the channel, and for which it has taken money from us.
@@ -132,4 +136,5 @@ type RefundReport struct {
 	ChannelRef string      `json:"channel_ref"`
 	Amount     money.Money `json:"amount"` // in the payment's currency
 	Returned   bool        `json:"returned,omitempty"`
+	MadeAt     time.Time   `json:"made_at,omitzero"` // if the channel says
 }

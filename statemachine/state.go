@@ -72,6 +72,8 @@ type PaymentDetails struct {
 	DuplicateOf id.Order
 	// StatementDueAt is set if it is paid by a transfer to our own bank. By then its last day should have been stated.
 	StatementDueAt time.Time
+	// Imported is set if it was paid before the move to Payloom.
+	Imported *Imported
 }
 
 // RefundDetails is what only a refund has.

@@ -108,7 +108,7 @@ func (c *channel) newsOfRefund(ctx context.Context, ref string) (news channels.C
 	}
 	number := refund.number(sm.Refund)
 	// The payment is read for our own refund too, which shows that it is this account that has made it.
-	if news, err = c.newsOfPart(ctx, capturesPath, path.Base(capture), number == ""); err != nil || number == "" {
+	if news, err = c.newsOfCapture(ctx, path.Base(capture), number == ""); err != nil || number == "" {
 		return news, err
 	}
 	outcome, err := refundOutcome(refund)
@@ -132,7 +132,7 @@ func (c *channel) newsOfDispute(ctx context.Context, ref string) (channels.Callb
 	if err != nil {
 		return channels.Callback{}, err
 	}
-	news, err := c.newsOfPart(ctx, capturesPath, found.Disputed[0].CaptureID, true)
+	news, err := c.newsOfCapture(ctx, found.Disputed[0].CaptureID, true)
 	if isNotFound(err) { // What is disputed is no capture.
 		return news, channels.ErrIrrelevant
 	} else if err != nil {

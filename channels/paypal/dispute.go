@@ -108,6 +108,7 @@ func (d dispute) settlement(whole money.Money) (taken, back int64, err error) {
 // report counts a dispute from when it opens, which is when PayPal puts a hold on its money.
 func (d dispute) report() (report provider.DisputeReport, err error) {
 	report = provider.DisputeReport{ChannelRef: d.ID, Status: sm.DisputeOpen, Reason: strings.ToLower(d.Reason)}
+	report.TakenAt = d.CreatedAt
 	if report.Amount, err = d.Amount.ours(); err != nil {
 		return report, err
 	}
@@ -211,7 +212,7 @@ func outsideRefunds(order checkoutOrder, disputes []dispute) (reports []provider
 			disputes = slices.Delete(disputes, n, n+1)
 			continue
 		}
-		reports = append(reports, provider.RefundReport{ChannelRef: refund.ID, Amount: sum})
+		reports = append(reports, provider.RefundReport{ChannelRef: refund.ID, Amount: sum, MadeAt: refund.CreatedAt})
 	}
 	return reports, nil
 }

@@ -91,6 +91,9 @@ type transaction struct {
 	Amount    amount    `json:"amount"`
 	CreatedAt time.Time `json:"create_time"`
 	ExpiresAt time.Time `json:"expiration_time"`
+	Payee     struct {
+		MerchantID string `json:"merchant_id"`
+	} `json:"payee"`
 	Breakdown struct {
 		Fee amount `json:"paypal_fee"`
 	} `json:"seller_receivable_breakdown"`

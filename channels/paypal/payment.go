@@ -175,7 +175,7 @@ func (c *channel) withOrder(
 	if payment.ChannelRef == "" {
 		return channels.Outcome{State: provider.Absent}, nil
 	}
-	order, err := c.readOrder(ctx, payment.ChannelRef)
+	order, err := c.orderOf(ctx, payment)
 	holdsFunds := payment.Authorized && (payment.ManualCapture || payment.Saved != nil)
 	switch {
 	case isNotFound(err) && !payment.Booked && !holdsFunds: // PayPal forgets an order of which nothing came.

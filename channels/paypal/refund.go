@@ -27,7 +27,7 @@ type newRefund struct {
 func (c *channel) findRefund(
 	ctx context.Context, refund channels.Order,
 ) (order checkoutOrder, found *transaction, err error) {
-	if order, err = c.readOrder(ctx, refund.Payment.ChannelRef); err != nil {
+	if order, err = c.orderOf(ctx, *refund.Payment); err != nil {
 		return order, nil, err
 	}
 	for _, each := range order.Units[0].Payments.Refunds {
@@ -41,6 +41,8 @@ func (c *channel) findRefund(
 func (c *channel) sendRefund(ctx context.Context, refund channels.Order) (channels.Outcome, error) {
 	order, found, err := c.findRefund(ctx, refund)
 	switch {
+	case isNotFound(err) && refund.Payment.Imported && !refund.Unanswered:
+		return failed("", "PayPal has no payment with the transaction ID that was imported"), nil
 	case err != nil:
 		return channels.Outcome{}, err
 	case found != nil:

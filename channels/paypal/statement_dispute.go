@@ -1,6 +1,7 @@
 package paypal
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -18,8 +19,10 @@ func mayBeOfDispute(row statement.PayPalRow) bool {
 		(row.Type == statement.Dispute || row.Type == statement.DisputeWon || row.Type == statement.Refund && !ours)
 }
 
+// payment returns our number for the payment, or else its capture's ID, by which it may have been imported.
 func (d dispute) payment() id.OrderNo {
-	return labels{d.Disputed[0].InvoiceID, d.Disputed[0].CustomID}.number(sm.Payment)
+	disputed := d.Disputed[0]
+	return cmp.Or(labels{disputed.InvoiceID, disputed.CustomID}.number(sm.Payment), id.OrderNo(disputed.CaptureID))
 }
 
 func (d dispute) explains(row statement.PayPalRow) bool {

@@ -81,6 +81,9 @@ func (c *channel) SaveMethod(ctx context.Context, setup provider.MethodSetup) (p
 }
 
 func (c *channel) QueryMethod(ctx context.Context, setup provider.MethodSetup) (provider.MethodOutcome, error) {
+	if err := c.tellOfMethod(ctx, setup.Saved); err != nil {
+		return provider.MethodOutcome{}, err
+	}
 	outcome, err := c.callMethod(ctx, "/merchant/methods/query", setup, nameOf(setup))
 	switch {
 	case !refusedAs(err, "order_not_found"):

@@ -139,6 +139,9 @@ type newOrder struct {
 }
 
 func (c *channel) Send(ctx context.Context, order channels.Order) (channels.Outcome, error) {
+	if err := c.tellOfImports(ctx, order); err != nil {
+		return channels.Outcome{}, err
+	}
 	request := newOrder{
 		Type: order.Kind, OrderNo: order.OrderNo, Amount: order.Amount.Decimal(), Currency: order.Amount.Currency,
 		Destination: order.Destination, Description: order.Description, Scenario: order.Options[scenarioOption],
@@ -171,6 +174,9 @@ func shownAs(method string, outcome channels.Outcome) channels.Outcome {
 }
 
 func (c *channel) Query(ctx context.Context, order channels.Order) (channels.Outcome, error) {
+	if err := c.tellOfImports(ctx, order); err != nil {
+		return channels.Outcome{}, err
+	}
 	outcome, err := c.call(ctx, http.MethodGet, merchantPath(order, ""), order.OrderNo, nil)
 	return orAbsent(shownAs(order.Method, outcome), err)
 }

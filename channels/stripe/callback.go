@@ -22,7 +22,7 @@ import (
 var stableFields = []string{
 	"id", "status", "metadata", "currency", "amount", "amount_received", "amount_total", "amount_reversed",
 	"payment_status", "payment_intent", "failure_reason", "pending_reason", "reason", "balance_transactions",
-	"balance_transaction", "amount_capturable", "evidence_details",
+	"balance_transaction", "amount_capturable", "evidence_details", "created",
 }
 
 type event struct {
@@ -186,7 +186,7 @@ func (c *channel) readDispute(ctx context.Context, e event) (callback channels.C
 	if err != nil {
 		return callback, err
 	}
-	if callback.OrderNo = orderIn(intent.Metadata, sm.Payment); callback.OrderNo == "" {
+	if callback = newsOf(intent); callback.OrderNo == "" {
 		return callback, channels.ErrIrrelevant
 	}
 	reports, err := reportsOf(dispute, intent.Currency)

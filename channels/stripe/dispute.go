@@ -38,6 +38,7 @@ func reportsOf(dispute *sdk.Dispute, paidIn sdk.Currency) ([]provider.DisputeRep
 	}
 	report := provider.DisputeReport{ChannelRef: dispute.ID, Status: sm.DisputeOpen, Reason: string(dispute.Reason)}
 	report.EvidenceDueBy, report.EvidenceSubmitted = evidenceDueBy(dispute), hasEvidence(dispute)
+	report.TakenAt = takenAt(dispute)
 	switch {
 	case reinstated >= withdrawn:
 		report.Status = sm.DisputeWon

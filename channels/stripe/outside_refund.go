@@ -39,7 +39,7 @@ func (c *channel) readOutsideRefund(ctx context.Context, refund *sdk.Refund) (ca
 	if err != nil {
 		return callback, err
 	}
-	if callback.OrderNo = orderIn(intent.Metadata, sm.Payment); callback.OrderNo == "" {
+	if callback = newsOf(intent); callback.OrderNo == "" {
 		return callback, channels.ErrIrrelevant
 	}
 	if intent.Status == sdk.PaymentIntentStatusCanceled { // Older API versions record a void as a refund.
@@ -62,5 +62,7 @@ func tookMoney(refund *sdk.Refund) bool {
 func refundReport(refund *sdk.Refund) (provider.RefundReport, error) {
 	amount, err := ourAmount(refund.Amount, refund.Currency)
 	returned := refund.Status == sdk.RefundStatusFailed || refund.Status == sdk.RefundStatusCanceled
-	return provider.RefundReport{ChannelRef: refund.ID, Amount: amount, Returned: returned}, err
+	return provider.RefundReport{
+		ChannelRef: refund.ID, Amount: amount, Returned: returned, MadeAt: timeOf(refund.Created),
+	}, err
 }

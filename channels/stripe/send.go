@@ -33,6 +33,8 @@ func (c *channel) Send(ctx context.Context, order channels.Order) (channels.Outc
 	outcome, response, err := c.create(ctx, order)
 	if refused, ok := errors.AsType[*refusal](err); ok && order.Saved != nil && refused.intent != "" {
 		return c.afterDecline(ctx, order, refused.intent)
+	} else if ok && refused.isOfUnknownImport(order) {
+		return channels.Outcome{State: provider.Failed, Reason: refused.Error()}, nil
 	} else if ok && refused.definite() {
 		return c.afterRefusal(ctx, order, refused)
 	}

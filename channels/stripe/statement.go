@@ -131,7 +131,7 @@ func (c *channel) originOf(ctx context.Context, transaction *sdk.BalanceTransact
 	case source.Charge != nil: // It has a copy of its PaymentIntent's metadata.
 		// Its amount stays what was authorized. Only a debit that has not cleared may have nothing captured.
 		taken := cmp.Or(source.Charge.AmountCaptured, source.Charge.Amount)
-		return origin{orderIn(source.Charge.Metadata, sm.Payment), taken, source.Charge.Currency}, nil
+		return origin{paymentName(source.Charge.Metadata, source.Charge.PaymentIntent), taken, source.Charge.Currency}, nil
 	case source.Refund != nil:
 		return c.originInRefund(ctx, source.Refund)
 	case source.Transfer != nil:
@@ -161,7 +161,7 @@ func (c *channel) originInRefund(ctx context.Context, refund *sdk.Refund) (origi
 	if err != nil {
 		return origin{}, err
 	}
-	from.order = orderIn(intent.Metadata, sm.Payment)
+	from.order = paymentName(intent.Metadata, intent)
 	return from, nil
 }
 
@@ -170,7 +170,7 @@ func (c *channel) originInDispute(ctx context.Context, dispute *sdk.Dispute, com
 	if err != nil {
 		return origin{}, err
 	}
-	from := origin{orderIn(intent.Metadata, sm.Payment), dispute.Amount, dispute.Currency}
+	from := origin{paymentName(intent.Metadata, intent), dispute.Amount, dispute.Currency}
 	_, reinstated, err := fundsOf(dispute)
 	if comesBack && reinstated > 0 {
 		from.amount = reinstated

@@ -104,7 +104,7 @@ const isChosen = `o.created_at >= ($2::timestamptz[])[1] AND o.created_at < $3
 
 // Each kind's orders of a period are one range of orders_by_tenant. They are added up first, so that nothing is looked
 // up for each. A fee may be in another currency than its order, so it is an item of its own. A duplicate and its refund
-// are no sale, and add only fees.
+// are no sale, and add only fees. An imported payment is no sale of the day on which it was imported.
 const selectActivity = `
 	WITH alike AS MATERIALIZED (
 		SELECT kinds.kind, alike.* FROM ` + orderKinds + ` CROSS JOIN LATERAL (
@@ -114,7 +114,7 @@ const selectActivity = `
 				SELECT ` + sliceOfOrder + `, status, currency, fee_currency, amount, fee,
 					duplicate_of IS NOT NULL AS is_duplicate, CASE WHEN from_suspense THEN payment_id END AS repaid
 				FROM orders o WHERE tenant = $1 AND kind = kinds.kind AND id >= prefix || $4 AND id < prefix || $5
-					AND ` + isChosen + ` OFFSET 0
+					AND o.imported IS NULL AND ` + isChosen + ` OFFSET 0
 			) o GROUP BY 1, 2, 3, 4, 5, 6, 7, 8
 		) alike
 	), items AS (

@@ -39,7 +39,7 @@ var scratchSnapshot = pgx.TxOptions{
 }
 
 // takings has what each payment, and each deduction that stands, has taken: the latter from wallets alone.
-// Its parameters are the tenant, the period and the business line.
+// An imported payment is of no period. Its parameters are the tenant, the period and the business line.
 const takings = `
 	WITH takings AS NOT MATERIALIZED (
 		SELECT t.reference, coalesce(t.order_id, t.id) AS object, taken.currency, taken.amount,
@@ -53,6 +53,8 @@ const takings = `
 		) taken
 		WHERE t.tenant = $1 AND t.type IN ('payment', 'direct', 'capture') AND NOT EXISTS (SELECT FROM transactions
 			WHERE reverses = t.id)
+		UNION ALL
+		SELECT reference, id, currency, amount, false FROM orders WHERE tenant = $1 AND imported IS NOT NULL
 	)`
 
 // An order's money counts whenever it came, so that one near the period's edge is not reported.

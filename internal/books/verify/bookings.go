@@ -20,7 +20,7 @@ const acceptedPayments = `(SELECT order_id FROM order_history WHERE from_status 
 // orderSteps is the transactions that orders must have: one when booked, and another when returned or accepted.
 const orderSteps = `
 	SELECT o.*, CASE WHEN kind = 'payment' AND status IN ('failed', 'canceled') THEN 'unexpected' ELSE kind END AS step
-	FROM orders o WHERE booked_at IS NOT NULL
+	FROM orders o WHERE booked_at IS NOT NULL AND imported IS NULL
 	UNION ALL
 	SELECT o.*, 'return' FROM orders o WHERE returned_at IS NOT NULL
 	UNION ALL

@@ -18,7 +18,7 @@ var channelRules = []rule{
 	{name: "order_settled", query: `
 		SELECT o.id, CASE
 			WHEN o.status = 'settled' AND o.settled_at IS NULL THEN 'it is settled, but has no time of settling'
-			WHEN NOT ` + throughChannel + ` THEN NULL
+			WHEN NOT ` + throughChannel + ` OR o.imported IS NOT NULL THEN NULL
 			WHEN o.settled_at IS NOT NULL AND booked.settles IS NOT TRUE AND corrected.stale IS NOT TRUE
 				THEN 'it has settled, but no statement line is booked for it'
 			WHEN booked.settles AND (o.settled_at IS NULL OR o.status = 'paid')
@@ -116,7 +116,8 @@ var channelRules = []rule{
 
 	channelAccountRule("receivable", "payments that await their statement lines", `
 		SELECT tenant, id, channel, moved_currency, moved FROM orders o
-		WHERE kind = 'payment' AND booked_at IS NOT NULL AND `+throughChannel+` AND `+awaitsLine("o.kind")),
+		WHERE kind = 'payment' AND booked_at IS NOT NULL AND imported IS NULL
+			AND `+throughChannel+` AND `+awaitsLine("o.kind")),
 
 	channelAccountRule("payable",
 		"refunds, payouts and disputes, less what came back, that await their statement lines", `

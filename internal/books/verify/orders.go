@@ -51,7 +51,8 @@ var orderRules = []rule{
 		SELECT o.id, CASE
 			WHEN from_status IS DISTINCT FROM previous
 				THEN format('version %s moves from %L, where the history stood at %L', h.version, from_status, previous)
-			WHEN from_status IS NULL AND to_status <> 'created' THEN format('it begins as %s', to_status)
+			WHEN from_status IS NULL AND to_status <> CASE WHEN o.imported IS NULL THEN 'created' ELSE 'settled' END
+				THEN format('it begins as %s', to_status)
 			WHEN from_status IS NOT NULL AND (o.kind, from_status, to_status) NOT IN (VALUES ` + legalMoves() + `)
 				THEN format('a %s cannot move from %s to %s', o.kind, from_status, to_status)
 		END
@@ -147,9 +148,9 @@ var orderRules = []rule{
 
 	{name: "amount_refunded", query: `
 		SELECT o.id, CASE
-			WHEN o.amount_refunded <> coalesce(refunds.moved, 0)
+			WHEN o.amount_refunded <> coalesce(refunds.moved, 0) + ` + refundedEarlier + `
 				THEN format('it shows %s refunded, but %s went out and stayed out', o.amount_refunded,
-					coalesce(refunds.moved, 0))
+					coalesce(refunds.moved, 0) + ` + refundedEarlier + `)
 			WHEN o.status IN ('paid', 'refunded') AND (o.status = 'refunded') <> (o.amount_refunded >= o.amount)
 				THEN format('it is %s, with %s of %s refunded', o.status, o.amount_refunded, o.amount)
 		END
@@ -170,6 +171,8 @@ func claims(refunds string) string {
 		WHERE o.payment_id IS NOT NULL AND NOT o.from_suspense AND ` + refunds + `
 		UNION ALL
 		SELECT o.payment_id, share.account, o.sign * share.minor FROM ` + leftWithSources + eachShare + `
+		UNION ALL
+		SELECT o.payment_id, share.account, share.minor FROM ` + refundedBeforeImport + eachShare + `
 		UNION ALL
 		SELECT o.payment_id, share.account, share.minor FROM disputes o ` + eachShare + ` WHERE o.status <> 'won'`
 }

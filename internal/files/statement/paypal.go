@@ -64,6 +64,9 @@ func (r *PayPalRow) classify(code string, labels ...string) {
 			r.OrderNo = number
 		}
 	}
+	if r.OrderNo == "" && r.Type == Refund {
+		r.OrderNo = id.OrderNo(clone(r.RelatedID)) // Its payment may have been imported under that ID.
+	}
 }
 
 // PayPalConversions joins each transaction with its conversion, which PayPal lists as two more rows.

@@ -24,6 +24,7 @@ const (
 	stripeCreatedUTC   = "created_utc"
 	stripeCreated      = "created" // in the zone that the report was asked for in
 	stripeSource       = "source_id"
+	stripeIntent       = "payment_intent_id"
 	stripeDescription  = "description"
 	stripePaid         = "customer_facing_amount"
 	stripePaidIn       = "customer_facing_currency"
@@ -36,7 +37,7 @@ var (
 	stripeRequired = []string{stripeID, stripeCategory, stripeCurrency, stripeGross, stripeFee}
 	stripeOptional = []string{
 		stripeNet, stripeSource, stripeDescription, stripePaid, stripePaidIn, stripePaymentOrder, stripeRefundOrder,
-		stripePayoutOrder,
+		stripePayoutOrder, stripeIntent,
 	}
 
 	// What Stripe calls a payout goes to our bank.
@@ -98,6 +99,9 @@ func stripeLine(r *row, sums *totals, created string) Line {
 	line.OrderNo = id.OrderNo(cell(r, orderColumn, intact))
 	if line.OrderNo == "" && orderColumn == stripeRefundOrder {
 		line.OrderNo = id.OrderNo(cell(r, stripePaymentOrder, intact)) // The refund was made in the dashboard.
+	}
+	if line.OrderNo == "" {
+		line.OrderNo = id.OrderNo(cell(r, stripeIntent, intact)) // The payment may have been imported under that ID.
 	}
 	source := cell(r, stripeSource, intact)
 	if line.Type == Return && strings.HasPrefix(source, "tr_") {

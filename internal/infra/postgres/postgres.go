@@ -23,9 +23,10 @@ const connectTimeout = 5 * time.Second
 
 // Sequential scans are off because plans are cached: one chosen while a table was small would
 // go on reading all of it. Code that means to read a whole table says so with [ReadAll].
-// The schema keeps a session without knows_shop_payments from the orders that an older build would misread.
+// The schema keeps a session without the knows_ settings from the orders that an older build would misread.
 const sessionSettings = `
 	SET payloom.knows_shop_payments = on;
+	SET payloom.knows_imported_payments = on;
 	SET statement_timeout = '30s';
 	SET lock_timeout = '5s';
 	SET idle_in_transaction_session_timeout = '60s';

@@ -47,7 +47,14 @@ func (s *Service) StoreCallback(
 	if err := in.Err(); err != nil {
 		return nil, err
 	}
-	named := callback.OrderNo.Order()
+	number := id.OrderNo(validate.Clip(string(callback.OrderNo)))
+	named, err := s.subjectOf(ctx, tenant, channel, number, outcome)
+	if err != nil {
+		return nil, err
+	}
+	if named == "" && callback.OnlyIfImported {
+		return nil, nil
+	}
 	if KindOf(named) == sm.Payout || outcome.Saved != nil || callback.HasToken {
 		body = nil // It may name the payee, or has a token.
 	}
@@ -56,7 +63,7 @@ func (s *Service) StoreCallback(
 	}
 	return s.groups.callbacks.Of(channel).Do(ctx, delivery{
 		channelEvent: channelEvent{channel, callback.EventID}, tenant: tenant, order: named,
-		orderNo: validate.Clip(string(callback.OrderNo)), outcome: outcome, body: body,
+		orderNo: string(number), outcome: outcome, body: body,
 	})
 }
 

@@ -112,6 +112,9 @@ func routeTo(channel string) *sm.Route {
 
 // Number returns what the order's channel knows it by. A duplicate has its original's.
 func (o *Order) Number() id.OrderNo {
+	if o.IsImported() && o.Payment.Imported.OrderNo != "" {
+		return o.Payment.Imported.OrderNo
+	}
 	return id.NumberOf(cmp.Or(wire.OrZero(o.Payment).DuplicateOf, o.ID))
 }
 
@@ -142,7 +145,7 @@ func (o *Order) instruction() provider.Instruction {
 		instruction.Amount.Minor += o.Authorization().LetGo
 		instruction.Authorized, instruction.Capture = o.WasAuthorized(), o.ChannelCapture()
 		instruction.Acknowledged = instruction.Acknowledged || instruction.Authorized
-		instruction.ExpiresAt = new(o.Payment.ExpiresAt)
+		instruction.ExpiresAt, instruction.Imported = new(o.Payment.ExpiresAt), o.IsImported()
 		if original := o.Payment.DuplicateOf; original != "" {
 			instruction.CreatedAt = id.TimeOf(original) // It was the original that was sent.
 		}

@@ -19,7 +19,7 @@ const (
 		release_at timestamptz, destination text, masked_payee jsonb, method text, channel_options jsonb, context jsonb,
 		execute_at timestamptz, description text, metadata jsonb, actor text, business_line text,
 		payee_id text, payee_revision int, payout_run_id text, owner text, save_method boolean, checkout_id text,
-		return_url text, created_at timestamptz`
+		return_url text, imported jsonb, created_at timestamptz`
 	stateColumns postgres.Columns = `status text, version int, shares jsonb, plan_fees jsonb, review text,
 		challenge text, failure_code text, failure_detail text, cancel_asked boolean, attention jsonb,
 		channel text, channel_state text,
@@ -52,7 +52,7 @@ func (r *row) askedFields() []any {
 		&r.ShortfallFrom, &r.Escrow, &r.paymentDetails.ReleaseAt, &r.Destination, &r.MaskedPayee, &r.Method,
 		&r.ChannelOptions, &r.Context, &r.transferDetails.ExecuteAt,
 		&r.Description, &r.Metadata, &r.Actor, &r.BusinessLine, &r.PayeeID, &r.PayeeRevision, &r.PayoutRun,
-		&r.Owner, &r.SaveMethod, &r.Checkout, &r.ReturnURL, &r.CreatedAt,
+		&r.Owner, &r.SaveMethod, &r.Checkout, &r.ReturnURL, &r.paymentDetails.Imported, &r.CreatedAt,
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
+	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	sm "github.com/payloom/payloom/statemachine"
 )
@@ -45,7 +46,7 @@ var (
 		WHERE o.id = ANY(ARRAY[new.id]) AND (o.status = new.stored_status) IS TRUE`
 )
 
-// opening is a new order as it was accepted, and when the sweeper starts it.
+// opening is a new order as it was accepted, and when the sweeper starts it, if ever.
 type opening struct {
 	*row
 	sweepAt time.Time
@@ -56,7 +57,8 @@ func queueInserts(batch *pgx.Batch, opened []opening) {
 		return
 	}
 	batch.Queue(insertOrders, postgres.Arrays(opened, func(r opening) []any {
-		return slices.Concat([]any{&r.Reference, &r.sweepAt, &r.route.Fallbacks}, r.askedFields(), r.stateFields())
+		sweepAt := wire.Nullable(r.sweepAt)
+		return slices.Concat([]any{&r.Reference, &sweepAt, &r.route.Fallbacks}, r.askedFields(), r.stateFields())
 	})...)
 	var parties, named, leaving []string
 	for _, o := range opened {

@@ -81,6 +81,9 @@ func unclaimed(ctx context.Context, tx pgx.Tx, payment *Order) (sm.Division, err
 }
 
 func leftOf(payment *Order, taken claims) sm.Unclaimed {
+	if payment.IsImported() {
+		taken = taken.plus(sm.Division{Shares: payment.RefundedBeforeImport()}, nil)
+	}
 	left := sm.Unclaimed{Division: payment.division().Without(payment.Amount.Currency, taken.Division)}
 	if payment.Credited() { // Or else its sources were freed.
 		left.Sources = sm.Subtract(payment.SourceShares(), taken.sources)

@@ -70,7 +70,7 @@ var selectSales = `
 		FROM orders o, LATERAL ` + grossShares("o") + ` s,
 			LATERAL (SELECT * FROM accounts WHERE id = s.account COLLATE "C" LIMIT 1) a
 		WHERE %s AND o.created_at >= @since AND o.created_at < @before
-			AND coalesce(o.booked_at, o.settled_at) < @before AND o.in_suspense = 0
+			AND coalesce(o.booked_at, o.settled_at) < @before AND o.in_suspense = 0 AND o.imported IS NULL
 			AND o.status IN ('paid', 'settled', 'refunded')
 			AND (a.type = 'wallet' OR a.id = @account OR a.fee_plan_id IS NOT NULL OR a.settlement_plan_id IS NOT NULL)
 			AND @account IN ('', a.id) AND @fee_plan IN ('', a.fee_plan_id)

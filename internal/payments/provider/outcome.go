@@ -159,6 +159,9 @@ func checkedDisputes(reports []DisputeReport) (checked []DisputeReport, err erro
 		if !storable(report.EvidenceDueBy) {
 			return nil, errors.New("the channel gives a time for evidence that is out of range")
 		}
+		if !storable(report.TakenAt) {
+			return nil, errors.New("the channel reports a dispute at a time that is out of range")
+		}
 		report.ChannelRef, report.Reason = validate.Clip(report.ChannelRef), validate.Clip(report.Reason)
 		checked = append(checked, report)
 	}
@@ -175,6 +178,9 @@ func checkedRefunds(reports []RefundReport) (checked []RefundReport, err error) 
 		}
 		if report.ChannelRef = validate.Clip(report.ChannelRef); report.ChannelRef == "" {
 			return nil, errors.New("the channel reports a refund with no reference")
+		}
+		if !storable(report.MadeAt) {
+			return nil, errors.New("the channel reports a refund at a time that is out of range")
 		}
 		checked = append(checked, report)
 	}

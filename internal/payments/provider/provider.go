@@ -47,8 +47,10 @@ type Instruction struct {
 	// MayRepeat lets the query of such an order ask by sending it again, under the same key: nothing holds it back.
 	MayRepeat bool
 	// Booked means that the channel has reported the order's success before, and that it is on our books.
-	Booked  bool
-	Payment *Instruction // that a refund gives back, with the amount that was taken
+	Booked bool
+	// Imported marks a payment that other software made. Its number is that software's, if the import gave one.
+	Imported bool
+	Payment  *Instruction // that a refund gives back, with the amount that was taken
 }
 
 // Operation is something that a channel is asked about an order.
@@ -77,4 +79,6 @@ type Callback struct {
 	Method *MethodHint
 	// HasToken means that the message may quote a saved method's token, so that its body is not kept.
 	HasToken bool
+	// OnlyIfImported marks news of a payment that other software made, which is dropped unless that was imported.
+	OnlyIfImported bool
 }

@@ -30,6 +30,9 @@ func (c *chunk) check(l line, order *orders.Order) (found finding, wrong bool) {
 		if c.terms.isBank() && (l.Type == statement.Credit || l.Type == statement.Debit) {
 			detail = fmt.Sprintf("no payment, payout, channel or charge accounts for the bank's %s %s",
 				l.Type, l.ChannelRef)
+		} else if order != nil && l.contradictsImport(order) {
+			detail, remedies = fmt.Sprintf("%s was imported as paid with %s, but the statement has a %s of %s",
+				order.ID, order.Moved, l.Type, l.Amount), byAdjustment
 		} else if _, ofAnOrder := claims[l.Type]; !ofAnOrder {
 			detail, remedies = fmt.Sprintf("there is no rule for booking a line of type %.64q", l.Type), byAdjustment
 		}
@@ -87,7 +90,7 @@ func (c *chunk) check(l line, order *orders.Order) (found finding, wrong bool) {
 // accountsFor reports whether the order is one of this channel's that can have such a line.
 func (c *chunk) accountsFor(l line, order *orders.Order) bool {
 	return order != nil && order.Tenant == c.run.Tenant && order.Channel() == c.run.Channel &&
-		slices.Contains(lineTypes[order.Kind], l.Type)
+		slices.Contains(lineTypes[order.Kind], l.Type) && !l.contradictsImport(order)
 }
 
 func checkConversion(l line) (found finding, wrong bool) {

@@ -141,8 +141,16 @@ func (s *Service) match(
 	if err := linkDuplicates(ctx, tx, run.Channel, lines); err != nil {
 		return nil, err
 	}
+	if !terms.isBank() {
+		if err := linkImported(ctx, tx, run, lines); err != nil {
+			return nil, err
+		}
+	}
 	c, err := loadChunk(ctx, tx, run, terms, lines)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.passOverImported(ctx, tx, c); err != nil {
 		return nil, err
 	}
 	if err := c.pairArrivals(ctx, tx); err != nil {
