@@ -54,6 +54,7 @@ var sharedBrowser = sync.OnceValues(func() (browser, error) {
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
 		chromedp.Flag("disable-features", unusedFeatures),
+		chromedp.Flag("force-prefers-reduced-motion", true), // A spinner would be drawn sixty times a second.
 	))
 	return b, chromedp.Do(b.ctx)
 })

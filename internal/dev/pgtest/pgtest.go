@@ -70,7 +70,7 @@ func start() (_ *devstack.Postgres, err error) {
 		return nil, err
 	}
 	defer conn.Close(ctx) // A database can be copied only while nobody is connected to it.
-	return started, conn.QueryRow(ctx, fingerprint).Scan(&pristine)
+	return started, conn.QueryRow(ctx, fingerprint).Scan(&pristine.schema, &pristine.statistics)
 }
 
 // Server returns the server that the package's tests share.
@@ -84,7 +84,7 @@ func Server(t testing.TB) *devstack.Postgres {
 // URL returns the superuser's URL of a database that has the schema and no rows. It is the test's own until that ends.
 func URL(t testing.TB) string {
 	t.Helper()
-	d := take(t, false)
+	d := take(t, keepNothing)
 	d.disconnect(t.Context())
 	return Server(t).URL(d.name)
 }
@@ -99,7 +99,7 @@ func BlankURL(t testing.TB) string {
 // Its sessions may have plans from earlier tests. A test that needs new ones calls Reset, or [Connect] with a [URL].
 func Open(t testing.TB) *postgres.DB {
 	t.Helper()
-	warm := OpenWarm(t)
+	warm := openWarm(t, keepSessions)
 	db, _, err := warm.Pool(t.Context(), warm.URL, "test", poolSize)
 	require.NoError(t, err)
 	Exec(t, db, `INSERT INTO tenants (name, time_zone) VALUES ($1, 'UTC')`, Tenant)
@@ -107,11 +107,11 @@ func Open(t testing.TB) *postgres.DB {
 }
 
 // take returns a database that has the schema and no rows, and leaves it to another test when this one ends.
-func take(t testing.TB, keepSessions bool) *database {
+func take(t testing.TB, keep keeping) *database {
 	t.Helper()
 	ctx := context.WithoutCancel(t.Context())
 	d := takeLeft()
-	for d != nil && d.reuse(ctx, Server(t), keepSessions) != nil {
+	for d != nil && d.reuse(ctx, Server(t), keep) != nil {
 		d.disconnect(ctx)
 		d = takeLeft()
 	}

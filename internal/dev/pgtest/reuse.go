@@ -32,19 +32,30 @@ var (
 	left   []*database
 	leftMu sync.Mutex
 	// pristine is the template's fingerprint.
-	pristine string
+	pristine struct{ schema, statistics string }
 
 	errChanged = errors.New("its last test has changed more than rows")
 )
 
-// fingerprint changes with the schema, its grants and statistics, and the rows that migrations write.
+// keeping says what a test takes over from the one before.
+type keeping int
+
+const (
+	keepNothing keeping = iota
+	keepSessions
+	keepStatisticsToo
+)
+
+// fingerprint has two parts. One changes with the schema, its grants and the rows that migrations write, and the
+// other with the statistics.
 // A session leaves its schema for temporary tables behind, which does no harm.
 const fingerprint = `
-	SELECT count(*) || '/' || sum(xmin::text::bigint) FROM (
+	SELECT count(*) || '/' || sum(xmin::text::bigint), (
+		SELECT concat(count(*), '/', sum(xmin::text::bigint)) FROM pg_statistic WHERE starelid >= 16384
+	) FROM (
 		SELECT xmin FROM pg_class UNION ALL SELECT xmin FROM pg_attribute UNION ALL SELECT xmin FROM pg_constraint
 		UNION ALL SELECT xmin FROM pg_trigger UNION ALL SELECT xmin FROM pg_proc
 		UNION ALL SELECT xmin FROM pg_namespace WHERE nspname !~ '^pg_(toast_)?temp_'
-		UNION ALL SELECT xmin FROM pg_statistic WHERE starelid >= 16384
 		UNION ALL SELECT xmin FROM pg_db_role_setting WHERE setdatabase = (SELECT oid FROM pg_database
 			WHERE datname = current_database())
 		UNION ALL SELECT xmin FROM goose_db_version UNION ALL SELECT xmin FROM schema_floor
@@ -86,10 +97,10 @@ func takeLeft() (d *database) {
 	return d
 }
 
-// reuse readies a database that was left, with its sessions if keepSessions is set and they are sound.
+// reuse readies a database that was left, with its sessions if they are to be kept and are sound.
 // Otherwise it gets a new name, so that nothing which its last test left running can reach it.
-func (d *database) reuse(ctx context.Context, server *devstack.Postgres, keepSessions bool) error {
-	if !keepSessions || d.resetSessions(ctx) != nil {
+func (d *database) reuse(ctx context.Context, server *devstack.Postgres, keep keeping) error {
+	if keep == keepNothing || d.resetSessions(ctx) != nil {
 		d.disconnect(ctx)
 		if err := d.rename(ctx, server); err != nil {
 			return err
@@ -98,11 +109,11 @@ func (d *database) reuse(ctx context.Context, server *devstack.Postgres, keepSes
 			return err
 		}
 	}
-	var now string
-	if err := d.janitor.QueryRow(ctx, fingerprint).Scan(&now); err != nil {
+	var schema, statistics string
+	if err := d.janitor.QueryRow(ctx, fingerprint).Scan(&schema, &statistics); err != nil {
 		return err
 	}
-	if now != pristine {
+	if schema != pristine.schema || statistics != pristine.statistics && keep != keepStatisticsToo {
 		return errChanged
 	}
 	_, err := d.janitor.Exec(ctx, empty)

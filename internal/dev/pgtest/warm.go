@@ -28,9 +28,15 @@ type poolKey struct {
 }
 
 // OpenWarm returns a database that has the schema and no rows. It is the test's own until that ends.
+// It may have the statistics that an earlier test's worker took, so it does not suit a test of plans.
 func OpenWarm(t testing.TB) *Warm {
 	t.Helper()
-	d := take(t, true)
+	return openWarm(t, keepStatisticsToo)
+}
+
+func openWarm(t testing.TB, keep keeping) *Warm {
+	t.Helper()
+	d := take(t, keep)
 	if d.janitor == nil {
 		require.NoError(t, d.connectJanitor(t.Context(), Server(t)))
 	}
