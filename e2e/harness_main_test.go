@@ -52,7 +52,7 @@ func (s suite) Run() (code int) {
 
 var sharedTemporal = sync.OnceValues(func() (*devstack.Temporal, error) {
 	ctx := context.Background() // The server outlives the test that happens to start it.
-	server, err := scratch.StartTemporal(ctx, 0, 0)
+	server, err := scratch.StartDisposableTemporal(ctx)
 	if err != nil {
 		return nil, err
 	}

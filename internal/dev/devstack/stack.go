@@ -33,7 +33,7 @@ type Stack struct {
 	lock      *flock.Flock
 	mark      mark
 	account   account
-	// disposable is set if PostgreSQL runs with [disposableSettings].
+	// disposable is set if the servers sync nothing to the disk.
 	disposable bool
 
 	postgres, temporal server

@@ -68,6 +68,13 @@ func (s *Stack) StartTemporal(ctx context.Context, preferredPort, preferredUIPor
 	return &temporal, nil
 }
 
+// StartDisposableTemporal starts Temporal for tests that never crash the machine. Nothing is synced to the disk, so
+// a busy disk does not stall it.
+func (s *Stack) StartDisposableTemporal(ctx context.Context) (*Temporal, error) {
+	s.disposable = true
+	return s.StartTemporal(ctx, 0, 0)
+}
+
 // Stop ends the server and waits for it to exit. It does nothing if the server has already exited.
 func (t *Temporal) Stop() error { return t.process.stop() }
 
@@ -96,6 +103,10 @@ func (s *Stack) prepareTemporalFolder() error {
 const AttributeSize = 8192
 
 func (s *Stack) temporalCommand(program string, port, uiPort int) command {
+	synchronous := "NORMAL"
+	if s.disposable {
+		synchronous = "OFF"
+	}
 	return command{
 		program: program,
 		args: append(s.mark.temporalArgs(),
@@ -104,7 +115,7 @@ func (s *Stack) temporalCommand(program string, port, uiPort int) command {
 			// The name is relative because it ends up in a URI, unescaped.
 			"--db-filename", temporalDatabase,
 			"--sqlite-pragma", "journal_mode=WAL",
-			"--sqlite-pragma", "synchronous=NORMAL",
+			"--sqlite-pragma", "synchronous="+synchronous,
 			"--dynamic-config-value", "system.enableEagerWorkflowStart=true",
 			"--dynamic-config-value", "system.enableActivityEagerExecution=true",
 			"--dynamic-config-value", "frontend.searchAttributesSizeOfValueLimit="+strconv.Itoa(AttributeSize),
