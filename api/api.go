@@ -34,6 +34,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/notify"
+	"github.com/payloom/payloom/internal/ops/imports"
 	"github.com/payloom/payloom/internal/payments/cashier"
 	"github.com/payloom/payloom/internal/payments/evidence"
 	"github.com/payloom/payloom/internal/payments/methods"
@@ -83,6 +84,7 @@ type Server struct {
 
 	Remittances *remittance.Service
 	PayoutRuns  *payoutruns.Service
+	Imports     imports.Service
 	Plans       *plans.Service
 	Payees      *payees.Service
 	Cashier     *cashier.Service

@@ -61,6 +61,10 @@ func (s *Server) endpoints() map[string]endpoint {
 		"addBreakNote":         act(s.Breaks.AddNote),
 		"reopenBreak":          act(s.Breaks.Reopen),
 
+		"openAccountBatch": s.openAccountBatch,
+		"listImports":      list(s.Imports.List),
+		"getImport":        get(s.Imports.Get),
+
 		"listEvents": list(s.Events.List),
 		"getEvent":   get(s.Events.Get),
 

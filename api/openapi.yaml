@@ -77,7 +77,7 @@ paths:
       operationId: reverseTransaction
       tags: [Transactions]
       summary: Undo a transaction with an opposite one
-      description: Once only, and only for a `direct` or `capture` transaction. The reply is the reversal.
+      description: Once only, and only for a `direct`, `capture` or `opening_balance` transaction. The reply is the reversal.
       x-scope: write
       parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/RequiredKey"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Reversal"}}}}
@@ -182,6 +182,21 @@ paths:
         - $ref: "#/components/parameters/Metadata"
       responses:
         "200": {$ref: "#/components/responses/Accounts"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/accounts/batch:
+    post:
+      operationId: openAccountBatch
+      tags: [Accounts]
+      summary: Open up to 1,000 accounts, each with its own key and result
+      description: |
+        They are decided in order, and one that is refused does not affect the others. An item is the same
+        request as a `POST /v1/accounts` with that key and body, so either may repeat the other.
+        A key for the whole batch binds it to these items, and must differ from theirs.
+      x-scope: write
+      parameters: [{$ref: "#/components/parameters/OptionalKey"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewAccountBatch"}}}}
+      responses:
+        "200": {description: "A result for each item, in the same order.", content: {application/json: {schema: {$ref: "#/components/schemas/AccountBatch"}}}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/accounts/{id}:
     get:
@@ -2115,6 +2130,31 @@ paths:
       responses:
         "200": {description: The preview., content: {application/json: {schema: {$ref: "#/components/schemas/PayoutPreview"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/imports:
+    get:
+      operationId: listImports
+      tags: [Imports]
+      summary: List the files that `payloom import` has loaded
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/ImportStatus"}}
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Before"
+      responses:
+        "200": {$ref: "#/components/responses/Imports"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/imports/{id}:
+    get:
+      operationId: getImport
+      tags: [Imports]
+      summary: Read an import and its control totals
+      x-scope: read
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {description: The import., content: {application/json: {schema: {$ref: "#/components/schemas/Import"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/closes:
     post:
       operationId: createClose
@@ -2864,6 +2904,14 @@ components:
             allOf:
               - $ref: "#/components/schemas/Page"
               - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Checkout"}}}}
+    Imports:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Page"
+              - {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Import"}}}}
     PayoutRuns:
       description: One page.
       content:
@@ -3192,8 +3240,9 @@ components:
         `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
         `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
         from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-        An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
-      enum: [direct, capture, reversal, payment, refund, transfer, payout, return, unexpected, settlement, advance, repayment, dispute, dispute_moved, dispute_won, channel_fee, adjustment, expiry]
+        An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer. An `opening_balance` comes
+        from `payloom import`.
+      enum: [direct, capture, reversal, payment, refund, transfer, payout, return, unexpected, settlement, advance, repayment, dispute, dispute_moved, dispute_won, channel_fee, adjustment, expiry, opening_balance]
     Direction: {type: string, enum: [debit, credit]}
     NewPosting:
       type: object
@@ -3211,6 +3260,7 @@ components:
       required: [postings]
       properties:
         postings: {type: array, minItems: 1, maxItems: 100, items: {$ref: "#/components/schemas/NewPosting"}}
+        accounting_date: {type: string, example: "2026-03-31", description: "The day that it belongs to in reports and closes, if that is not today. It must be open, and not in the future."}
         context: {allOf: [{$ref: "#/components/schemas/Pairs"}], description: "What risk rules may see, such as `device`, `ip` and `user`. It is kept only for the rules that count by it or match."}
         reference: {$ref: "#/components/schemas/Reference"}
         description: {$ref: "#/components/schemas/Description"}
@@ -3268,6 +3318,34 @@ components:
         metadata: {$ref: "#/components/schemas/Pairs"}
         accounting_date: {type: string, description: "The day it counts for, in the tenant's time zone.", example: "2026-03-31"}
         created_at: {$ref: "#/components/schemas/Time"}
+    NewAccountBatchItem:
+      type: object
+      additionalProperties: false
+      required: [idempotency_key, account]
+      properties:
+        idempotency_key: {type: string, minLength: 1, maxLength: 255}
+        account: {allOf: [{$ref: "#/components/schemas/NewAccount"}], x-go-type: jsontext.Value}
+    NewAccountBatch:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/NewAccountBatchItem"}}
+    AccountBatchResult:
+      type: object
+      description: What the item would have got as a request of its own.
+      required: [idempotency_key, status, replayed]
+      properties:
+        idempotency_key: {type: string}
+        status: {type: integer, example: 201}
+        replayed: {type: boolean}
+        account: {allOf: [{$ref: "#/components/schemas/Account"}], x-go-type: "*Account"}
+        problem: {allOf: [{$ref: "#/components/schemas/Problem"}], x-go-type: "*Problem"}
+    AccountBatch:
+      type: object
+      required: [results]
+      properties:
+        results: {type: array, items: {$ref: "#/components/schemas/AccountBatchResult"}}
     NewBatchItem:
       type: object
       additionalProperties: false
@@ -3998,6 +4076,35 @@ components:
         tested: {allOf: [{$ref: "#/components/schemas/PlanOutcome"}], x-go-type: "PlanOutcome", description: "Under the terms of the request."}
     HoldPurpose: {type: string, enum: [escrow, pending, reserve, source], description: "Why a payment holds money: a part of a payee's share, or with `source` what an account gives to it."}
 
+    ImportID: {type: string, x-go-type: id.Import, pattern: "^imp_[0-9a-z]{26}$"}
+    ImportKind: {type: string, enum: [accounts, balances, payees, methods, payments]}
+    ImportStatus:
+      type: string
+      description: |
+        An `unfinished` import is running or has stopped half way, and no day can be closed meanwhile. It is `superseded`
+        once a later file with all its loaded rows has been imported, and `abandoned` if somebody has given it up.
+      enum: [unfinished, completed, superseded, abandoned]
+    ImportTotal:
+      type: object
+      required: [currency, amount]
+      properties:
+        currency: {$ref: "#/components/schemas/Currency"}
+        amount: {type: string, example: "81250.00"}
+    Import:
+      type: object
+      required: [id, kind, status, file_name, sha256, rows, loaded, totals, created_at]
+      properties:
+        id: {$ref: "#/components/schemas/ImportID"}
+        kind: {$ref: "#/components/schemas/ImportKind"}
+        status: {$ref: "#/components/schemas/ImportStatus"}
+        file_name: {type: string}
+        sha256: {type: string, description: The hash of the file.}
+        rows: {type: integer, description: How many rows the file has.}
+        loaded: {type: integer, description: How many of them this import has loaded. It passes over those that were in the books already.}
+        totals: {type: array, items: {$ref: "#/components/schemas/ImportTotal"}, description: The sum of the file's amounts in each currency.}
+        created_at: {$ref: "#/components/schemas/Time"}
+        finished_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+
     PayoutRunID: {type: string, x-go-type: id.PayoutRun, pattern: "^run_[0-9a-z]{26}$"}
     PayoutRunStatus: {type: string, enum: [running, completed, failed]}
     SkipReason: {type: string, enum: [frozen, closed, no_payee, payee_blocked, payee_changed, indebted, below_minimum, paused, no_cash, refused]}
@@ -4556,6 +4663,7 @@ components:
         - $ref: "#/components/schemas/FeePlanEvent"
         - $ref: "#/components/schemas/SettlementPlanEvent"
         - $ref: "#/components/schemas/PayoutRunEvent"
+        - $ref: "#/components/schemas/ImportEvent"
         - $ref: "#/components/schemas/DayCloseEvent"
         - $ref: "#/components/schemas/BreakEvent"
       discriminator:
@@ -4663,6 +4771,9 @@ components:
           settlement_plan.updated: "#/components/schemas/SettlementPlanEvent"
           payout_run.completed: "#/components/schemas/PayoutRunEvent"
           payout_run.failed: "#/components/schemas/PayoutRunEvent"
+          import.completed: "#/components/schemas/ImportEvent"
+          import.superseded: "#/components/schemas/ImportEvent"
+          import.abandoned: "#/components/schemas/ImportEvent"
           close.completed: "#/components/schemas/DayCloseEvent"
           close.failed: "#/components/schemas/DayCloseEvent"
           break.opened: "#/components/schemas/BreakEvent"
@@ -4692,7 +4803,8 @@ components:
          hold.expired, reconciliation.completed, reconciliation.failed, remittance.created, remittance.handed_over,
          remittance.accepted, remittance.voided, payee.created, payee.updated, payee.blocked, payee.removed,
          fee_plan.created, fee_plan.updated, settlement_plan.created, settlement_plan.updated, payout_run.completed,
-         payout_run.failed, close.completed, close.failed, break.opened, break.resolved, break.reopened]
+         payout_run.failed, import.completed, import.superseded, import.abandoned,
+         close.completed, close.failed, break.opened, break.resolved, break.reopened]
     EventBase:
       type: object
       description: What every event has.
@@ -4890,6 +5002,16 @@ components:
               type: string
               enum: [payout_run.completed, payout_run.failed]
             data: {$ref: "#/components/schemas/PayoutRun"}
+    ImportEvent:
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties:
+            type:
+              type: string
+              enum: [import.completed, import.superseded, import.abandoned]
+            data: {$ref: "#/components/schemas/Import"}
     DayCloseEvent:
       allOf:
         - $ref: "#/components/schemas/EventBase"

@@ -58,7 +58,7 @@ const (
 
 func classOf(op *operation, tag string) class {
 	switch {
-	case op.id == "postTransactionBatch":
+	case op.id == "postTransactionBatch", op.id == "openAccountBatch":
 		return batchClass
 	case op.id == "uploadStatement", op.id == "checkOrders", op.id == "exportOrderCheck":
 		return uploadClass

@@ -77,6 +77,18 @@ func (c *Client) OpenAccount(ctx context.Context, key IdempotencyKey, body NewAc
 	return reply, err
 }
 
+// OpenAccountBatch calls POST /v1/accounts/batch. Open up to 1,000 accounts, each with its own key and result.
+//
+// They are decided in order, and one that is refused does not affect the others. An item is the same
+// request as a `POST /v1/accounts` with that key and body, so either may repeat the other.
+// A key for the whole batch binds it to these items, and must differ from theirs.
+func (c *Client) OpenAccountBatch(ctx context.Context, body NewAccountBatch, options ...Option) (reply AccountBatch, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/accounts/batch"), key: NewIdempotencyKey(), body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
 // GetAccount calls GET /v1/accounts/{id}. Read an account and its balance.
 func (c *Client) GetAccount(ctx context.Context, id string) (reply Account, err error) {
 	err = c.do(ctx, call{
@@ -1181,6 +1193,53 @@ func (c *Client) ReleaseHold(ctx context.Context, id string, body Release, optio
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/holds/{id}/release", "id", id), key: NewIdempotencyKey(), body: body, reply: &reply,
 	}, options...)
+	return reply, err
+}
+
+// ListImportsParams is the query of [Client.ListImports]. A zero field is left out.
+type ListImportsParams struct {
+	Limit int
+	// The `next_cursor` of the page before.
+	Cursor string
+	Status ImportStatus
+	// Created at or after this time.
+	Since time.Time
+	// Created before this time.
+	Before time.Time
+}
+
+func (p ListImportsParams) query() url.Values {
+	query := url.Values{}
+	set(query, "limit", p.Limit)
+	set(query, "cursor", p.Cursor)
+	set(query, "status", p.Status)
+	setTime(query, "since", p.Since)
+	setTime(query, "before", p.Before)
+	return query
+}
+
+// ListImports yields the objects of [Client.ListImportsPage], and fetches each page when it is needed.
+func (c *Client) ListImports(ctx context.Context, params ListImportsParams) iter.Seq2[Import, error] {
+	return all(params.Cursor, func(cursor string) (Page[Import], error) {
+		params := params
+		params.Cursor = cursor
+		return c.ListImportsPage(ctx, params)
+	})
+}
+
+// ListImportsPage calls GET /v1/imports. List the files that `payloom import` has loaded.
+func (c *Client) ListImportsPage(ctx context.Context, params ListImportsParams) (reply Page[Import], err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/imports"), query: params.query(), reply: &reply,
+	})
+	return reply, err
+}
+
+// GetImport calls GET /v1/imports/{id}. Read an import and its control totals.
+func (c *Client) GetImport(ctx context.Context, id string) (reply Import, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/imports/{id}", "id", id), reply: &reply,
+	})
 	return reply, err
 }
 
@@ -3496,7 +3555,7 @@ func (c *Client) GetTransaction(ctx context.Context, id string) (reply Transacti
 
 // ReverseTransaction calls POST /v1/transactions/{id}/reverse. Undo a transaction with an opposite one.
 //
-// Once only, and only for a `direct` or `capture` transaction. The reply is the reversal.
+// Once only, and only for a `direct`, `capture` or `opening_balance` transaction. The reply is the reversal.
 func (c *Client) ReverseTransaction(ctx context.Context, id string, key IdempotencyKey, body Reversal, options ...Option) (reply Transaction, err error) {
 	err = c.do(ctx, call{
 		method: "POST", path: fill("/v1/transactions/{id}/reverse", "id", id), key: key, body: body, reply: &reply,

@@ -256,6 +256,23 @@ const (
 	HoldStatusReleased HoldStatus = "released"
 )
 
+// Defines values for ImportKind.
+const (
+	ImportKindAccounts ImportKind = "accounts"
+	ImportKindBalances ImportKind = "balances"
+	ImportKindMethods  ImportKind = "methods"
+	ImportKindPayees   ImportKind = "payees"
+	ImportKindPayments ImportKind = "payments"
+)
+
+// Defines values for ImportStatus.
+const (
+	ImportStatusAbandoned  ImportStatus = "abandoned"
+	ImportStatusCompleted  ImportStatus = "completed"
+	ImportStatusSuperseded ImportStatus = "superseded"
+	ImportStatusUnfinished ImportStatus = "unfinished"
+)
+
 // Defines values for ItemType.
 const (
 	ItemTypeAdjustment      ItemType = "adjustment"
@@ -535,24 +552,25 @@ const (
 
 // Defines values for TransactionType.
 const (
-	TransactionTypeAdjustment   TransactionType = "adjustment"
-	TransactionTypeAdvance      TransactionType = "advance"
-	TransactionTypeCapture      TransactionType = "capture"
-	TransactionTypeChannelFee   TransactionType = "channel_fee"
-	TransactionTypeDirect       TransactionType = "direct"
-	TransactionTypeDispute      TransactionType = "dispute"
-	TransactionTypeDisputeMoved TransactionType = "dispute_moved"
-	TransactionTypeDisputeWon   TransactionType = "dispute_won"
-	TransactionTypeExpiry       TransactionType = "expiry"
-	TransactionTypePayment      TransactionType = "payment"
-	TransactionTypePayout       TransactionType = "payout"
-	TransactionTypeRefund       TransactionType = "refund"
-	TransactionTypeRepayment    TransactionType = "repayment"
-	TransactionTypeReturn       TransactionType = "return"
-	TransactionTypeReversal     TransactionType = "reversal"
-	TransactionTypeSettlement   TransactionType = "settlement"
-	TransactionTypeTransfer     TransactionType = "transfer"
-	TransactionTypeUnexpected   TransactionType = "unexpected"
+	TransactionTypeAdjustment     TransactionType = "adjustment"
+	TransactionTypeAdvance        TransactionType = "advance"
+	TransactionTypeCapture        TransactionType = "capture"
+	TransactionTypeChannelFee     TransactionType = "channel_fee"
+	TransactionTypeDirect         TransactionType = "direct"
+	TransactionTypeDispute        TransactionType = "dispute"
+	TransactionTypeDisputeMoved   TransactionType = "dispute_moved"
+	TransactionTypeDisputeWon     TransactionType = "dispute_won"
+	TransactionTypeExpiry         TransactionType = "expiry"
+	TransactionTypeOpeningBalance TransactionType = "opening_balance"
+	TransactionTypePayment        TransactionType = "payment"
+	TransactionTypePayout         TransactionType = "payout"
+	TransactionTypeRefund         TransactionType = "refund"
+	TransactionTypeRepayment      TransactionType = "repayment"
+	TransactionTypeReturn         TransactionType = "return"
+	TransactionTypeReversal       TransactionType = "reversal"
+	TransactionTypeSettlement     TransactionType = "settlement"
+	TransactionTypeTransfer       TransactionType = "transfer"
+	TransactionTypeUnexpected     TransactionType = "unexpected"
 )
 
 // Defines values for WaitingUploadStatus.
@@ -631,6 +649,22 @@ type Account struct {
 
 	// Withdrawable `false` if it holds credit.
 	Withdrawable bool `json:"withdrawable"`
+}
+
+// AccountBatch defines model for AccountBatch.
+type AccountBatch struct {
+	Results []AccountBatchResult `json:"results"`
+}
+
+// AccountBatchResult What the item would have got as a request of its own.
+type AccountBatchResult struct {
+	Account        *Account `json:"account,omitzero"`
+	IdempotencyKey string   `json:"idempotency_key"`
+	Problem        *Problem `json:"problem,omitzero"`
+	Replayed       bool     `json:"replayed"`
+
+	// Status Example: 201
+	Status int `json:"status"`
 }
 
 // AccountID defines model for AccountID.
@@ -1502,7 +1536,8 @@ type EffectEntry struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer. An `opening_balance` comes
+	// from `payloom import`.
 	Type TransactionType `json:"type"`
 }
 
@@ -1544,7 +1579,8 @@ type Entry struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer. An `opening_balance` comes
+	// from `payloom import`.
 	Type TransactionType `json:"type"`
 }
 
@@ -1814,6 +1850,50 @@ type HoldPurpose string
 // HoldStatus defines model for HoldStatus.
 type HoldStatus string
 
+// Import defines model for Import.
+type Import struct {
+	CreatedAt  Time       `json:"created_at"`
+	FileName   string     `json:"file_name"`
+	FinishedAt *time.Time `json:"finished_at,omitzero"`
+	ID         ImportID   `json:"id"`
+	Kind       ImportKind `json:"kind"`
+
+	// Loaded How many of them this import has loaded. It passes over those that were in the books already.
+	Loaded int `json:"loaded"`
+
+	// Rows How many rows the file has.
+	Rows int `json:"rows"`
+
+	// Sha256 The hash of the file.
+	Sha256 string `json:"sha256"`
+
+	// Status An `unfinished` import is running or has stopped half way, and no day can be closed meanwhile. It is `superseded`
+	// once a later file with all its loaded rows has been imported, and `abandoned` if somebody has given it up.
+	Status ImportStatus `json:"status"`
+
+	// Totals The sum of the file's amounts in each currency.
+	Totals []ImportTotal `json:"totals"`
+}
+
+// ImportID defines model for ImportID.
+type ImportID = string
+
+// ImportKind defines model for ImportKind.
+type ImportKind string
+
+// ImportStatus An `unfinished` import is running or has stopped half way, and no day can be closed meanwhile. It is `superseded`
+// once a later file with all its loaded rows has been imported, and `abandoned` if somebody has given it up.
+type ImportStatus string
+
+// ImportTotal defines model for ImportTotal.
+type ImportTotal struct {
+	// Amount Example: 81250.00
+	Amount string `json:"amount"`
+
+	// Currency Example: USD
+	Currency Currency `json:"currency"`
+}
+
 // ItemProof The line of a channel's statement that proved an item.
 type ItemProof struct {
 	Channel    string `json:"channel"`
@@ -1971,7 +2051,8 @@ type Movement struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer. An `opening_balance` comes
+	// from `payloom import`.
 	Type TransactionType `json:"type"`
 }
 
@@ -2016,6 +2097,17 @@ type NewAccount struct {
 
 	// Withdrawable With `false` it holds credit, which can be spent but not transferred or paid out. `true` by default.
 	Withdrawable *bool `json:"withdrawable,omitzero"`
+}
+
+// NewAccountBatch defines model for NewAccountBatch.
+type NewAccountBatch struct {
+	Items []NewAccountBatchItem `json:"items"`
+}
+
+// NewAccountBatchItem defines model for NewAccountBatchItem.
+type NewAccountBatchItem struct {
+	Account        NewAccount `json:"account"`
+	IdempotencyKey string     `json:"idempotency_key"`
 }
 
 // NewApproval defines model for NewApproval.
@@ -2547,6 +2639,11 @@ type NewTopUp struct {
 
 // NewTransaction defines model for NewTransaction.
 type NewTransaction struct {
+	// AccountingDate The day that it belongs to in reports and closes, if that is not today. It must be open, and not in the future.
+	//
+	// Example: 2026-03-31
+	AccountingDate string `json:"accounting_date,omitzero"`
+
 	// Context What risk rules may see, such as `device`, `ip` and `user`. It is kept only for the rules that count by it or match.
 	Context     Pairs       `json:"context,omitzero"`
 	Description Description `json:"description,omitzero"`
@@ -4081,7 +4178,8 @@ type Transaction struct {
 	// `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 	// `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 	// from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
+	// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer. An `opening_balance` comes
+	// from `payloom import`.
 	Type TransactionType `json:"type"`
 }
 
@@ -4092,7 +4190,8 @@ type TransactionID = string
 // `return` come from orders, `unexpected` is money put into suspense, and `settlement` books statement lines.
 // `advance` and `repayment` cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it
 // from suspense to the payees, and `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee.
-// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer.
+// An `adjustment` is two operators' doing. An `expiry` gives credit back to its issuer. An `opening_balance` comes
+// from `payloom import`.
 type TransactionType string
 
 // Transit A withdrawal that a channel has made, and that has not reached the bank.

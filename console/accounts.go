@@ -172,7 +172,7 @@ func (c *Console) proposeAdjustment(v *visit) (outcome, error) {
 	return propose(v, wire.ApprovalKindAdjustment, wire.NewTransaction{Postings: []wire.NewPosting{{
 		From: id.Account(v.text("from")), To: id.Account(v.text("to")), Amount: wire.Decimal(v.text("amount")),
 		Currency: string(account.Currency),
-	}}})
+	}}, AccountingDate: v.text("accounting_date")})
 }
 
 func (c *Console) proposeOverdraft(v *visit) (outcome, error) {

@@ -24,8 +24,8 @@ func ApplicationOperations() []string {
 	return []string{
 		// An order or a hold begins with what a customer does in the application, which must know of it.
 		"createPayment", "createCheckout", "createTransfer", "createPayout", "placeHold",
-		// A batch is only a faster way for a program to post.
-		"postTransactionBatch",
+		// A batch is only a faster way for a program to post, or to open accounts.
+		"postTransactionBatch", "openAccountBatch",
 		// Only the application that verifies a user knows whether they have passed.
 		"answerPaymentChallenge", "answerRefundChallenge", "answerTransferChallenge", "answerPayoutChallenge",
 	}

@@ -27,6 +27,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/events"
 	"github.com/payloom/payloom/internal/infra/limits"
 	"github.com/payloom/payloom/internal/notify"
+	"github.com/payloom/payloom/internal/ops/imports"
 	"github.com/payloom/payloom/internal/payments/cashier"
 	"github.com/payloom/payloom/internal/payments/evidence"
 	"github.com/payloom/payloom/internal/payments/methods"
@@ -105,6 +106,7 @@ type Console struct {
 	Oversight   *views.Reader
 	Remittances *remittance.Service
 	PayoutRuns  *payoutruns.Service
+	Imports     imports.Service
 	Cashier     *cashier.Service
 	Payees      *payees.Service
 	Methods     *methods.Service

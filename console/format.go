@@ -108,7 +108,7 @@ var tones = map[string]string{
 	"good": "paid settled won executed approved completed delivered resolved captured normal enabled healthy " +
 		"live allow active done complete",
 	"bad":  "failed lost rejected dead down deny returned blocked",
-	"wait": "paying pending proposed open held frozen paused degraded review challenge unknown handed_over",
+	"wait": "paying pending proposed open held frozen paused degraded review challenge unknown handed_over unfinished",
 	"info": "created running refunded partly_won shadow ready",
 }
 

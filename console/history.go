@@ -16,6 +16,7 @@ import (
 var transactionTypes = []string{
 	"direct", "capture", "reversal", "adjustment", "payment", "refund", "transfer", "payout", "return", "unexpected",
 	"settlement", "advance", "repayment", "dispute", "dispute_moved", "dispute_won", "channel_fee", "expiry",
+	"opening_balance",
 }
 
 // byOrder adds the page's filter "order" to a list.

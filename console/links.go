@@ -16,7 +16,7 @@ var places = map[string]string{
 	"pay": "/orders/", "ref": "/orders/", "trf": "/orders/", "out": "/orders/", "dsp": "/disputes/",
 	"acc": "/accounts/", "txn": "/transactions/", "hld": "/holds/", "apr": "/approvals/", "dec": "/decisions/",
 	"rec": "/runs/", "stm": "/statements/", "brk": "/breaks/", "cls": "/closes/", "rmt": "/remittances/",
-	"run": "/payout-runs/", "chk": "/checkouts/", "ock": "/order-checks/",
+	"run": "/payout-runs/", "chk": "/checkouts/", "ock": "/order-checks/", "imp": "/imports/",
 	"dlv": "/deliveries/", "evt": "/events/", "whe": "/webhook-endpoints/", "req": "/search?q=",
 	"fpl": "/fee-plans/", "spl": "/settlement-plans/",
 	"pye": "/payees/", "pmt": "/payment-methods/",

@@ -11,6 +11,7 @@ import (
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/books/reports"
+	"github.com/payloom/payloom/internal/infra/listing"
 	"github.com/payloom/payloom/internal/staff/views"
 	"github.com/payloom/payloom/internal/staff/views/search"
 )
@@ -28,12 +29,17 @@ func (c *Console) overview(v *visit) (page, error) {
 		Unsummed bool
 		Channels []views.Health
 		Disputes []wire.Dispute
+		Imports  wire.Page[wire.Import]
 	}
 	var err error
 	if data.Channels, err = c.Oversight.Health(v.ctx, v.Actor); err != nil {
 		return page{}, err
 	}
 	if data.Disputes, err = c.Orders.DisputesDue(v.ctx, v.Actor, dueOnOverview); err != nil {
+		return page{}, err
+	}
+	unfinished := listing.Filter{Status: string(wire.ImportStatusUnfinished), Limit: dueOnOverview}
+	if data.Imports, err = c.Imports.List(v.ctx, v.Actor, unfinished); err != nil {
 		return page{}, err
 	}
 	if data.Today, err = c.today(v); errors.Is(err, errUnsummed) {

@@ -66,6 +66,8 @@ var serves = map[string]string{
 	"/payees/{id} choose":           "propose:payee_choice",
 	"/payees/{id} unblock":          "propose:payee_unblock",
 	"/payees/{id} remove":           "propose:payee_removal",
+	"/imports":                      "listImports",
+	"/imports/{id}":                 "getImport",
 	"/payout-runs":                  "listPayoutRuns",
 	"/payout-runs/{id}":             "getPayoutRun listPayoutRunSellers",
 	"/payout-preview/{id}":          "previewPayoutRun",

@@ -177,7 +177,7 @@ func (s screen) Menu() []menuGroup {
 				item("/month-end", "Month-end", 0),
 				item("/reconciliation", "Reconciliation", 0), item("/order-check", "Order check", 0),
 				item("/days", "Day close", 0), item("/trial-balance", "Trial balance", 0),
-				item("/journal", "Journal", 0), item("/activity", "Activity", 0),
+				item("/journal", "Journal", 0), item("/activity", "Activity", 0), item("/imports", "Imports", 0),
 			},
 		},
 	}

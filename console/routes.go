@@ -93,6 +93,8 @@ func (c *Console) routes() []route {
 		{"/transactions", "/transactions", viewer, c.transactions, nil},
 		{"/transactions/{id}", "/transactions", viewer, c.transaction, actions{"reverse": {operator, proposeReversal}}},
 
+		{"/imports", "/imports", viewer, c.imports, nil},
+		{"/imports/{id}", "/imports", viewer, c.oneImport, nil},
 		{"/payout-runs", "/payout-runs", viewer, c.payoutRuns, nil},
 		{"/payout-runs/{id}", "/payout-runs", viewer, c.payoutRun, nil},
 		{"/payout-preview/{id}", "/payout-runs", viewer, c.payoutPreview, actions{"run": {operator, proposePayoutRun}}},

@@ -36,6 +36,7 @@ actions:
             data: {type: object, x-go-type: jsontext.Value, description: The object as it stood then.}
   - {target: "$..[?match(@['x-go-type'], '[*]?(id|money)[.].*')]['x-go-type']", remove: true}
   - {target: "$.components.schemas.NewBatchItem.properties.transaction['x-go-type']", remove: true}
+  - {target: "$.components.schemas.NewAccountBatchItem.properties.account['x-go-type']", remove: true}
   - {target: "$.components.schemas.Verdict.properties.approve['x-go-type']", remove: true}
   - {target: "$..[?@['x-go-type'] == 'Clearable']", update: {x-go-type: "*int64"}}
   - {target: "$..[?@['x-go-type'] == 'jsontext.Value']", update: {x-go-type: json.RawMessage}}

@@ -30,6 +30,15 @@ var examples = map[string][]string{
 	},
 	"keys list":   {"payloom keys list --tenant default"},
 	"keys revoke": {"payloom keys revoke --tenant default --reason leaked key_01kd7w3c9xe8tb5n2r6v4h0mqz"},
+	"import accounts": {
+		"payloom import accounts accounts.csv --dry-run",
+		"payloom import accounts customers.xlsx --column reference=Number --expect-rows 1200",
+	},
+	"import balances": {
+		"payloom import balances balances.csv --from opening-usd --expect-total USD=81250.00",
+		"payloom import balances balances.csv --from opening-usd --from opening-eur --accounting-date 2026-03-31",
+	},
+	"import abandon": {"payloom import abandon --reason 'the wrong file' imp_01kd7w3c9xe8tb5n2r6v4h0mqz"},
 	"reconcile": {
 		"payloom reconcile --channel sandbox --date 2026-03-31",
 		"payloom reconcile --channel sandbox --date 2026-03-31 march31.csv",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/id"
+	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/ops/imports"
@@ -75,10 +76,13 @@ func runImport[V any](
 	return err
 }
 
-func printImport(kind string, report imports.Report, dryRun bool) {
+func printImport(kind wire.ImportKind, report imports.Report, dryRun bool) {
 	fmt.Printf("Rows: %d (%d new, %d in the books already)\n", report.Rows, report.New, report.Rows-report.New)
 	for _, currency := range report.Totals.Currencies() {
 		fmt.Printf("Total: %s %s (%s new)\n", report.Totals.Of(currency), currency, report.NewTotals.Of(currency))
+	}
+	for _, earlier := range report.Superseded {
+		fmt.Printf("This file takes the place of the unfinished import %s.\n", earlier)
 	}
 	switch {
 	case dryRun:

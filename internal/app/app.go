@@ -35,6 +35,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/secrets"
 	"github.com/payloom/payloom/internal/infra/telemetry"
+	"github.com/payloom/payloom/internal/ops/imports"
 	"github.com/payloom/payloom/internal/ops/restore"
 	"github.com/payloom/payloom/internal/payments/evidence"
 	"github.com/payloom/payloom/internal/payments/methods"
@@ -222,6 +223,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	}
 	p.api.Remittances = remittance.NewService(p.DB, start.Orders, registry, restores.BeforeOutflow)
 	p.api.Plans = p.newPlans(registry, start.Orders)
+	p.api.Imports = imports.Service{DB: p.DB}
 	p.api.MonthEnds = monthend.NewReader(p.DB, registry)
 	p.api.Sellers = &sellers.Service{DB: p.DB, Ledger: p.api.Ledger}
 	p.api.Ledger.GuardWith(p.risk.Guard)

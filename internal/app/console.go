@@ -40,8 +40,8 @@ func (p *Platform) wireConsole(ctx context.Context, options Options) error {
 		Events: s.Events, Notify: s.Notify, Risk: s.Risk, Switches: s.Switches, Keys: s.Keys, Operators: s.Operators,
 		Search: search.NewFinder(p.DB, s.Channels.Names), Oversight: views.NewReader(p.DB, s.Channels.Names),
 		Audit: s.Audit, Remittances: s.Remittances, Invitations: invites, PayoutRuns: s.PayoutRuns, Payees: s.Payees,
-		MonthEnds: s.MonthEnds,
-		Plans:     s.Plans, Evidence: s.Evidence, Sellers: s.Sellers, Cashier: s.Cashier, Methods: s.Methods,
+		MonthEnds: s.MonthEnds, Imports: s.Imports,
+		Plans: s.Plans, Evidence: s.Evidence, Sellers: s.Sellers, Cashier: s.Cashier, Methods: s.Methods,
 		Drafts: drafts.NewStore(p.DB), Budget: cmp.Or(options.PageBudget, console.DefaultBudget),
 		Channels: s.Channels.Names, IsBank: s.Channels.IsBank, Config: settings, Log: options.Log,
 	}

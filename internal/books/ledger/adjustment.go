@@ -20,6 +20,11 @@ func (s *Service) CheckAdjustment(
 	if err != nil {
 		return nil, err
 	}
+	if change.Post.dateIsChosen {
+		if err := CheckAccountingDate(ctx, s.db, actor.Tenant, change.Post.AccountingDate); err != nil {
+			return nil, err
+		}
+	}
 	var named []id.Account
 	for _, posting := range change.Post.Postings {
 		named = append(named, posting.From, posting.To)

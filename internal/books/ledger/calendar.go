@@ -19,16 +19,18 @@ type Calendar struct {
 	Tenant        id.Tenant
 	Zone          *time.Location
 	ClosedThrough calendar.Date // the last day that takes no more postings, if there is one
+
+	began time.Time
 }
 
-const selectCalendars = `SELECT name, time_zone, closed_through FROM tenants`
+const selectCalendars = `SELECT name, time_zone, closed_through, created_at FROM tenants`
 
 // zones spares each commit the parsing of a time zone's file. It has one item for each zone in use.
 var zones sync.Map // name → *time.Location
 
 func scanCalendar(row pgx.CollectableRow) (c Calendar, err error) {
 	var name string
-	if err := row.Scan(&c.Tenant, &name, &c.ClosedThrough); err != nil {
+	if err := row.Scan(&c.Tenant, &name, &c.ClosedThrough, &c.began); err != nil {
 		return c, err
 	}
 	if known, ok := zones.Load(name); ok {

@@ -101,6 +101,11 @@ func (p *pendingChange) end(ending Ending) *problem.Problem {
 
 func (p *pendingChange) post(draft *Draft) *problem.Problem {
 	actor := p.change.Actor
+	if draft.dateIsChosen {
+		if refused := p.calendars[actor.Tenant].refusesDate(draft.AccountingDate, p.now); refused != nil {
+			return refused
+		}
+	}
 	txn := &Transaction{
 		ID: draft.ID, Tenant: actor.Tenant, Type: draft.Type, Order: draft.Order, Reverses: draft.Reverses,
 		Notes: draft.Notes,
@@ -268,7 +273,9 @@ func (p *pendingChange) keep() {
 	if txn := p.result.Transaction; txn != nil {
 		p.transactions = append(p.transactions, txn)
 		p.noteDebts(txn)
-		p.events = append(p.events, events.Posted(txn.Tenant, txn.ID, txn.CreatedAt))
+		if txn.Type != wire.TransactionTypeOpeningBalance {
+			p.events = append(p.events, events.Posted(txn.Tenant, txn.ID, txn.CreatedAt))
+		}
 	}
 	for _, hold := range p.result.Holds {
 		p.holds[hold.ID] = hold

@@ -60,6 +60,8 @@ type Draft struct {
 	// AccountingDate is the day that it belongs to, if that is not the day of posting.
 	// Either gives way to the first open day if it is closed.
 	AccountingDate calendar.Date
+	// dateIsChosen marks a date that a caller gave, which is kept or else refused.
+	dateIsChosen bool
 
 	// ForcedVia marks the booking of what a channel has done, which no status or shortfall can refuse.
 	// It names the suspense account that stands in for any account that is closed or at the balance cap.

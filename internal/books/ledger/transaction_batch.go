@@ -55,15 +55,21 @@ func (s *Service) PostBatch(
 	if postings > maxBatchPostings {
 		return problem.Invalid("items", "must have at most %d postings in all", maxBatchPostings)
 	}
-	if once != nil {
-		if _, err := idempotency.Do(ctx, s.db, once, id.New[id.Request](),
-			func(pgx.Tx) error { return nil }); err != nil {
-			return err
-		}
+	if err := s.bindBatch(ctx, once); err != nil {
+		return err
 	}
 	s.committer.commitInOrder(jobs)
 	for i, item := range pending {
 		item.Transaction, item.Err = s.awaitTransaction(ctx, actor, jobs[i])
 	}
 	return nil
+}
+
+// bindBatch stores a batch's own key, if it has one.
+func (s *Service) bindBatch(ctx context.Context, once *idempotency.Request) error {
+	if once == nil {
+		return nil
+	}
+	_, err := idempotency.Do(ctx, s.db, once, id.New[id.Request](), func(pgx.Tx) error { return nil })
+	return err
 }

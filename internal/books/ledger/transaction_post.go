@@ -49,6 +49,9 @@ func readNewTransaction(request wire.NewTransaction) (*Draft, error) {
 	var in validate.Checker
 	draft.Notes = in.Notes(request.Reference, request.Description, request.Metadata)
 	in.Pairs("context", request.Context)
+	if draft.dateIsChosen = request.AccountingDate != ""; draft.dateIsChosen {
+		draft.AccountingDate = in.Date("accounting_date", request.AccountingDate)
+	}
 	return draft, in.Err()
 }
 
@@ -93,11 +96,13 @@ func (s *Service) ReverseTransaction(
 }
 
 func checkReversible(original wire.TransactionType) error {
-	if original == wire.TransactionTypeDirect || original == wire.TransactionTypeCapture {
+	if original == wire.TransactionTypeDirect || original == wire.TransactionTypeCapture ||
+		original == wire.TransactionTypeOpeningBalance {
 		return nil
 	}
 	return problem.New(problem.InvalidState,
-		"a %s transaction cannot be reversed: only direct ones and captures can, and a payment is refunded", original)
+		"a %s transaction cannot be reversed: only direct ones, captures and opening balances can, and a payment is "+
+			"refunded", original)
 }
 
 func reversedAlready(transaction string) *problem.Problem {

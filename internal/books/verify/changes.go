@@ -87,6 +87,9 @@ func gathering(tenant id.Tenant, since checkpoint) []string {
 			OR order_id IN (SELECT id FROM changed_orders) OR line_id IN (SELECT id FROM changed_days_lines))`),
 		keep("statements", lookUp("statements", "statement", `id = key`)),
 		keep("remittances", lookUp("remittances", "remittance", `id = key`)),
+		note("import", `SELECT id FROM imports WHERE `+own+` AND status = 'unfinished'`),
+		keep("imports", lookUp("imports", "import", `id = key`)),
+		keep("imported_rows", lookUp("imported_rows", "import", `import_id = changed.key`)),
 
 		note("transaction", `SELECT transaction_id FROM changed_holds WHERE order_id IS NULL
 			UNION SELECT transaction_id FROM changed_days_lines
@@ -154,7 +157,7 @@ var copied = map[string][]string{
 	"transactions": nil, "entries": nil, "events": nil, "idempotency_keys": nil, "accounts": nil, "holds": nil,
 	"debts": nil, "orders": {"id", "payment_id"}, "order_history": nil, "disputes": {"payment_id"},
 	"outside_refunds": nil, "breaks": {"order_id"}, "statement_lines": {"order_id"}, "corrected_lines": nil,
-	"stand_ins": nil, "statements": nil, "remittances": nil, "chain": nil,
+	"stand_ins": nil, "statements": nil, "remittances": nil, "chain": nil, "imports": nil, "imported_rows": nil,
 }
 
 // changesScope gathers what has changed since a checkpoint. It lasts until tx ends.

@@ -43,7 +43,7 @@ type sums struct {
 var rules = slices.Concat(transactionRules, accountRules, sealRules, dayRules, orderRules, captureRules,
 	creditRules, bookingRules, disputeRules,
 	holdingRules, channelRules, bankRules, feeRules, payeeRules, checkoutRules, methodRules, itemRules,
-	importedRules, sourceRules)
+	importedRules, sourceRules, importRules)
 
 // scope narrows what rules read. The zero scope is everything.
 type scope struct {

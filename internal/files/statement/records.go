@@ -17,6 +17,8 @@ import (
 // RecordLayout describes a table that is no statement, but that people export in the same ways.
 type RecordLayout struct {
 	Required, Optional []string
+	// Prefixes begin the names of any number of further columns.
+	Prefixes []string
 	// Amounts are the columns that a row of totals may add up, in the currency of the column Currency.
 	Amounts  []string
 	Currency string
@@ -38,6 +40,8 @@ type Spelling struct {
 type Record struct {
 	table  *mappedTable
 	layout *RecordLayout
+	// prefixed has the header's names that begin with one of the prefixes.
+	prefixed []string
 }
 
 // RecordSummary is what a table says apart from its records.
@@ -111,7 +115,13 @@ func (l *RecordLayout) begin(t *table, mapping *Mapping) (Record, error) {
 			needed = append(needed, name)
 		}
 	}
-	if err := t.findColumns(needed, l.named(l.Optional)); err != nil {
+	var prefixed []string
+	for _, name := range t.header {
+		if slices.ContainsFunc(l.Prefixes, func(prefix string) bool { return afterPrefix(name, prefix) != "" }) {
+			prefixed = append(prefixed, name)
+		}
+	}
+	if err := t.findColumns(needed, append(l.named(l.Optional), prefixed...)); err != nil {
 		return Record{}, err
 	}
 	t.spellAs(mapping)
@@ -120,7 +130,15 @@ func (l *RecordLayout) begin(t *table, mapping *Mapping) (Record, error) {
 	m.endsInAFigure = slices.ContainsFunc(m.totals.columns, func(name string) bool {
 		return t.has(name) && t.columns[name] == t.named-1
 	})
-	return Record{table: m, layout: l}, nil
+	return Record{table: m, layout: l, prefixed: prefixed}, nil
+}
+
+// afterPrefix returns the rest of a name that begins with the prefix in either case, or nothing.
+func afterPrefix(name, prefix string) string {
+	if len(name) < len(prefix) || !strings.EqualFold(name[:len(prefix)], prefix) {
+		return ""
+	}
+	return name[len(prefix):]
 }
 
 func (t *table) unreadColumns() (names []string) {
@@ -218,6 +236,19 @@ func (r Record) RequiredName(column string) string {
 		r.Blame(column, errors.New("is empty"))
 	}
 	return text
+}
+
+// Prefixed returns the filled cells of the columns that begin with a prefix, by the rest of their names.
+func (r Record) Prefixed(prefix string) (cells map[string]string) {
+	for _, name := range r.prefixed {
+		if key := afterPrefix(name, prefix); key != "" && r.Text(name) != "" {
+			if cells == nil {
+				cells = map[string]string{}
+			}
+			cells[key] = r.Name(name)
+		}
+	}
+	return cells
 }
 
 // Currency reads a currency or a unit.

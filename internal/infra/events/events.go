@@ -24,7 +24,7 @@ type Type string
 type Subject interface {
 	wire.Account | wire.Approval | wire.Payee | wire.DayClose | wire.Hold | wire.Order |
 		wire.FeePlan | wire.SettlementPlan | wire.Checkout | wire.PaymentMethod |
-		wire.Dispute | wire.Break | wire.Reconciliation | wire.Remittance | wire.PayoutRun
+		wire.Dispute | wire.Break | wire.Reconciliation | wire.Remittance | wire.PayoutRun | wire.Import
 }
 
 // Event is something that happened, with the object as it stood then.

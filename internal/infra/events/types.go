@@ -38,6 +38,7 @@ var happenings = map[string][]string{
 	"fee_plan":        {"created", "updated"},
 	"settlement_plan": {"created", "updated"},
 	"payout_run":      {"completed", "failed"},
+	"import":          {"completed", "superseded", "abandoned"},
 	"close":           {"completed", "failed"},
 	"break":           {"opened", "resolved", "reopened"},
 }

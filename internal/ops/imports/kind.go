@@ -7,12 +7,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
+	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
@@ -42,8 +45,10 @@ type Surveyor[V any] interface {
 // Layout is a kind's name and columns.
 type Layout struct {
 	// Name is the kind as the command and the API call it, such as accounts.
-	Name               string
+	Name               wire.ImportKind
 	Required, Optional []string
+	// Prefixes begin the names of any number of further columns, as metadata. does.
+	Prefixes []string
 	// Key is the column that is blamed for a row that comes twice.
 	Key string
 	// Amounts are the columns that a row of totals may add up, in the currency of the column named currency.
@@ -100,6 +105,14 @@ func Blame(record statement.Record, err error) {
 	} else {
 		record.Blame("", err)
 	}
+}
+
+// ContentOf spells pairs, such as metadata, for a row's Content.
+func ContentOf(pairs map[string]string) (content []string) {
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		content = append(content, key, pairs[key])
+	}
+	return content
 }
 
 func (r *Row[V]) isNew() bool { return !r.Refused() && !r.Present }

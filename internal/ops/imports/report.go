@@ -21,6 +21,8 @@ const maxFaults = 100
 type Report struct {
 	// Import is empty if nothing had to be recorded.
 	Import id.Import
+	// Superseded has the unfinished imports whose place this file has taken.
+	Superseded []id.Import
 	// Rows are those of the file: New ones, and those that were in the books before.
 	Rows, New, Loaded int
 	// Totals add up all the rows of the file, and NewTotals the new ones.

@@ -84,8 +84,8 @@ func Run[V any](ctx context.Context, db *postgres.DB, kind Kind[V], request Requ
 	case r.report.Import == "":
 		return r.report, fmt.Errorf("the import stopped at its first rows; run it again: %w", withFlags(err))
 	default:
-		return r.report, fmt.Errorf("import %s is unfinished, and the same command will finish it: %w",
-			r.report.Import, withFlags(err))
+		return r.report, fmt.Errorf("import %s is unfinished; once the cause is gone, the same command finishes it "+
+			"and loads nothing twice: %w", r.report.Import, withFlags(err))
 	}
 }
 
@@ -106,7 +106,7 @@ func (r *run[V]) prepare(ctx context.Context) error {
 func (r *run[V]) eachChunk(ctx context.Context, use func(rows []*Row[V]) error) (statement.RecordSummary, error) {
 	layout := statement.RecordLayout{
 		Required: r.layout.Required, Optional: r.layout.Optional, Amounts: r.layout.Amounts, Currency: "currency",
-		Spelling: r.Spelling,
+		Prefixes: r.layout.Prefixes, Spelling: r.Spelling,
 	}
 	var rows []*Row[V]
 	flush := func() error {

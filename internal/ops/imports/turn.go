@@ -98,12 +98,12 @@ func refuseRepeats[V any](ctx context.Context, t *turn, keyColumn string, rows [
 	return err
 }
 
-// covered returns the kind's unfinished imports that have loaded no row which the file lacks.
-func (t *turn) covered(ctx context.Context, tenant id.Tenant, kind string) ([]id.Import, error) {
+// covered returns the kind's other unfinished imports that have loaded no row which the file lacks.
+func (t *turn) covered(ctx context.Context, by record) ([]id.Import, error) {
 	return postgres.All(ctx, t.conn, pgx.RowTo[id.Import], `
-		SELECT id FROM imports i WHERE tenant = $1 AND kind = $2 AND status = 'unfinished' AND NOT EXISTS (
-			SELECT FROM imported_rows r WHERE r.tenant = i.tenant AND r.kind = i.kind AND r.import_id = i.id
+		SELECT id FROM imports i WHERE tenant = $1 AND kind = $2 AND id <> $3 AND status = 'unfinished' AND NOT EXISTS (
+			SELECT FROM imported_rows r WHERE r.import_id = i.id
 				AND NOT EXISTS (SELECT FROM file_keys WHERE name = '' AND value = r.key OFFSET 0)
 			OFFSET 0
-		)`, tenant, kind)
+		)`, by.Tenant, by.Kind, by.ID)
 }

@@ -43,7 +43,8 @@ func (i item) wire(currency money.Currency) wire.PayoutItem {
 func selectItems(entries string) string {
 	return `
 		SELECT CASE
-				WHEN t.type IN ('direct', 'capture', 'reversal', 'unexpected', 'settlement', 'expiry') THEN 'transaction'
+				WHEN t.type IN ('direct', 'capture', 'reversal', 'unexpected', 'settlement', 'expiry', 'opening_balance')
+					THEN 'transaction'
 				WHEN t.type = 'dispute_moved' THEN 'dispute'
 				WHEN t.type = 'payout' AND e.net > 0 THEN 'payout_fee'
 				ELSE t.type

@@ -29,3 +29,20 @@ CREATE TABLE imported_rows (
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON imported_rows
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+CREATE INDEX imported_rows_by_import ON imported_rows (import_id);
+
+-- The next close verifies each import that has changed, with its rows.
+-- +goose StatementBegin
+CREATE FUNCTION note_import() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO unverified_changes (tenant, kind, keys) VALUES (NEW.tenant, 'import', ARRAY[NEW.id]);
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER note_changed AFTER INSERT OR UPDATE ON imports FOR EACH ROW EXECUTE FUNCTION note_import();
+CREATE TRIGGER rewritten AFTER DELETE OR TRUNCATE ON imports
+    FOR EACH STATEMENT EXECUTE FUNCTION forget_checkpoints();
+CREATE TRIGGER rewritten AFTER UPDATE OR DELETE OR TRUNCATE ON imported_rows
+    FOR EACH STATEMENT EXECUTE FUNCTION forget_checkpoints();
+ALTER TABLE imports ENABLE ALWAYS TRIGGER note_changed, ENABLE ALWAYS TRIGGER rewritten;
+ALTER TABLE imported_rows ENABLE ALWAYS TRIGGER rewritten;

@@ -55,9 +55,13 @@ func adjustment(books *ledger.Service) approvals.Subject {
 		Role: wire.RoleOperator,
 		Draft: func(ctx context.Context, actor access.Actor, request wire.NewTransaction) (approvals.Draft, error) {
 			postings, err := books.CheckAdjustment(ctx, actor, request)
-			return summary("Move %s", strings.Join(slicex.Map(postings, func(p ledger.Posting) string {
+			draft := summary("Move %s", strings.Join(slicex.Map(postings, func(p ledger.Posting) string {
 				return fmt.Sprintf("%s from %s to %s", p.Amount, p.From, p.To)
-			}), ", and ")), err
+			}), ", and "))
+			if request.AccountingDate != "" {
+				draft.Summary += ", with the accounting date " + request.AccountingDate
+			}
+			return draft, err
 		},
 		Apply: func(ctx context.Context, order approvals.Order, request wire.NewTransaction) (string, error) {
 			request.Description = cmp.Or(request.Description, order.Reason)

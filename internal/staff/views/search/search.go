@@ -46,7 +46,7 @@ var homes = map[string]home{
 	"apr": {table: "approvals"}, "dec": {table: "risk_decisions"}, "evt": {table: "events"},
 	"rmt": {table: "remittances"}, "run": {table: "payout_runs"}, "pye": {table: "payees"},
 	"chk": {table: "checkouts"}, "fpl": {table: "fee_plans"}, "spl": {table: "settlement_plans"}, "pmt": {table: "payment_methods"},
-	"ock": {table: "order_checks"},
+	"ock": {table: "order_checks"}, "imp": {table: "imports"},
 	"dlv": {table: "deliveries"}, "whe": {table: "destinations"},
 	"att": {table: "delivery_attempts", shown: "delivery"},
 	"rul": {table: "risk_rules", scope: wire.ScopeAdmin}, "aud": {table: "audit_log", scope: wire.ScopeAdmin},
