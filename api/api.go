@@ -35,6 +35,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/telemetry"
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/ops/imports"
+	"github.com/payloom/payloom/internal/ops/testclock"
 	"github.com/payloom/payloom/internal/payments/cashier"
 	"github.com/payloom/payloom/internal/payments/evidence"
 	"github.com/payloom/payloom/internal/payments/methods"
@@ -90,6 +91,7 @@ type Server struct {
 	Cashier     *cashier.Service
 	Methods     *methods.Service
 	Evidence    *evidence.Service
+	TestClock   *testclock.Service // nil in production
 
 	// Reserved is a pool that other requests cannot use up, and Callbacks works on it.
 	Reserved  *postgres.DB

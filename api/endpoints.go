@@ -73,6 +73,9 @@ func (s *Server) endpoints() map[string]endpoint {
 		"listAudit":    list(s.Audit.List),
 		"getAudit":     get(s.Audit.Get),
 
+		"getTestClock":     s.getTestClock,
+		"advanceTestClock": s.advanceTestClock,
+
 		"listKeys":  list(s.Keys.List),
 		"getKey":    get(s.Keys.Get),
 		"revokeKey": act(s.Keys.Revoke),

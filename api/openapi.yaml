@@ -2502,6 +2502,31 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Switches"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/test-clock:
+    get:
+      operationId: getTestClock
+      tags: [Test clock]
+      summary: Read the test clock
+      description: Only `payloom up` has a test clock. Any other platform answers 404.
+      x-scope: read
+      responses:
+        "200": {$ref: "#/components/responses/TestClock"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/test-clock/advance:
+    post:
+      operationId: advanceTestClock
+      tags: [Test clock]
+      summary: Move the whole business forward
+      description: |
+        Everything that falls due on the way happens in order, each thing at its own time, for every tenant. The clock
+        never goes back. The reply waits up to 15 s for the advance to end. If it is still `running`, repeat the request
+        with the same key to see how it stands. Only `payloom up` has a test clock. Any other platform answers 404.
+      x-scope: admin
+      parameters: [{$ref: "#/components/parameters/RequiredKey"}, {$ref: "#/components/parameters/Prefer"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewClockAdvance"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/ClockAdvance"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/audit:
     get:
       operationId: listAudit
@@ -2733,6 +2758,8 @@ components:
         text/csv: {schema: {type: string}}
         application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {type: string, format: binary}}
     Switches: {description: The switches., content: {application/json: {schema: {$ref: "#/components/schemas/Switches"}}}}
+    TestClock: {description: The clock., content: {application/json: {schema: {$ref: "#/components/schemas/TestClock"}}}}
+    ClockAdvance: {description: The advance., content: {application/json: {schema: {$ref: "#/components/schemas/ClockAdvance"}}}}
     Timeline: {description: The timeline., content: {application/json: {schema: {$ref: "#/components/schemas/Timeline"}}}}
     Transaction: {description: The transaction., content: {application/json: {schema: {$ref: "#/components/schemas/Transaction"}}}}
     Accounts:
@@ -5558,6 +5585,40 @@ components:
         per_key: {$ref: "#/components/schemas/Rate"}
         per_account: {allOf: [{$ref: "#/components/schemas/Rate"}], description: For each account that a request debits.}
         per_route: {type: object, additionalProperties: {$ref: "#/components/schemas/Rate"}, description: "By `operationId`, over all of a tenant's keys."}
+    TestClock:
+      type: object
+      required: [now, ahead]
+      properties:
+        now: {$ref: "#/components/schemas/Time"}
+        ahead: {type: integer, format: int64, description: "How many seconds the clock is ahead of real time."}
+        advance: {allOf: [{$ref: "#/components/schemas/ClockAdvance"}], x-go-type: "*ClockAdvance", description: "The latest advance, if this tenant asked for it."}
+    NewClockAdvance:
+      type: object
+      additionalProperties: false
+      description: Give either `by` or `to`.
+      properties:
+        by: {type: integer, format: int64, minimum: 1, maximum: 31622400, description: "Seconds, up to 366 days.", example: 259200, x-go-type-skip-optional-pointer: false}
+        to: {type: string, format: date-time, description: "A time after the clock's, and within 366 days of it.", x-go-type-skip-optional-pointer: false}
+    ClockAdvanceStatus: {type: string, enum: [running, completed, failed]}
+    ClockAdvance:
+      type: object
+      required: [id, status, from, to, happened, unlisted]
+      properties:
+        id: {type: string, x-go-type: id.Audit, description: "The ID of its record in the audit log."}
+        status: {$ref: "#/components/schemas/ClockAdvanceStatus"}
+        from: {$ref: "#/components/schemas/Time"}
+        to: {$ref: "#/components/schemas/Time"}
+        failure_detail: {type: string, description: "Where the clock stopped, and why. It stays there."}
+        happened: {type: array, items: {$ref: "#/components/schemas/Happening"}, description: "The tenant's first 1,000 events on the way, oldest first, without `transaction.posted`."}
+        unlisted: {type: integer, description: "How many more events there were."}
+    Happening:
+      type: object
+      required: [at, type, object, detail]
+      properties:
+        at: {$ref: "#/components/schemas/Time"}
+        type: {$ref: "#/components/schemas/EventType"}
+        object: {type: string, description: "The ID of what the event is about."}
+        detail: {type: string, description: "Its amount, or its channel and day, for a person to read. It may be empty."}
     SwitchesPatch:
       type: object
       additionalProperties: false

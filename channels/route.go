@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
@@ -88,7 +89,7 @@ func (c *Configured) checkRoutes() error {
 func (c *Configured) objectsTo(currency money.Currency, method string) (field string) {
 	refused := problem.From(c.Check(Order{
 		Channel: c.Name, Kind: sm.Payment, Amount: currency.Of(1000), Method: method,
-		ExpiresAt: new(time.Now().Add(time.Hour)),
+		ExpiresAt: new(clock.Now().Add(time.Hour)),
 	}))
 	if refused == nil {
 		return ""

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -104,7 +105,7 @@ func (c *Configured) wayOf(offer provider.Offer, payment Order, buyer checkouts.
 	}
 	err := c.Check(payment)
 	if refused := problem.From(err); refused != nil && refused.Field == "expires_in" {
-		if sooner := time.Now().UTC().Add(shortLife).Truncate(time.Second); sooner.Before(*payment.ExpiresAt) {
+		if sooner := clock.Now().UTC().Add(shortLife).Truncate(time.Second); sooner.Before(*payment.ExpiresAt) {
 			payment.ExpiresAt = &sooner
 			err = c.Check(payment)
 		}

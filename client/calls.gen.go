@@ -3470,6 +3470,28 @@ func (c *Client) FlipSwitches(ctx context.Context, body SwitchesPatch, options .
 	return reply, err
 }
 
+// GetTestClock calls GET /v1/test-clock. Read the test clock.
+//
+// Only `payloom up` has a test clock. Any other platform answers 404.
+func (c *Client) GetTestClock(ctx context.Context) (reply TestClock, err error) {
+	err = c.do(ctx, call{
+		method: "GET", path: fill("/v1/test-clock"), reply: &reply,
+	})
+	return reply, err
+}
+
+// AdvanceTestClock calls POST /v1/test-clock/advance. Move the whole business forward.
+//
+// Everything that falls due on the way happens in order, each thing at its own time, for every tenant. The clock
+// never goes back. The reply waits up to 15 s for the advance to end. If it is still `running`, repeat the request
+// with the same key to see how it stands. Only `payloom up` has a test clock. Any other platform answers 404.
+func (c *Client) AdvanceTestClock(ctx context.Context, key IdempotencyKey, body NewClockAdvance, options ...Option) (reply ClockAdvance, err error) {
+	err = c.do(ctx, call{
+		method: "POST", path: fill("/v1/test-clock/advance"), key: key, body: body, reply: &reply,
+	}, options...)
+	return reply, err
+}
+
 // ListTransactionsParams is the query of [Client.ListTransactions]. A zero field is left out.
 type ListTransactionsParams struct {
 	Limit int

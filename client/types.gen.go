@@ -162,6 +162,13 @@ const (
 	CheckoutStatusOpen     CheckoutStatus = "open"
 )
 
+// Defines values for ClockAdvanceStatus.
+const (
+	ClockAdvanceStatusCompleted ClockAdvanceStatus = "completed"
+	ClockAdvanceStatusFailed    ClockAdvanceStatus = "failed"
+	ClockAdvanceStatusRunning   ClockAdvanceStatus = "running"
+)
+
 // Defines values for DayCloseStatus.
 const (
 	DayCloseStatusCompleted DayCloseStatus = "completed"
@@ -1175,6 +1182,27 @@ type CheckoutID = string
 // CheckoutStatus defines model for CheckoutStatus.
 type CheckoutStatus string
 
+// ClockAdvance defines model for ClockAdvance.
+type ClockAdvance struct {
+	// FailureDetail Where the clock stopped, and why. It stays there.
+	FailureDetail string `json:"failure_detail,omitzero"`
+	From          Time   `json:"from"`
+
+	// Happened The tenant's first 1,000 events on the way, oldest first, without `transaction.posted`.
+	Happened []Happening `json:"happened"`
+
+	// ID The ID of its record in the audit log.
+	ID     string             `json:"id"`
+	Status ClockAdvanceStatus `json:"status"`
+	To     Time               `json:"to"`
+
+	// Unlisted How many more events there were.
+	Unlisted int `json:"unlisted"`
+}
+
+// ClockAdvanceStatus defines model for ClockAdvanceStatus.
+type ClockAdvanceStatus string
+
 // ClosedDay defines model for ClosedDay.
 type ClosedDay struct {
 	Close    string `json:"close"`
@@ -1781,6 +1809,20 @@ type Freeze struct {
 	Reason string `json:"reason"`
 }
 
+// Happening defines model for Happening.
+type Happening struct {
+	At Time `json:"at"`
+
+	// Detail Its amount, or its channel and day, for a person to read. It may be empty.
+	Detail string `json:"detail"`
+
+	// Object The ID of what the event is about.
+	Object string `json:"object"`
+
+	// Type An object and what happened to it. New values may appear.
+	Type EventType `json:"type"`
+}
+
 // Headline Where an order's money stands, with its refunds, disputes and open breaks. It is for people, and its wording may change.
 type Headline struct {
 	// Flag The gravest thing that the status leaves unsaid.
@@ -2210,6 +2252,17 @@ type NewCheckout struct {
 
 	// To Gets what the splits leave.
 	To AccountID `json:"to"`
+}
+
+// NewClockAdvance Give either `by` or `to`.
+type NewClockAdvance struct {
+	// By Seconds, up to 366 days.
+	//
+	// Example: 259200
+	By *int64 `json:"by,omitzero"`
+
+	// To A time after the clock's, and within 366 days of it.
+	To *time.Time `json:"to,omitzero"`
 }
 
 // NewDayClose defines model for NewDayClose.
@@ -4083,6 +4136,16 @@ type SwitchesPatch struct {
 
 	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 	Version SeenVersion `json:"version,omitzero"`
+}
+
+// TestClock defines model for TestClock.
+type TestClock struct {
+	// Advance The latest advance, if this tenant asked for it.
+	Advance *ClockAdvance `json:"advance,omitzero"`
+
+	// Ahead How many seconds the clock is ahead of real time.
+	Ahead int64 `json:"ahead"`
+	Now   Time  `json:"now"`
 }
 
 // Time defines model for Time.

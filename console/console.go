@@ -28,6 +28,7 @@ import (
 	"github.com/payloom/payloom/internal/infra/limits"
 	"github.com/payloom/payloom/internal/notify"
 	"github.com/payloom/payloom/internal/ops/imports"
+	"github.com/payloom/payloom/internal/ops/testclock"
 	"github.com/payloom/payloom/internal/payments/cashier"
 	"github.com/payloom/payloom/internal/payments/evidence"
 	"github.com/payloom/payloom/internal/payments/methods"
@@ -112,6 +113,7 @@ type Console struct {
 	Methods     *methods.Service
 	Evidence    *evidence.Service
 	Plans       *plans.Service
+	TestClock   *testclock.Service // nil in production
 	Channels    func(id.Tenant) []string
 	IsBank      func(tenant id.Tenant, channel string) bool
 	Config      config.Console

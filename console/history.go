@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/validate"
@@ -63,7 +64,7 @@ func (c *Console) pastBalance(v *visit) (page, error) {
 	}
 	found, err := browse(v,
 		func(ctx context.Context, actor access.Actor, _ listing.Filter) (wire.Page[wire.Balance], error) {
-			at, err := endOfMinute(v.trimmedParam("at"), v.Zone, time.Now())
+			at, err := endOfMinute(v.trimmedParam("at"), v.Zone, clock.Now())
 			if err != nil {
 				return wire.Page[wire.Balance]{}, err
 			}

@@ -2,6 +2,9 @@ package console
 
 // serves has the operations of the API that each page shows, and each form carries out.
 var serves = map[string]string{
+	"/test-clock":         "getTestClock",
+	"/test-clock advance": "advanceTestClock",
+
 	"/orders": "listOrders listPayments listRefunds listTransfers listPayouts",
 	"/orders/{id}": "getOrder getPayment getRefund getTransfer getPayout " +
 		"getPaymentTimeline getRefundTimeline getTransferTimeline getPayoutTimeline",

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/files/statement"
@@ -27,7 +28,7 @@ type month struct {
 }
 
 func (c *Console) calendar(v *visit) (page, error) {
-	wanted := time.Now().In(v.Zone).Format(monthLayout)
+	wanted := clock.Now().In(v.Zone).Format(monthLayout)
 	if v.query.Has("month") {
 		wanted = v.Param("month")
 	}

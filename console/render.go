@@ -191,6 +191,9 @@ func (s screen) Menu() []menuGroup {
 			item("/operators", "Operators", 0), item("/audit", "Audit log", 0),
 		}})
 	}
+	if s.console.TestClock != nil {
+		menu = append(menu, menuGroup{"Testing", []menuItem{item("/test-clock", "Test clock", 0)}})
+	}
 	return menu
 }
 

@@ -178,6 +178,7 @@ func (c *Console) routes() []route {
 			"add": {admin, c.addOperator}, "role": {admin, c.changeRole}, "disable": {admin, c.disableOperator},
 			"invite": {admin, c.inviteAgain}, "reset-factors": {admin, proposeFactorReset},
 		}},
+		{"/test-clock", "/test-clock", viewer, c.testClock, actions{"advance": {admin, c.advanceClock}}},
 		{"/audit", "/audit", admin, c.audit, nil},
 		{"/audit/{id}", "/audit", admin, c.auditRecord, nil},
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/payloom/payloom/internal/base/access"
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -101,7 +102,7 @@ func act[K id.Kind, Request, Result any](
 }
 
 // Today is the date in the tenant's time zone.
-func (v *visit) Today() calendar.Date { return calendar.DateOf(time.Now(), v.Zone) }
+func (v *visit) Today() calendar.Date { return calendar.DateOf(clock.Now(), v.Zone) }
 
 // Channels names the tenant's channels.
 func (v *visit) Channels() []string { return v.console.Channels(v.Actor.Tenant) }

@@ -90,6 +90,9 @@ func (w *loneWalk) awaitQuiet(after string) {
 // expectHeard fails for a request that was turned away for its own faults, which would prove nothing.
 func expectHeard(r reply, what, answer string) {
 	heard := r.status/100 == 2 || r.status == http.StatusForbidden || r.status == http.StatusConflict
+	if strings.Contains(what, "/test-clock") { // Only `payloom up` has one.
+		heard = r.status == http.StatusNotFound || r.status == http.StatusForbidden
+	}
 	assert.True(r.t, heard, "%s needs a sound request, and got %d: %s", what, r.status, answer)
 }
 

@@ -22,14 +22,14 @@ func (o *order) statusFor(outcome status) status {
 
 func (p *Provider) captureDeadline(payment *order) time.Time {
 	if payment.script().lapsesSoon {
-		return time.Now().Add(p.cfg.Delay).UTC()
+		return p.store.now().Add(p.cfg.Delay).UTC()
 	}
-	return time.Now().Add(authorizationLife).UTC().Truncate(time.Second)
+	return p.store.now().Add(authorizationLife).UTC().Truncate(time.Second)
 }
 
 // lapseIfDue is applied to each order as it is read. A lapse moves no money and is told to nobody, so it needs no job.
 func (o *order) lapseIfDue() {
-	if o.Status == statusAuthorized && !time.Now().Before(o.CaptureBefore) {
+	if o.Status == statusAuthorized && !o.readAt.Before(o.CaptureBefore) {
 		o.Status, o.Lapsed = statusClosed, true
 	}
 }

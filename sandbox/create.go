@@ -139,6 +139,7 @@ type creation struct {
 func (p *Provider) create(o *order) (creation, error) {
 	var result creation
 	err := p.store.update(func(t *txn) error {
+		o.readAt = t.now
 		existing, err := t.order(o.No)
 		switch {
 		case errors.Is(err, errOrderNotFound):

@@ -114,13 +114,18 @@ func (p *Provider) ruling(verdict disputeStatus) func(orderNo) (*order, error) {
 // openDispute allows the usual time for evidence if dueBy is zero.
 func (p *Provider) openDispute(t *txn, payment *order, amount minorUnits, dueBy time.Time) error {
 	if dueBy.IsZero() {
-		dueBy = time.Now().Add(evidenceWindow).Truncate(time.Second)
+		dueBy = t.now.Add(evidenceWindow).Truncate(time.Second)
 	}
 	payment.Dispute = &dispute{
 		ChannelRef: channelRef("sbxdsp_" + rand.Text()), Amount: amount, EvidenceDueBy: dueBy.UTC(),
 	}
 	if payment.script().verdict != "" {
 		if err := p.owe(t, payment, stepEndDispute); err != nil {
+			return err
+		}
+	}
+	if p.cfg.Clock != nil {
+		if _, err := p.actions.add(t, dueBy.Sub(t.now), action{Step: stepMissDeadline, OrderNo: payment.No}); err != nil {
 			return err
 		}
 	}

@@ -68,7 +68,7 @@ func (p *Provider) respond(no orderNo, request responseRequest) (*order, error) 
 			return p.moveDispute(t, o, disputeLost)
 		case d.EvidenceKey != "":
 			return invalidState("the dispute has its evidence already")
-		case time.Now().After(d.EvidenceDueBy):
+		case t.now.After(d.EvidenceDueBy):
 			return invalidState("the time to give evidence has run out")
 		}
 		return p.takeEvidence(t, o, request)

@@ -35,7 +35,7 @@ func TestWritesThatShareACommit(t *testing.T) {
 	save := func(tx *txn) error { return tx.save(&order{No: "o1"}) }
 	commit := func(t *testing.T, second func(*txn) error) (*store, []error) {
 		t.Helper()
-		s, err := openStore(t.TempDir())
+		s, err := openStore(t.TempDir(), time.Now)
 		require.NoError(t, err)
 		t.Cleanup(func() { assert.NoError(t, s.close()) })
 		results := make(chan error, 2)
@@ -67,7 +67,7 @@ func TestWritesThatShareACommit(t *testing.T) {
 
 func TestAQueueSetsATimerOnlyForAJobThatIsStillToFallDue(t *testing.T) {
 	t.Parallel()
-	s, err := openStore(t.TempDir())
+	s, err := openStore(t.TempDir(), time.Now)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, s.close()) })
 	q := newQueue[action](s, actionsBucket, zap.NewNop(), nil)

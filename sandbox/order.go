@@ -85,10 +85,12 @@ type order struct {
 	Saved         *savedMethod `json:"saved,omitempty"`
 	// QueriesToFail counts down the merchant's queries that the scenario has yet to fail.
 	QueriesToFail int `json:"queries_to_fail,omitempty"`
+
+	readAt time.Time // by which its deadlines are judged
 }
 
 func (o *order) expired() bool {
-	return o.Status == statusPending && !o.ExpiresAt.IsZero() && time.Now().After(o.ExpiresAt)
+	return o.Status == statusPending && !o.ExpiresAt.IsZero() && o.readAt.After(o.ExpiresAt)
 }
 
 func (o *order) hasBuyer() bool { return o.Type == typePayment || o.Type == typeSetup }
@@ -153,6 +155,7 @@ func (t *txn) order(no orderNo) (*order, error) {
 	}
 	o, err := decode[*order](value)
 	if err == nil {
+		o.readAt = t.now
 		o.lapseIfDue()
 	}
 	return o, err

@@ -37,8 +37,10 @@ type Config struct {
 	Logger *zap.Logger
 	// Delay is how long a scenario waits before its next move. Zero means two seconds.
 	Delay time.Duration
-	// Now dates the statement lines, and says which days have begun. Nil means [time.Now].
-	// Expiry, delays and signatures follow the real clock.
+	// Clock is a merchant's test clock, which expiry, deadlines and delays then follow. With one, a dispute that has no
+	// evidence by its deadline is lost. Nil means real time, which signatures always follow.
+	Clock func() time.Time
+	// Now dates the statement lines, and says which days have begun. Nil means the same time as everything else.
 	Now func() time.Time
 }
 
@@ -62,7 +64,7 @@ func Open(cfg Config) (*Provider, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sandbox: %w", err)
 	}
-	state, err := openStore(cfg.Dir)
+	state, err := openStore(cfg.Dir, cfg.clock())
 	if err != nil {
 		return nil, fmt.Errorf("sandbox: %w", err)
 	}
@@ -115,7 +117,14 @@ func (c Config) withDefaults() (Config, error) {
 	c.Delay = cmp.Or(c.Delay, defaultDelay)
 	c.Logger = cmp.Or(c.Logger, zap.NewNop())
 	if c.Now == nil {
-		c.Now = time.Now
+		c.Now = c.clock()
 	}
 	return c, nil
+}
+
+func (c Config) clock() func() time.Time {
+	if c.Clock == nil {
+		return time.Now
+	}
+	return c.Clock
 }

@@ -48,7 +48,7 @@ func newQueue[T any](s *store, name bucket, logger *zap.Logger, handle func(cont
 
 // add stores work that falls due after wait.
 func (q *queue[T]) add(t *txn, wait time.Duration, work T) (job[T], error) {
-	key, err := t.nextKey(q.bucket, time.Now().Add(wait).UTC().AppendFormat(nil, dueLayout))
+	key, err := t.nextKey(q.bucket, t.now.Add(wait).UTC().AppendFormat(nil, dueLayout))
 	if err != nil {
 		return job[T]{}, err
 	}
@@ -130,7 +130,7 @@ func (q *queue[T]) due(running map[jobKey]bool) (jobs []job[T], lookAgain <-chan
 			if err != nil {
 				return err
 			}
-			if wait := time.Until(due); wait > 0 {
+			if wait := due.Sub(t.now); wait > 0 {
 				lookAgain = time.After(min(wait, longestPause))
 				break
 			}

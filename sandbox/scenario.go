@@ -169,6 +169,8 @@ const (
 	stepOpenDispute step = "open_dispute"
 	stepEndDispute  step = "end_dispute"
 	stepWinDispute  step = "win_dispute"
+
+	stepMissDeadline step = "miss_deadline"
 )
 
 // action is a step that is owed to an order.
@@ -213,6 +215,10 @@ func (p *Provider) takeStep(t *txn, o *order, s step) error {
 	case stepEndDispute:
 		if o.Dispute.Status == disputeOpen {
 			return p.moveDispute(t, o, o.script().verdict)
+		}
+	case stepMissDeadline:
+		if d := o.Dispute; d.Status == disputeOpen && d.EvidenceKey == "" && !d.EvidenceDueBy.After(t.now) {
+			return p.moveDispute(t, o, disputeLost)
 		}
 	case stepWinDispute:
 		if o.Dispute.Status == disputeOpen {

@@ -37,6 +37,7 @@ const (
 // a lone write and falls behind on a disk slower than the timer.
 type store struct {
 	db      *bbolt.DB
+	now     func() time.Time
 	writes  chan write
 	closing chan struct{}
 	writer  sync.WaitGroup
@@ -49,7 +50,7 @@ type write struct {
 	result chan error
 }
 
-func openStore(dir string) (*store, error) {
+func openStore(dir string, now func() time.Time) (*store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the state folder: %w", err)
 	}
@@ -64,7 +65,7 @@ func openStore(dir string) (*store, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 
-	s := &store{db: db, writes: make(chan write), closing: make(chan struct{})}
+	s := &store{db: db, now: now, writes: make(chan write), closing: make(chan struct{})}
 	s.writer.Go(s.applyWrites)
 	s.close = sync.OnceValue(func() error {
 		close(s.closing)
@@ -87,7 +88,7 @@ func createBuckets(tx *bbolt.Tx) error {
 
 // view runs read on a snapshot of the committed state.
 func (s *store) view(read func(*txn) error) error {
-	err := s.db.View(func(tx *bbolt.Tx) error { return read(&txn{bolt: tx}) })
+	err := s.db.View(func(tx *bbolt.Tx) error { return read(&txn{bolt: tx, now: s.now()}) })
 	if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
 		return errShuttingDown
 	}
@@ -141,7 +142,7 @@ func (s *store) commit(batch []write) {
 	err := s.db.Update(func(tx *bbolt.Tx) error {
 		written := false
 		for i, w := range batch {
-			t := &txn{bolt: tx}
+			t := &txn{bolt: tx, now: s.now()}
 			results[i] = w.apply(t)
 			if results[i] != nil && t.written {
 				// Only the text is passed on: a neighbor must not take this error for its own refusal.
@@ -166,6 +167,7 @@ func (s *store) commit(batch []write) {
 // txn is one caller's share of a database transaction.
 type txn struct {
 	bolt    *bbolt.Tx
+	now     time.Time
 	written bool
 }
 

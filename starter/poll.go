@@ -38,6 +38,26 @@ func (s *Starter) PollCheckouts(ctx context.Context) error {
 	return nil
 }
 
+// PollAtOnce is [Starter.PollCheckouts] for a test clock: it waits for the answers, and does not pause.
+func (s *Starter) PollAtOnce(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, sweeperTimeout)
+	defer cancel()
+	due, err := s.Orders.ClaimPolls(ctx, pollsAtOnce)
+	if err != nil {
+		return err
+	}
+	for _, slice := range s.Dispatcher.slicesOf(due) {
+		run, err := s.Dispatcher.share(ctx, slice, true)
+		if err != nil {
+			return err
+		}
+		if err := run.Get(ctx, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // poll returns as soon as it learns that a payment has ended, and else after the pause.
 func (s *Starter) poll(ctx context.Context, due []orders.Ticket) (news bool, err error) {
 	if len(due) == 0 {

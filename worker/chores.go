@@ -56,29 +56,29 @@ func (w *Worker) queuedChores() []queuedChore {
 func (w *Worker) startChores(ctx context.Context, chores *sync.WaitGroup, tasks *poller) {
 	due := &agenda{db: w.DB}
 	for _, chore := range w.queuedChores() {
-		work := due.whenDue(chore.work, chore.queues...)
+		work := w.unlessTakenOver(due.whenDue(chore.work, chore.queues...))
 		chores.Go(func() { w.everyWithin(ctx, tick, chore.timeout, chore.name, work) })
 	}
 	every := func(interval time.Duration, name string, work round) {
 		chores.Go(func() { w.every(ctx, interval, name, work) })
 	}
 	every(tick, "watch for a restore", w.Restores.Watch)
-	every(tick, "watch balances", w.watchBalances)
-	every(tick, "poll checkouts", w.Starter.PollCheckouts)
-	every(tick, "release due money", drain(w.Starter.Orders.ReleaseSome))
-	every(tick, "remind of evidence", w.Evidence.Remind)
+	every(tick, "watch balances", w.unlessTakenOver(w.watchBalances))
+	every(tick, "poll checkouts", w.unlessTakenOver(w.Starter.PollCheckouts))
+	every(tick, "release due money", w.unlessTakenOver(drain(w.Starter.Orders.ReleaseSome)))
+	every(tick, "remind of evidence", w.unlessTakenOver(w.Evidence.Remind))
 	every(tick, "mail invitations", w.MailInvitations)
-	every(evidence.WatchEvery, "ask about open disputes", w.Evidence.Watch)
+	every(evidence.WatchEvery, "ask about open disputes", w.unlessTakenOver(w.Evidence.Watch))
 
 	every(setUpEvery, "set up Temporal", w.restoreSetUp)
 	every(setUpEvery, "end older workflows", w.endOlderVersions)
 	every(setUpEvery, "poll for tasks", tasks.revive)
 
-	every(closeEvery, "close days", w.closeDays)
+	every(closeEvery, "close days", w.unlessTakenOver(w.closeDays))
 	every(forgetEvery, "forget changes", drain(w.forgetChanges))
 	chores.Go(func() { w.everyWithin(ctx, recheckEvery, recheckTimeout, "recheck seals", w.Starter.Closing.Recheck) })
 
-	every(pruneEvery, "prune", w.Pruner.Prune)
+	every(pruneEvery, "prune", w.unlessTakenOver(w.Pruner.Prune))
 	// It is given all the time it needs, as it may have to read a large partition.
 	every(pruneEvery, "make partitions", func(context.Context) error {
 		return errors.Join(w.DB.ExtendPartitions(ctx), w.DB.AnalyzePartitionedTables(ctx))

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/payloom/payloom/channels"
+	"github.com/payloom/payloom/internal/base/calendar"
 	"github.com/payloom/payloom/internal/books/dayclose"
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/notify"
@@ -56,6 +57,11 @@ type Worker struct {
 	tasks atomic.Pointer[poller] // nil unless it runs
 
 	schedulesUpdated bool
+
+	// Only a test clock changes these.
+	takenOver     sync.RWMutex
+	fired         map[string]time.Time // each channel's last daily reconciliation
+	partitionedOn calendar.Date
 }
 
 // RegisterWorkflows registers every workflow, with a worker or with a replayer.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/payloom/payloom/channels"
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -61,7 +62,7 @@ func (c channel) Check(order channels.Order) error {
 	case order.Method != method && (order.Method != "" || order.Channel == ""):
 		// A buyer who did not ask for a bank transfer is not routed here.
 		return problem.Invalid("method", "a bank takes only %s", method)
-	case order.ExpiresAt.Sub(cmp.Or(order.CreatedAt, time.Now())).Round(time.Minute) < day:
+	case order.ExpiresAt.Sub(cmp.Or(order.CreatedAt, clock.Now())).Round(time.Minute) < day:
 		return problem.Invalid("expires_in", "must be at least a day, 86400, for the transfer to arrive")
 	}
 	return nil

@@ -122,7 +122,8 @@ func (f platformFlags) run(ctx context.Context, part string, work func(*app.Plat
 		TemporalAddress: f.TemporalAddress, Namespace: f.TemporalNamespace, TemporalUIURL: f.TemporalUIURL,
 		TaskQueue: f.TaskQueue, AttributeSize: f.TemporalAttributeSize,
 		PublicURL: f.PublicURL, Config: file, Log: log, TemporalAccess: f.TemporalAccess, Tracer: tracer,
-		Batching: ledger.Batching{Lanes: f.CommitLanes, Size: f.CommitSize, Queue: ledger.DefaultBatching.Queue},
+		Batching:         ledger.Batching{Lanes: f.CommitLanes, Size: f.CommitSize, Queue: ledger.DefaultBatching.Queue},
+		FollowsTestClock: part == "restore", // It serves nobody, and must work on the data of `payloom up` too.
 	})
 	if err != nil {
 		return err

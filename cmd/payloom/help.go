@@ -23,7 +23,9 @@ var examples = map[string][]string{
 		"payloom bench ledger --only hot --duration 5s", "payloom bench reconcile --lines 50000 --json",
 		"payloom bench console --orders 100000",
 	},
-	"drill": {"payloom drill --duration 30s", "payloom drill --seed 7 --keep ./drill-7"},
+	"drill":         {"payloom drill --duration 30s", "payloom drill --seed 7 --keep ./drill-7"},
+	"clock show":    {"payloom clock"},
+	"clock advance": {"payloom clock advance 3d", "payloom clock advance --to 2027-03-31"},
 	"keys create": {
 		"payloom keys create --tenant default --label shop",
 		"payloom keys create --tenant eu --time-zone Europe/Berlin --scope read --scope admin",

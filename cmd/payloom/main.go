@@ -26,7 +26,9 @@ type commands struct {
 	Drill  drill.Command `cmd:"" help:"Break a throwaway platform while clients use it, then audit it. Exits 1 if any money is wrong, and 2 if it could not finish."`
 	Keys   keysCommand   `cmd:"" help:"Create, list and revoke API keys."`
 
-	Import    importCommand    `cmd:"" help:"Load accounts, balances and history from another system's CSV or XLSX files."`
+	Import importCommand `cmd:"" help:"Load accounts, balances and history from another system's CSV or XLSX files."`
+	Clock  clockCommand  `cmd:"" help:"Show or advance the test clock of 'payloom up', to see days of business happen in seconds."`
+
 	Reconcile reconcileCommand `cmd:"" help:"Reconcile a channel's day on a running platform, and show the progress. Exits 1 if the run fails or leaves breaks."`
 
 	Operators   operatorsCommand   `cmd:"" help:"Add operators, and give them keys."`

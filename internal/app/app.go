@@ -109,6 +109,7 @@ type Options struct {
 	Pools         PoolSource
 
 	WorkflowPerOrder bool // the baseline of the benchmarks
+	FollowsTestClock bool // Without it, a database whose clock has been moved is refused.
 }
 
 func (o *Options) fillDefaults() {

@@ -79,11 +79,11 @@ func (w consoleWorkflows) StartClose(ctx context.Context, actor access.Actor, ru
 func (p *Platform) Handler() (http.Handler, error) {
 	routes, apiErr := p.api.Handler()
 	pages, consoleErr := p.console.Handler()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return p.api.TestClock.Steady(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if console.Serves(r.URL.Path) {
 			pages.ServeHTTP(w, r)
 		} else {
 			routes.ServeHTTP(w, r)
 		}
-	}), cmp.Or(apiErr, consoleErr)
+	})), cmp.Or(apiErr, consoleErr)
 }

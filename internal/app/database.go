@@ -5,6 +5,7 @@ import (
 
 	"github.com/payloom/payloom/internal/infra/postgres"
 	"github.com/payloom/payloom/internal/infra/telemetry"
+	"github.com/payloom/payloom/internal/ops/testclock"
 )
 
 const (
@@ -42,6 +43,9 @@ func (p *Platform) openPools(ctx context.Context, options Options) (all pools, e
 	if err := all.main.CheckSchema(ctx); err != nil {
 		return all, err
 	}
+	if err := checkClock(ctx, all.main, options); err != nil {
+		return all, err
+	}
 	forLedger := int32(options.Batching.Lanes + options.Capacity.Batches + spareLedgerConnections)
 	if all.ledger, err = p.openPool(ctx, options, "ledger", forLedger); err != nil {
 		return all, err
@@ -69,13 +73,16 @@ func (p *Platform) openPool(
 	return pool, nil
 }
 
-// OpenDatabase connects to a database and refuses it unless it is migrated.
+// OpenDatabase connects to a database and refuses it unless it is migrated. The process follows its clock.
 func OpenDatabase(ctx context.Context, url string, connections int32) (*postgres.DB, error) {
 	db, err := postgres.Open(ctx, url, connections)
 	if err != nil {
 		return nil, err
 	}
-	if err := db.CheckSchema(ctx); err != nil {
+	if err = db.CheckSchema(ctx); err == nil {
+		err = testclock.Follow(ctx, db)
+	}
+	if err != nil {
 		db.Close()
 		return nil, err
 	}

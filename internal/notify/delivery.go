@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -57,7 +58,7 @@ func (d delivery) Wire() wire.Delivery {
 		CreatedAt: d.CreatedAt,
 	}
 	if d.Status == wire.DeliveryStatusPending {
-		reply.NextAttemptAt = &d.DueAt
+		reply.NextAttemptAt = new(clock.FromReal(d.DueAt))
 	}
 	return reply
 }

@@ -94,7 +94,7 @@ func queueSuccesses(batch *pgx.Batch, successes []outcome) {
 		return
 	}
 	batch.Queue(`
-		UPDATE deliveries SET status = 'delivered', delivered_at = now(), claimed = false, last_error = ''
+		UPDATE deliveries SET status = 'delivered', delivered_at = business_now(), claimed = false, last_error = ''
 		WHERE id = ANY($1) AND status <> 'delivered'`,
 		slicex.Map(successes, func(o outcome) string { return o.ID.String() }))
 	type answer struct{ number, code int }
@@ -104,7 +104,8 @@ func queueSuccesses(batch *pgx.Batch, successes []outcome) {
 		answered[alike] = append(answered[alike], o.ID.String())
 	}
 	for alike, deliveries := range answered {
-		batch.Queue(`UPDATE delivery_attempts SET (outcome, response_code, finished_at) = ('delivered', $3, now())
+		batch.Queue(`UPDATE delivery_attempts
+			SET (outcome, response_code, finished_at) = ('delivered', $3, business_now())
 			WHERE delivery = ANY($1) AND number = $2`, deliveries, alike.number, alike.code)
 	}
 }
@@ -119,7 +120,8 @@ func queueFailure(batch *pgx.Batch, o outcome) *pgx.QueuedQuery {
 			due_at = CASE WHEN tries > 0 THEN now() + $5::interval ELSE now() END
 		WHERE id = $1 AND attempts = $2 AND claimed RETURNING status`,
 		o.ID, o.Attempts, failure, o.Final, max(retryIn(o.Tries), o.RetryAfter))
-	batch.Queue(`UPDATE delivery_attempts SET (outcome, response_code, error, finished_at) = ('failed', $3, $4, now())
+	batch.Queue(`UPDATE delivery_attempts
+		SET (outcome, response_code, error, finished_at) = ('failed', $3, $4, business_now())
 		WHERE delivery = $1 AND number = $2`, o.ID, o.Attempts, o.Code, failure)
 	return update
 }

@@ -40,7 +40,7 @@ func (d *Dispatcher) tidy(ctx context.Context) (more bool, err error) {
 		) waiting WHERE d.status = 'deleted' LIMIT $1))`,
 		rowsToTidy, endpointDeleted).Exec(count(&buried))
 	queueInIndexOrder(&batch, `DELETE FROM deliveries WHERE id = ANY(ARRAY(
-		SELECT id FROM deliveries WHERE status = 'delivered' AND delivered_at < now() - $2::interval
+		SELECT id FROM deliveries WHERE status = 'delivered' AND delivered_at < business_now() - $2::interval
 			ORDER BY delivered_at`+some,
 		rowsToTidy, keepDelivered).Exec(count(&removed))
 	batch.Queue(`DELETE FROM webhook_secrets WHERE expires_at <= now()`)

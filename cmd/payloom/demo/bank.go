@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/payloom/payloom/channels/bank/banktest"
 	"github.com/payloom/payloom/client"
@@ -37,21 +36,19 @@ type treasury struct {
 	statement calendar.Date // the first day that it covers
 }
 
-func today() calendar.Date { return calendar.DateOf(time.Now(), time.UTC) }
-
 // bankDay is told once, because a second pretend bank would know nothing of the first one's balance.
 func (s *story) bankDay() {
 	if len(get(s, s.api.ListAccountsPage, client.ListAccountsParams{Channel: BankChannel}).Data) > 0 {
 		return
 	}
-	t := treasury{story: s, bank: banktest.Open(BankAccount, euro.Of(0)), statement: today()}
+	t := treasury{story: s, bank: banktest.Open(BankAccount, euro.Of(0)), statement: s.today()}
 	t.workshop = create(s, s.api.OpenAccount, client.NewAccount{Currency: string(euro), Name: "Workshop EUR"}).ID
 	invoice := t.bill("900.00", "Twelve chairs")
 	if s.refused(http.StatusBadRequest, "The bank's steps") {
 		return
 	}
 	s.chapter("A hotel pays 900.00 EUR by bank transfer, and the bank's statement confirms it.")
-	t.bank.Credit(today(), euro.Of(900_00), hotel, invoice.OrderNo)
+	t.bank.Credit(t.today(), euro.Of(900_00), hotel, invoice.OrderNo)
 	t.bringStatement()
 	s.follow(invoice, client.OrderStatusSettled)
 
@@ -59,7 +56,7 @@ func (s *story) bankDay() {
 	t.bank.CloseAccount(glassworks.Account)
 	timber, linen, glass := t.payOut("320.00", joiner), t.payOut("180.00", weaver), t.payOut("95.00", glassworks)
 	t.remit()
-	t.bank.Charge(today(), euro.Of(4_50), "Account fee")
+	t.bank.Charge(t.today(), euro.Of(4_50), "Account fee")
 	t.bringStatement()
 	s.follow(timber, client.OrderStatusSettled)
 	s.follow(linen, client.OrderStatusSettled)
@@ -69,7 +66,7 @@ func (s *story) bankDay() {
 	s.chapter("The books have the bank's closing balance.")
 	accounts := get(s, s.api.ListAccountsPage, client.ListAccountsParams{Channel: BankChannel}).Data
 	if n := slices.IndexFunc(accounts, func(a client.Account) bool { return a.Role == client.AccountRoleBank }); n >= 0 {
-		s.expectBalance(accounts[n].ID, t.bank.Balance(today()).Decimal())
+		s.expectBalance(accounts[n].ID, t.bank.Balance(t.today()).Decimal())
 	} else {
 		s.expect("the account at the bank", "missing", "in the books")
 	}
@@ -77,7 +74,7 @@ func (s *story) bankDay() {
 
 	s.chapter("A café pays with no reference, and its break suggests the payment. A payout waits for the next file.")
 	t.bill("240.00", "Two benches")
-	t.bank.Credit(today(), euro.Of(240_00), cafe, "benches, thank you")
+	t.bank.Credit(t.today(), euro.Of(240_00), cafe, "benches, thank you")
 	t.bringStatement()
 	t.payOut("60.00", joiner)
 }
@@ -118,12 +115,14 @@ func (t treasury) remit() {
 		t.err = t.api.ExportRemittance(t.ctx, remittance.ID, &file)
 	}
 	if t.err == nil {
-		report, t.err = t.bank.Take(today(), file.Bytes())
+		report, t.err = t.bank.Take(t.today(), file.Bytes())
 	}
 	t.bring(report)
 }
 
-func (t treasury) bringStatement() { t.bring(t.bank.Statement(banktest.Camt053, t.statement, today())) }
+func (t treasury) bringStatement() {
+	t.bring(t.bank.Statement(banktest.Camt053, t.statement, t.today()))
+}
 
 func (t treasury) bring(file []byte) {
 	var kept client.ChannelStatement

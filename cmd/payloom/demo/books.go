@@ -17,7 +17,7 @@ const typeColumn, orderColumn, feeColumn = 0, 1, 4
 // reconcileWithFaults uploads the sandbox's own statement with one line more, and one fee raised. The next download
 // puts both right.
 func (m market) reconcileWithFaults(overcharged client.Order) {
-	now := time.Now().UTC()
+	now := m.now()
 	date := now.Format(time.DateOnly)
 	var lines [][]string
 	if m.err == nil {

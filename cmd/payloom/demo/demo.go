@@ -46,6 +46,7 @@ func (c *Command) Walk(ctx context.Context, out io.Writer) error {
 	if c.OperatorKey != "" {
 		s.operator, s.err = remote.Connect(c.URL, c.OperatorKey)
 	}
+	s.readClock()
 	reference, newBooks := "demo-"+strings.ToLower(rand.Text()[:8]), s.booksAreNew()
 
 	alice, bob := s.open("Alice", client.AccountTypeWallet), s.open("Bob", client.AccountTypeWallet)

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/payloom/payloom/client"
 )
@@ -104,7 +103,7 @@ func (b bookshop) payFromSources(card client.PaymentMethodID) {
 	promotions := b.open("Promotions", client.AccountTypeExpense)
 	credit := create(b.story, b.api.OpenAccount, client.NewAccount{
 		Currency: currency, Name: "Dana's credit", Owner: b.buyer, Withdrawable: new(false),
-		ExpiresAt: new(time.Now().AddDate(0, 1, 0)), ExpiresTo: promotions,
+		ExpiresAt: new(b.now().AddDate(0, 1, 0)), ExpiresTo: promotions,
 	}).ID
 	create(b.story, b.api.PostTransaction, client.NewTransaction{
 		Description: "Welcome credit",

@@ -23,6 +23,7 @@ type story struct {
 	operator   *client.Client // if there is a key for one
 	apiURL     string
 	sandboxURL string
+	ahead      time.Duration // of the platform's test clock
 	err        error
 }
 
@@ -152,7 +153,7 @@ func (s *story) follow(order client.Order, want client.OrderStatus) {
 // reconcile runs the day of the order, or both days if midnight has passed since.
 func (s *story) reconcile(order client.Order) {
 	for _, date := range slices.Compact([]string{
-		order.CreatedAt.Format(time.DateOnly), time.Now().UTC().Format(time.DateOnly),
+		order.CreatedAt.Format(time.DateOnly), s.now().Format(time.DateOnly),
 	}) {
 		s.awaitRun(client.NewReconciliation{Channel: channel, Date: date})
 	}

@@ -42,6 +42,7 @@ type Options struct {
 	LogLevel   zapcore.Level
 	PublicURL  string // where channels call back, if not at the listener
 	UsualPorts bool
+	TestClock  bool
 	Progress   devstack.Progress
 
 	AttributeSize    int  // if it is to be less than Temporal takes
@@ -59,6 +60,7 @@ type Local struct {
 	ports        ports
 	temporal     *devstack.Temporal
 	api, sandbox *app.Server
+	provider     *sandbox.Provider
 	stopWorker   func() // nil while none runs
 	stops        []func()
 }
@@ -142,12 +144,12 @@ func (l *Local) startSandbox() (config.Channel, error) {
 	log := l.Log.Named(Channel)
 	provider, err := sandbox.Open(sandbox.Config{
 		Dir: filepath.Join(l.stack.Dir(), Channel), Secret: secret, PublicURL: l.SandboxURL, Logger: log,
-		Forward: l.forward,
+		Forward: l.forward, Clock: l.sandboxClock(),
 	})
 	if err != nil {
 		return config.Channel{}, errors.Join(err, listener.Close())
 	}
-	l.sandbox = app.Serve(listener, provider, log)
+	l.provider, l.sandbox = provider, app.Serve(listener, provider, log)
 	l.onStop(func() {
 		l.sandbox.Stop()
 		if err := provider.Close(); err != nil {
@@ -181,7 +183,8 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 	file.Channels = append(slices.Clone(file.Channels), sandbox, bank)
 	file.Notifications.AllowNetworks = slices.Concat(file.Notifications.AllowNetworks, send.Loopback)
 	l.Platform, err = app.Open(ctx, app.Options{
-		DatabaseURL: l.DatabaseURL, TemporalAddress: l.TemporalAddress, TemporalUIURL: l.TemporalUIURL,
+		DatabaseURL: l.ownDatabaseURL(), FollowsTestClock: l.options.TestClock,
+		TemporalAddress: l.TemporalAddress, TemporalUIURL: l.TemporalUIURL,
 		PublicURL: cmp.Or(l.options.PublicURL, l.URL), Config: file, Log: l.Log,
 		AttributeSize: cmp.Or(l.options.AttributeSize, devstack.AttributeSize), WorkflowPerOrder: l.options.WorkflowPerOrder,
 	})
@@ -192,6 +195,10 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 	if err := l.moveLinks(ctx); err != nil {
 		return err
 	}
+	startClock, err := l.addTestClock()
+	if err != nil {
+		return err
+	}
 	handler, err := l.Platform.Handler()
 	if err != nil {
 		return err
@@ -200,6 +207,7 @@ func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbo
 		return err
 	}
 	l.onStop(l.endWorker)
+	startClock(ctx)
 	l.api = app.Serve(listener, handler, l.Log)
 	l.onStop(l.api.Stop)
 	metrics, err := devstack.Listen(0)

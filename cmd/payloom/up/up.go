@@ -59,8 +59,9 @@ func (c *Command) run(ctx context.Context) (err error) {
 		return fmt.Errorf("--port: %w", err)
 	}
 
-	local, err := Start(ctx, stack, listener,
-		Options{Config: file, PublicURL: c.PublicURL, LogLevel: c.LogLevel, UsualPorts: true, Progress: say})
+	local, err := Start(ctx, stack, listener, Options{
+		Config: file, PublicURL: c.PublicURL, LogLevel: c.LogLevel, UsualPorts: true, Progress: say, TestClock: true,
+	})
 	if err != nil {
 		return err
 	}
@@ -83,6 +84,7 @@ func (c *Command) run(ctx context.Context) (err error) {
 		}
 	}
 	printWelcome(stack.Dir(), local.Env, signIn)
+	tellOfClock()
 	if err := local.tellOfRestore(ctx, c.Config); err != nil {
 		return err
 	}

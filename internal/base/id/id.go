@@ -2,12 +2,15 @@
 package id
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
 	"go.jetify.com/typeid"
+
+	"github.com/payloom/payloom/internal/base/clock"
 )
 
 const (
@@ -92,6 +95,9 @@ func New[I ID[K], K Kind]() I {
 // lists are ordered by ID. It fails only for a malformed prefix, or when the system has no randomness.
 func generate(prefix string) string {
 	ascending := uuid.Must(uuid.NewV7())
+	// Its first 48 bits count milliseconds, and are moved on to business time.
+	ahead := uint64(clock.Ahead().Milliseconds()) << 16
+	binary.BigEndian.PutUint64(ascending[:], binary.BigEndian.Uint64(ascending[:])+ahead)
 	return typeid.Must(typeid.FromUUIDBytesWithPrefix(prefix, ascending[:])).String()
 }
 

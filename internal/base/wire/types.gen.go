@@ -452,6 +452,27 @@ func (e CheckoutStatus) Valid() bool {
 	}
 }
 
+// Defines values for ClockAdvanceStatus.
+const (
+	ClockAdvanceStatusCompleted ClockAdvanceStatus = "completed"
+	ClockAdvanceStatusFailed    ClockAdvanceStatus = "failed"
+	ClockAdvanceStatusRunning   ClockAdvanceStatus = "running"
+)
+
+// Valid indicates whether the value is a known member of the ClockAdvanceStatus enum.
+func (e ClockAdvanceStatus) Valid() bool {
+	switch e {
+	case ClockAdvanceStatusCompleted:
+		return true
+	case ClockAdvanceStatusFailed:
+		return true
+	case ClockAdvanceStatusRunning:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for DayCloseStatus.
 const (
 	DayCloseStatusCompleted DayCloseStatus = "completed"
@@ -2138,6 +2159,27 @@ type CheckoutID = id.Checkout
 // CheckoutStatus defines model for CheckoutStatus.
 type CheckoutStatus string
 
+// ClockAdvance defines model for ClockAdvance.
+type ClockAdvance struct {
+	// FailureDetail Where the clock stopped, and why. It stays there.
+	FailureDetail string `json:"failure_detail,omitempty"`
+	From          Time   `json:"from"`
+
+	// Happened The tenant's first 1,000 events on the way, oldest first, without `transaction.posted`.
+	Happened []Happening `json:"happened"`
+
+	// ID The ID of its record in the audit log.
+	ID     id.Audit           `json:"id"`
+	Status ClockAdvanceStatus `json:"status"`
+	To     Time               `json:"to"`
+
+	// Unlisted How many more events there were.
+	Unlisted int `json:"unlisted"`
+}
+
+// ClockAdvanceStatus defines model for ClockAdvanceStatus.
+type ClockAdvanceStatus string
+
 // ClosedDay defines model for ClosedDay.
 type ClosedDay struct {
 	Close    id.Close `json:"close"`
@@ -2741,6 +2783,20 @@ type Freeze struct {
 	Reason string `json:"reason"`
 }
 
+// Happening defines model for Happening.
+type Happening struct {
+	At Time `json:"at"`
+
+	// Detail Its amount, or its channel and day, for a person to read. It may be empty.
+	Detail string `json:"detail"`
+
+	// Object The ID of what the event is about.
+	Object string `json:"object"`
+
+	// Type An object and what happened to it. New values may appear.
+	Type EventType `json:"type"`
+}
+
 // Health defines model for Health.
 type Health struct {
 	// Status Example: ok
@@ -3152,6 +3208,17 @@ type NewCheckout struct {
 
 	// To Gets what the splits leave.
 	To AccountID `json:"to"`
+}
+
+// NewClockAdvance Give either `by` or `to`.
+type NewClockAdvance struct {
+	// By Seconds, up to 366 days.
+	//
+	// Example: 259200
+	By *int64 `json:"by,omitempty"`
+
+	// To A time after the clock's, and within 366 days of it.
+	To *time.Time `json:"to,omitempty"`
 }
 
 // NewDayClose defines model for NewDayClose.
@@ -5004,6 +5071,16 @@ type SwitchesPatch struct {
 
 	// Version The object's `version` as you read it. If it has changed since, the request is a 409 and does nothing.
 	Version SeenVersion `json:"version,omitempty"`
+}
+
+// TestClock defines model for TestClock.
+type TestClock struct {
+	// Advance The latest advance, if this tenant asked for it.
+	Advance *ClockAdvance `json:"advance,omitempty"`
+
+	// Ahead How many seconds the clock is ahead of real time.
+	Ahead int64 `json:"ahead"`
+	Now   Time  `json:"now"`
 }
 
 // Time defines model for Time.

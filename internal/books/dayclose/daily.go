@@ -30,6 +30,17 @@ func NewDaily(tenant id.Tenant, at string) (Daily, error) {
 	return Daily{Tenant: tenant, at: clock.Format(clockLayout)}, nil
 }
 
+// NextDaily returns when the next daily close is due.
+func (s *Service) NextDaily(ctx context.Context, daily Daily) (time.Time, error) {
+	dating, err := ledger.CalendarOf(ctx, s.db, daily.Tenant)
+	if err != nil {
+		return time.Time{}, err
+	}
+	timeOfDay, err := time.Parse(clockLayout, daily.at)
+	_, next := calendar.DailyAround(s.now(), timeOfDay, dating.Zone)
+	return next, err
+}
+
 // AcceptDaily stores the latest close that has come due, unless it has been tried, or its day is closed.
 // The sweeper starts it. A close that was missed or has failed is made up for by the next.
 func (s *Service) AcceptDaily(ctx context.Context, daily Daily) error {

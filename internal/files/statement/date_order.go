@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/clock"
 )
 
 const (
@@ -118,7 +119,7 @@ func (d *dates) settle(fields [3]string, separator string) dateOrder {
 	if d.survey != nil {
 		survey = d.survey(d.column)
 	}
-	order := survey.add(fields).verdict(separator, d.day, calendar.DateOf(time.Now(), time.UTC))
+	order := survey.add(fields).verdict(separator, d.day, calendar.DateOf(clock.Now(), time.UTC))
 	if d.survey != nil {
 		d.settled = order
 	}

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,7 +15,7 @@ const worthAnalyzing = 128 << 10
 // AnalyzeNewPartitions takes the statistics of partitions that have just begun to fill. While one is known to be
 // empty any index seems as good as another, and plans are cached. Autovacuum would correct them a minute later.
 func (db *DB) AnalyzeNewPartitions(ctx context.Context) error {
-	now := time.Now()
+	now := Now()
 	current := slicex.Map(PartitionedTables, func(t Partitioned) string {
 		ends := t.BoundaryAfter(now)
 		return t.Between(ends.AddDate(0, -t.months, 0), ends).Name

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/payloom/payloom/internal/base/clock"
 )
 
 const (
@@ -52,7 +54,7 @@ func (db *DB) extend(ctx context.Context, table Partitioned, mayFence bool) erro
 	if err := db.QueryRow(ctx, `SELECT now()`).Scan(&now); err != nil {
 		return err
 	}
-	return db.extendAt(ctx, table, now, mayFence)
+	return db.extendAt(ctx, table, clock.FromReal(now), mayFence)
 }
 
 func (db *DB) extendAt(ctx context.Context, table Partitioned, now time.Time, mayFence bool) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/slicex"
 )
 
@@ -86,8 +87,8 @@ func newPool(ctx context.Context, url string, connections int32) (*pgxpool.Pool,
 	return pool, nil
 }
 
-// Now returns the time as PostgreSQL will give it back: in UTC, to the microsecond.
-func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+// Now returns the business time as PostgreSQL will give it back: in UTC, to the microsecond.
+func Now() time.Time { return clock.Now() }
 
 // All runs a query and scans every row.
 func All[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -66,7 +67,7 @@ func (b *Books) Collect(to chan<- prometheus.Metric) {
 	b.oneScrape.Lock()
 	defer b.oneScrape.Unlock()
 	var failed float64
-	arguments := b.arguments(time.Now())
+	arguments := b.arguments(clock.Now())
 	for _, g := range gauges {
 		samples, err := b.read(ctx, g, arguments)
 		if err != nil {

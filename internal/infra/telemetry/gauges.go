@@ -43,15 +43,15 @@ var gauges = []gauge{
 		openStatuses},
 
 	{"payloom_oldest_open_order_seconds", "Age of the oldest order that has not ended.", []string{"kind", "status"}, `
-		SELECT kind, status, extract(epoch FROM now() - least(now(), (SELECT created_at ` + openOrders +
-		` LIMIT 1))) ` + openStatuses},
+		SELECT kind, status, extract(epoch FROM business_now() - least(business_now(),
+			(SELECT created_at ` + openOrders + ` LIMIT 1))) ` + openStatuses},
 
 	// The sweeper moves an overdue order's due_at a little ahead each time, and leaves its check_at.
 	// A checkout is not late for its polls, which may be left out.
 	{"payloom_order_delay_seconds", "How long the most overdue order has waited for its workflow to act.", nil, `
-		SELECT extract(epoch FROM now() - least(now(), min(check_at)))
+		SELECT extract(epoch FROM business_now() - least(business_now(), min(check_at)))
 		FROM (SELECT CASE WHEN poll_at IS NULL THEN check_at ELSE expires_at END AS check_at
-			FROM orders WHERE due_at < now() + interval '1 minute' ORDER BY due_at LIMIT ` +
+			FROM orders WHERE due_at < business_now() + interval '1 minute' ORDER BY due_at LIMIT ` +
 		mostCounted + `) o`},
 
 	{"payloom_orders_needing_attention", "Orders that their channels leave without a verdict.", nil, `
@@ -66,7 +66,8 @@ var gauges = []gauge{
 	},
 
 	{"payloom_event_backlog_seconds", "Age of the oldest of those events.", nil, `
-		SELECT extract(epoch FROM now() - least(now(), min((SELECT created_at ` + unread + ` LIMIT 1)))) ` + followers},
+		SELECT extract(epoch FROM business_now() - least(business_now(),
+			min((SELECT created_at ` + unread + ` LIMIT 1)))) ` + followers},
 
 	{"payloom_deliveries", "Notifications that wait to be sent, and dead letters.", []string{"status"}, `
 		SELECT 'pending', count(*) FROM (SELECT FROM deliveries WHERE status = 'pending' LIMIT ` + mostCounted + `) d
@@ -106,7 +107,7 @@ var gauges = []gauge{
 	// The last partition has the highest name. The view `partitions` would read them all.
 	{"payloom_partitions_ahead_days", "Days until writes reach a table's last partition.", []string{"table"}, `
 		SELECT parent, greatest(0, (
-			SELECT to_date(right(relname, 7), 'YYYY_MM') - current_date FROM pg_class
+			SELECT to_date(right(relname, 7), 'YYYY_MM') - business_now()::date FROM pg_class
 			WHERE relname BETWEEN parent || '_2000' AND parent || '_9999' AND relname ~ '_[0-9]{4}_[0-9]{2}$'
 				AND relkind = 'r'
 			ORDER BY relname DESC LIMIT 1))

@@ -49,7 +49,7 @@ type Service struct {
 }
 
 const lastEventTime = `
-	SELECT least(now(), max(coalesce(
+	SELECT least(business_now(), max(coalesce(
 		(SELECT created_at FROM events WHERE tenant = t.name ORDER BY position DESC LIMIT 1), t.created_at)))
 	FROM tenants t`
 
@@ -171,7 +171,7 @@ func (s *Service) Resume(ctx context.Context, gap Gap, reason string) error {
 	}
 	return s.DB.InTx(ctx, func(tx pgx.Tx) error {
 		resumed, err := tx.Exec(ctx,
-			`UPDATE restores SET resumed_at = now() WHERE resumed_at IS NULL AND began_at <= $1`, gap.To)
+			`UPDATE restores SET resumed_at = business_now() WHERE resumed_at IS NULL AND began_at <= $1`, gap.To)
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,8 @@ const (
 	firstRetry, longestRetry = time.Second, 10 * time.Minute
 	giveUpAfter              = 7 * 24 * time.Hour
 
-	remindBefore   = 3 * 24 * time.Hour
+	// RemindBefore is how long before its deadline a dispute that lacks evidence is announced.
+	RemindBefore   = 3 * 24 * time.Hour
 	remindedAtOnce = 100
 )
 
@@ -156,7 +157,7 @@ func (s *Service) Remind(ctx context.Context) error {
 	due, err := postgres.All(ctx, s.db, pgx.RowToStructByPos[dueDispute], `
 		SELECT tenant, id FROM disputes WHERE `+orders.AwaitsEvidence+` AND evidence_due_by BETWEEN $1 AND $2
 			AND reminded_of IS DISTINCT FROM evidence_due_by ORDER BY evidence_due_by LIMIT $3`,
-		now, now.Add(remindBefore), remindedAtOnce)
+		now, now.Add(RemindBefore), remindedAtOnce)
 	for _, each := range due {
 		err = errors.Join(err, s.db.InTx(ctx, func(tx pgx.Tx) error {
 			_, err := s.orders.ChangeDispute(ctx, tx, each.Tenant, each.Dispute, remind)
@@ -167,7 +168,7 @@ func (s *Service) Remind(ctx context.Context) error {
 }
 
 func remind(d *orders.Dispute, now time.Time) (event string, _ error) {
-	if !d.AwaitsEvidence() || d.EvidenceDueBy.After(now.Add(remindBefore)) ||
+	if !d.AwaitsEvidence() || d.EvidenceDueBy.After(now.Add(RemindBefore)) ||
 		d.RemindedOf != nil && d.RemindedOf.Equal(*d.EvidenceDueBy) {
 		return "", nil
 	}

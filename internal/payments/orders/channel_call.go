@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/gather"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/slicex"
@@ -87,7 +88,7 @@ func (s *Service) makeCall(ctx context.Context, call channelCall, ask provider.C
 		return provider.Outcome{State: provider.Unsent, Reason: fmt.Sprintf("%v: %v", provider.ErrNotSent, err)}
 	}
 	// The deadline runs from the stored start, so a process that stalls here cannot send late.
-	ctx, cancel := context.WithDeadline(ctx, call.StartedAt.Add(s.timing.CallTimeout))
+	ctx, cancel := context.WithDeadline(ctx, clock.ToReal(call.StartedAt).Add(s.timing.CallTimeout))
 	defer cancel()
 	out, err := askSafely(ctx, ask, call.instruction)
 	notes := slicex.Map(out.Notes, validate.Clip)

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -100,7 +101,7 @@ type span struct {
 
 func (t Terms) span(date calendar.Date) span {
 	start := date.Start(t.Zone)
-	return span{start, date.AddDays(1).Start(t.Zone), t.isBank() && start.After(time.Now())}
+	return span{start, date.AddDays(1).Start(t.Zone), t.isBank() && start.After(clock.Now())}
 }
 
 func ofDispute(lineType statement.Type) bool {

@@ -188,9 +188,9 @@ func (s *Service) countHits(ctx context.Context, rules []wire.RiskRule) error {
 		hits := &wire.RuleHits{}
 		rules[n].Hits = hits
 		batch.Queue(`
-			SELECT count(*) FILTER (WHERE created_at > now() - interval '24 hours'), count(*),
+			SELECT count(*) FILTER (WHERE created_at > business_now() - interval '24 hours'), count(*),
 				count(*) FILTER (WHERE failed)
-			FROM risk_hits WHERE rule_id = $1 AND created_at > now() - interval '720 hours'`, rules[n].ID,
+			FROM risk_hits WHERE rule_id = $1 AND created_at > business_now() - interval '720 hours'`, rules[n].ID,
 		).QueryRow(func(row pgx.Row) error { return row.Scan(&hits.LastDay, &hits.Last30Days, &hits.Errors) })
 	}
 	return s.db.SendBatch(ctx, &batch).Close()

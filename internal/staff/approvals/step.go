@@ -99,7 +99,7 @@ func (s *Service) step(
 		before := a.Wire()
 		move(a)
 		if progress = (Progress{Status: a.Status}); a.Status == wire.ApprovalStatusPending {
-			progress.Wait = max(time.Until(a.ExpiresAt), time.Millisecond)
+			progress.Wait = max(a.ExpiresAt.Sub(postgres.Now()), time.Millisecond)
 		}
 		if a.Status == before.Status {
 			return nil

@@ -62,7 +62,7 @@ func (r *Reader) Health(ctx context.Context, actor access.Actor) ([]Health, erro
 	for _, channel := range r.channels(actor.Tenant) {
 		calls, err := postgres.All(ctx, r.db, pgx.RowToStructByPos[call], `
 			SELECT answer IN ('unknown', 'unsent'), detail FROM exchanges
-			WHERE channel = $1 AND started_at > now() - $2::interval AND answer IS NOT NULL
+			WHERE channel = $1 AND started_at > business_now() - $2::interval AND answer IS NOT NULL
 				ORDER BY started_at DESC LIMIT $3`,
 			channel, healthWindow, healthCalls)
 		if err != nil {

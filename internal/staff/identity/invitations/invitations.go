@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -70,7 +71,7 @@ var (
 // Send stores an invitation for delivery. It replaces the credential's earlier one, except that a browser's is
 // left to expire first: strangers can cause those, and must not be able to void them or to flood a mailbox.
 func Send(ctx context.Context, q postgres.Querier, wanted Invitation) error {
-	now := postgres.Now()
+	now := clock.Real()
 	var mailAt *time.Time
 	if wanted.Recipient != "" {
 		mailAt = &now

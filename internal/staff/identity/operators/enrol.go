@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/validate"
@@ -99,7 +100,7 @@ func (s *Service) AddApp(
 			return problem.New(problem.InvalidState, "that QR code is out of date: scan the one that is shown now")
 		}
 		app := factor{
-			ID: id.New[id.SecondFactor](), Kind: wire.SecondFactorKindAuthenticatorApp, CreatedAt: postgres.Now(),
+			ID: id.New[id.SecondFactor](), Kind: wire.SecondFactorKindAuthenticatorApp, CreatedAt: clock.Real(),
 		}
 		if app.SpentUntil, err = factors.AppKey(key).Match(code, app.CreatedAt); err != nil {
 			return err
@@ -136,7 +137,7 @@ func (s *Service) AddPasskey(ctx context.Context, request id.Request, pass Pass,
 		return Pass{}, errNoSite
 	}
 	return s.changeFactors(ctx, request, pass, alerts.FactorAdded, func(tx pgx.Tx, b bearer) error {
-		holder, now := b.holder(), postgres.Now()
+		holder, now := b.holder(), clock.Real()
 		if len(holder.Credentials) >= maxPasskeys {
 			return problem.New(problem.InvalidState, "you can have at most %d passkeys: remove one first", maxPasskeys)
 		}

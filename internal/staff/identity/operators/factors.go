@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/audit"
@@ -83,7 +84,7 @@ func (s *Service) findBearer(
 	if err != nil {
 		return bearer{}, err
 	}
-	b.step, err = s.factors.Policy.nextStep(o, pass.Proof, postgres.Now())
+	b.step, err = s.factors.Policy.nextStep(o, pass.Proof, clock.Real())
 	return b, err
 }
 
@@ -94,7 +95,7 @@ func (b bearer) actor(request id.Request) access.Actor {
 }
 
 func (b bearer) isFresh() bool {
-	return b.step != OpenLink && b.pass.Proof.isFresh(len(b.factors) > 0, postgres.Now())
+	return b.step != OpenLink && b.pass.Proof.isFresh(len(b.factors) > 0, clock.Real())
 }
 
 // account tells apart the factors of somebody who works for several tenants.
@@ -134,7 +135,7 @@ func (o operator) recordFactorChange(ctx context.Context, tx pgx.Tx, actor acces
 
 func (o operator) alert(ctx context.Context, tx pgx.Tx, kind alerts.Kind) error {
 	return alerts.Raise(ctx, tx,
-		alerts.Alert{Operator: o.ID, Kind: kind, Tenant: o.Tenant, Recipient: o.Email, HappenedAt: postgres.Now()})
+		alerts.Alert{Operator: o.ID, Kind: kind, Tenant: o.Tenant, Recipient: o.Email, HappenedAt: clock.Real()})
 }
 
 // FactorState is where a session stands with its operator's second factors, and what it is asked or offered next.
@@ -175,7 +176,7 @@ func (s *Service) Factors(ctx context.Context, pass Pass, draft AppDraft) (Facto
 	if state.Fresh {
 		ask = site.AskForNew
 	}
-	challenge, err := ask(holder, postgres.Now())
+	challenge, err := ask(holder, clock.Real())
 	state.Challenge = &challenge
 	return state, err
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/bcrypt"
 
 	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/infra/custody"
@@ -148,6 +149,6 @@ func (o operator) setPassword(ctx context.Context, tx pgx.Tx, actor access.Actor
 	if err := cmp.Or(err, o.forgetAttempts(ctx, tx)); err != nil {
 		return Pass{}, err
 	}
-	o.Invited, pass.Proof.At = false, postgres.Now()
+	o.Invited, pass.Proof.At = false, clock.Real()
 	return pass, o.record(ctx, tx, actor, action)
 }

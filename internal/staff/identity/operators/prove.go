@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -66,7 +67,7 @@ func (s *Service) prove(
 	if found.refusal != nil {
 		return Pass{}, found.refusal
 	}
-	pass.Proof.Factor, pass.Proof.At = true, postgres.Now()
+	pass.Proof.Factor, pass.Proof.At = true, clock.Real()
 	return pass, nil
 }
 
@@ -81,7 +82,7 @@ func (s *Service) ProveByCode(ctx context.Context, request id.Request, pass Pass
 		if !ok {
 			return verdict{}, problem.New(problem.InvalidState, "you have no authenticator app")
 		}
-		now := postgres.Now()
+		now := clock.Real()
 		if left := app.RestingUntil.Sub(now); left > 0 {
 			return verdict{}, problem.New(problem.RateLimited, "too many wrong codes: try again in %.0f min. "+
 				"If they were not yours, somebody has your password: tell an admin", math.Ceil(left.Minutes()))
@@ -130,7 +131,7 @@ func (s *Service) ProveByPasskey(
 	}
 	return s.prove(ctx, request, pass, func(tx pgx.Tx, b bearer) (verdict, error) {
 		found := verdict{kind: wire.SecondFactorKindPasskey}
-		used, err := s.factors.Site.Check(b.holder(), asked, answer, postgres.Now())
+		used, err := s.factors.Site.Check(b.holder(), asked, answer, clock.Real())
 		if found.refusal = err; problem.From(err) != nil {
 			return found, nil
 		} else if err != nil {
@@ -165,7 +166,7 @@ func (s *Service) ProveByPassword(ctx context.Context, request id.Request, pass 
 	if err := s.confirmPassword(ctx, request, b.operator, password, "to add a first second factor"); err != nil {
 		return Pass{}, err
 	}
-	pass.Proof.At = postgres.Now()
+	pass.Proof.At = clock.Real()
 	return pass, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/wire"
@@ -136,7 +137,7 @@ func (s *Service) OpenFactorLink(
 	if err := s.confirmPassword(ctx, request, o, password, "with the link of a reset"); err != nil {
 		return Pass{}, err
 	}
-	pass.Proof = Proof{Link: true, At: postgres.Now()}
+	pass.Proof = Proof{Link: true, At: clock.Real()}
 	return pass, nil
 }
 

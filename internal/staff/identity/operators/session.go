@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/infra/postgres"
 )
@@ -32,7 +33,7 @@ func (s *Service) Resume(ctx context.Context, pass Pass) (Staffer, error) {
 	if err != nil {
 		return Staffer{}, err
 	}
-	step, err := s.factors.Policy.nextStep(o.operator, pass.Proof, postgres.Now())
+	step, err := s.factors.Policy.nextStep(o.operator, pass.Proof, clock.Real())
 	if err != nil {
 		return Staffer{}, err
 	}

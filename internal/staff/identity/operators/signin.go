@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/payloom/payloom/internal/base/access"
+	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/problem"
 	"github.com/payloom/payloom/internal/base/validate"
@@ -83,7 +84,7 @@ func (s *Service) SignInVouched(
 func (s *Service) admit(ctx context.Context, request id.Request, who login, how string) (Pass, error) {
 	actor := access.Operator(who.Tenant, who.Operator, who.Role)
 	actor.Request = request
-	who.Proof.At = postgres.Now()
+	who.Proof.At = clock.Real()
 	return who.Pass, s.db.InTx(ctx, func(tx pgx.Tx) error {
 		b, err := s.findBearer(ctx, tx, who.Pass, postgres.Unlocked)
 		if err != nil {
