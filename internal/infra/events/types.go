@@ -43,6 +43,14 @@ var happenings = map[string][]string{
 	"break":           {"opened", "resolved", "reopened"},
 }
 
+// Types returns every type of event, in no order.
+func Types() (types []string) {
+	for object := range happenings {
+		types = append(types, typesOf(object)...)
+	}
+	return types
+}
+
 // typesOf returns the types of an object's events.
 func typesOf(object string) (types []string) {
 	for _, what := range happenings[object] {
@@ -76,11 +84,9 @@ func checkType(name string) error {
 
 // CheckPattern refuses a pattern, such as refund.* or *.failed, that no event's type fits.
 func CheckPattern(pattern string) error {
-	for object := range happenings {
-		for _, name := range typesOf(object) {
-			if fits, _ := path.Match(pattern, name); fits { // A malformed pattern fits nothing.
-				return nil
-			}
+	for _, name := range Types() {
+		if fits, _ := path.Match(pattern, name); fits { // A malformed pattern fits nothing.
+			return nil
 		}
 	}
 	return checkType(pattern)
