@@ -21,6 +21,9 @@ type Party struct{ Name, Account, BankCode string }
 
 // Bank is safe for concurrent use.
 type Bank struct {
+	// Series goes into the references of its entries, to set them apart from those of another Bank for the account.
+	Series string
+
 	holder  Party
 	opening money.Money
 
@@ -55,7 +58,7 @@ func Open(holder Party, opening money.Money) *Bank {
 }
 
 func (b *Bank) book(e entry) {
-	e.ref = fmt.Sprintf("B%07d", len(b.entries)+1)
+	e.ref = fmt.Sprintf("B%s%07d", b.Series, len(b.entries)+1)
 	b.entries = append(b.entries, e)
 }
 

@@ -73,6 +73,9 @@ func (s *story) closeTheDayBefore(order client.Order) {
 		date = calendar.Date(posted.AccountingDate).AddDays(-1)
 	}
 	run := post(s, s.api.CreateClose, client.NewDayClose{Date: string(date)})
+	if s.refused(http.StatusConflict, "The close's steps") { // A daily close has been quicker.
+		return
+	}
 	run = await(s, s.api.GetClose, run.ID, func(now client.DayClose) bool {
 		return now.Status != client.DayCloseStatusRunning
 	})
