@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/payloom/payloom/internal/base/calendar"
+	"github.com/payloom/payloom/internal/base/clock"
 )
 
 // Limits in bytes. File systems take 255.
@@ -50,7 +51,7 @@ func Between(since, before time.Time, zone *time.Location) string {
 	if !since.IsZero() {
 		from = calendar.DateOf(since, zone)
 	}
-	last := time.Now()
+	last := clock.Now()
 	if !before.IsZero() {
 		last = before.Add(-time.Nanosecond)
 	}
