@@ -3666,6 +3666,7 @@ components:
             splits: {type: array, items: {$ref: "#/components/schemas/Split"}, description: Each payee's share of a payment or refund. They add up to `amount`.}
             method: {type: string}
             duplicate_of: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and anything that it takes is refunded."}
+            imported: {type: boolean, description: "True on a payment from before the move to Payloom, which `payloom import payments` stored. It is `settled` and has posted nothing, but it can be refunded and disputed. Left out otherwise."}
             amount_refunded: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what has gone back to the payer."}
             amount_disputed: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what its open and lost disputes have taken."}
             escrow: {type: boolean}

@@ -107,6 +107,8 @@ type Subject struct {
 	NoLookup bool
 	// NoCancel marks a provider at which a payment is closed by never capturing it, so its buyer can still approve it.
 	NoCancel bool
+	// ImportsByLine marks a provider whose payments are imported under the references of their statement lines.
+	ImportsByLine bool
 }
 
 // Open returns a new subject, whose provider sends its callbacks to the URL.
@@ -138,6 +140,9 @@ var clauses = map[string]func(*fixture){
 	"the statement has a line for each movement":      statementHasLines,
 	"the statement of a quiet day is empty":           quietDayIsEmpty,
 	"a statement that does not arrive whole is lost":  brokenStatementIsAnError,
+
+	"an imported payment is refunded": importedPaymentIsRefunded,
+	"an imported payment is disputed": importedPaymentIsDisputed,
 
 	"what the adapter cannot do is refused at intake": missingAbilityIsRefused,
 	"each method that is offered needs no SDK":        offersNeedNoSDK,

@@ -31,7 +31,7 @@ func TestContract(t *testing.T) {
 		require.NoError(t, channel.Probe(t.Context()))
 		other := strings.NewReplacer(simulator.ClientSecret, "other", simulator.WebhookID, "OTHER")
 		return channeltest.Subject{
-			Channel: channel, Provider: simulator, Currency: usd, NoLookup: true, NoCancel: true,
+			Channel: channel, Provider: simulator, Currency: usd, ImportsByLine: true, NoLookup: true, NoCancel: true,
 			Impostor: connect(t, other.Replace(simulator.SettingsYAML()), callbackURL),
 		}
 	})

@@ -2,8 +2,10 @@ package stripe_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/payloom/payloom/internal/payments/provider"
 )
@@ -14,8 +16,11 @@ func TestRefundInTheDashboardIsReportedWithItsPayment(t *testing.T) {
 		s := openShop(t)
 		payment := s.paid(method, usd.Of(10_00))
 		ref := s.stripe.RefundInDashboard(payment, 3_00)
-		made := []provider.RefundReport{{ChannelRef: ref, Amount: usd.Of(3_00)}}
 		heard := s.read(s.event("refund.created"))
+		require.Len(t, heard.Outcome.OutsideRefunds, 1)
+		at := heard.Outcome.OutsideRefunds[0].MadeAt
+		assert.WithinDuration(t, time.Now(), at, time.Hour)
+		made := []provider.RefundReport{{ChannelRef: ref, Amount: usd.Of(3_00), MadeAt: at}}
 		assert.Equal(t, payment.OrderNo, heard.OrderNo)
 		assert.Equal(t, made, heard.Outcome.OutsideRefunds)
 

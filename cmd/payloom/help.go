@@ -40,7 +40,10 @@ var examples = map[string][]string{
 		"payloom import balances balances.csv --from opening-usd --expect-total USD=81250.00",
 		"payloom import balances balances.csv --from opening-usd --from opening-eur --accounting-date 2026-03-31",
 	},
-	"import abandon": {"payloom import abandon --reason 'the wrong file' imp_01kd7w3c9xe8tb5n2r6v4h0mqz"},
+	"import payees":   {"payloom import payees payees.csv --config payloom.yaml --dry-run"},
+	"import methods":  {"payloom import methods cards.csv --config payloom.yaml --expect-rows 5400"},
+	"import payments": {"payloom import payments payments.csv --config payloom.yaml --expect-total USD=190400.00"},
+	"import abandon":  {"payloom import abandon --reason 'the wrong file' imp_01kd7w3c9xe8tb5n2r6v4h0mqz"},
 	"reconcile": {
 		"payloom reconcile --channel sandbox --date 2026-03-31",
 		"payloom reconcile --channel sandbox --date 2026-03-31 march31.csv",

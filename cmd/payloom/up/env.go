@@ -62,6 +62,7 @@ func writeEnv(dir string, env Env) error {
 		{"TEMPORAL_UI_URL", env.TemporalUIURL},
 		{"SANDBOX_URL", env.SandboxURL},
 		{"METRICS_URL", env.MetricsURL},
+		{"LOCAL_DATA", dir},
 	} {
 		fmt.Fprintf(&lines, "export PAYLOOM_%s=%s\n", variable[0], forShell(variable[1]))
 	}

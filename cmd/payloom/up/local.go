@@ -168,19 +168,12 @@ func (l *Local) startSandbox() (config.Channel, error) {
 }
 
 func (l *Local) startPlatform(ctx context.Context, listener net.Listener, sandbox config.Channel) error {
-	key, err := ensureSecret(l.stack.Dir(), "encryption-key")
+	file, err := withOwnChannels(l.stack.Dir(), l.options.Config, sandbox)
 	if err != nil {
 		return err
 	}
-	bank, err := sandboxBank()
-	if err != nil {
-		return err
-	}
-	file := l.options.Config
-	file.EncryptionKeys = append(slices.Clone(file.EncryptionKeys), config.SecretOf(key))
 	file.Console.URL = cmp.Or(file.Console.URL, l.URL)
 	file.Console.RequireSecondFactor = cmp.Or(file.Console.RequireSecondFactor, string(operators.OptionalForAll))
-	file.Channels = append(slices.Clone(file.Channels), sandbox, bank)
 	file.Notifications.AllowNetworks = slices.Concat(file.Notifications.AllowNetworks, send.Loopback)
 	l.Platform, err = app.Open(ctx, app.Options{
 		DatabaseURL: l.ownDatabaseURL(), FollowsTestClock: l.options.TestClock,

@@ -3839,7 +3839,10 @@ type Order struct {
 	FeeCurrency Currency  `json:"fee_currency,omitempty"`
 	From        AccountID `json:"from,omitempty"`
 	ID          OrderID   `json:"id"`
-	Kind        OrderKind `json:"kind"`
+
+	// Imported True on a payment from before the move to Payloom, which `payloom import payments` stored. It is `settled` and has posted nothing, but it can be refunded and disputed. Left out otherwise.
+	Imported bool      `json:"imported,omitempty"`
+	Kind     OrderKind `json:"kind"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
 	Metadata   Pairs       `json:"metadata"`

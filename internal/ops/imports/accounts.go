@@ -50,7 +50,7 @@ func (k Accounts) Read(record statement.Record, row *Row[ledger.Unopened]) {
 		}
 	}
 	var credit string
-	if !isWithdrawable(record) {
+	if !yesOrNo(record, "withdrawable", true) {
 		request.Withdrawable, credit = new(false), "credit"
 	}
 	var err error
@@ -64,13 +64,15 @@ func (k Accounts) Read(record statement.Record, row *Row[ledger.Unopened]) {
 	}, ContentOf(request.Metadata)...)
 }
 
-func isWithdrawable(record statement.Record) bool {
-	switch strings.ToLower(record.Text("withdrawable")) {
-	case "", "true", "t", "yes", "y", "1":
+func yesOrNo(record statement.Record, column string, ifEmpty bool) bool {
+	switch strings.ToLower(record.Text(column)) {
+	case "":
+		return ifEmpty
+	case "true", "t", "yes", "y", "1":
 		return true
 	case "false", "f", "no", "n", "0":
 	default:
-		record.Blame("withdrawable", errors.New("must be true or false"))
+		record.Blame(column, errors.New("must be true or false"))
 	}
 	return false
 }

@@ -42,6 +42,12 @@ type Surveyor[V any] interface {
 	Verdict(ctx context.Context, q postgres.Querier) error
 }
 
+// Comparer is a [Kind] whose rows have a secret, which their content leaves out.
+type Comparer[V any] interface {
+	// CheckLoaded refuses those of the rows that were loaded before whose secret is not that of their Object.
+	CheckLoaded(ctx context.Context, tx pgx.Tx, rows []*Row[V]) error
+}
+
 // Layout is a kind's name and columns.
 type Layout struct {
 	// Name is the kind as the command and the API call it, such as accounts.

@@ -17,15 +17,17 @@ func markLoaded[V any](ctx context.Context, tx pgx.Tx, tenant id.Tenant, layout 
 		At     int
 		Digest []byte
 		Import id.Import
+		Object string
 	}
 	earlier, err := postgres.All(ctx, tx, pgx.RowToStructByPos[loadedRow], `
-		SELECT at - 1, digest, import_id FROM unnest($3::text[]) WITH ORDINALITY AS given (key, at)
+		SELECT at - 1, digest, import_id, object_id FROM unnest($3::text[]) WITH ORDINALITY AS given (key, at)
 		CROSS JOIN LATERAL (
-			SELECT digest, import_id FROM imported_rows WHERE tenant = $1 AND kind = $2 AND key = given.key LIMIT 1
+			SELECT digest, import_id, object_id FROM imported_rows
+			WHERE tenant = $1 AND kind = $2 AND key = given.key LIMIT 1
 		) loaded`, tenant, layout.Name, keysOf(rows))
 	for _, loaded := range earlier {
 		if row := rows[loaded.At]; bytes.Equal(loaded.Digest, row.digest()) {
-			row.Present = true
+			row.Present, row.Object = true, loaded.Object
 		} else {
 			row.Refuse(layout.Key, "%.80q was loaded by %s with other values, and an import changes nothing that is "+
 				"loaded", row.Key, loaded.Import)

@@ -184,6 +184,12 @@ func (r *run[V]) checkChunk(ctx context.Context, tx pgx.Tx, rows []*Row[V]) erro
 	if err := markLoaded(ctx, tx, r.Actor.Tenant, r.layout, newRows(rows)); err != nil {
 		return err
 	}
+	if comparer, compares := r.kind.(Comparer[V]); compares {
+		loaded := slices.DeleteFunc(slices.Clone(rows), func(row *Row[V]) bool { return !row.Present })
+		if err := comparer.CheckLoaded(ctx, tx, loaded); err != nil {
+			return err
+		}
+	}
 	if rows = newRows(rows); len(rows) == 0 {
 		return nil
 	}

@@ -21,7 +21,7 @@ func (v view) Wire() wire.Order {
 	reply := wire.Order{
 		ID: o.ID, Kind: o.Kind, OrderNo: o.Number(), Status: o.Status, Version: o.Version,
 		Amount: o.Amount.Decimal(), Currency: o.Amount.Currency, From: o.From, To: o.To,
-		Payment: wire.OrZero(o.Refund).Payment, DuplicateOf: payment.DuplicateOf,
+		Payment: wire.OrZero(o.Refund).Payment, DuplicateOf: payment.DuplicateOf, Imported: o.IsImported(),
 		Channel: o.Channel(), Method: o.Method, ChannelRef: route.Ref, NextAction: route.NextAction,
 		FailureCode: wire.Nullable(string(o.FailureCode)), FailureDetail: o.FailureDetail, Attention: o.Attention,
 		Review: wire.Nullable(o.Review), Challenge: wire.Nullable(o.Challenge),

@@ -134,7 +134,17 @@ func checkNew(request wire.NewPayee) error {
 func (s *Service) draft(
 	ctx context.Context, q postgres.Querier, actor access.Actor, payee id.Payee, request wire.NewPayee,
 ) (*Payee, error) {
-	account, err := payingAccount(ctx, q, actor, request.Account)
+	found, err := ledger.ReadAccountStates(ctx, q, []id.Account{request.Account})
+	if err != nil {
+		return nil, err
+	}
+	return s.draftFor(found, actor, payee, request)
+}
+
+func (s *Service) draftFor(
+	found ledger.AccountStates, actor access.Actor, payee id.Payee, request wire.NewPayee,
+) (*Payee, error) {
+	account, err := payingAmong(found, actor, request.Account)
 	if err != nil {
 		return nil, problem.Blame(err, "account")
 	}
@@ -165,6 +175,10 @@ func payingAccount(
 	if err != nil {
 		return nil, err
 	}
+	return payingAmong(found, actor, accountID)
+}
+
+func payingAmong(found ledger.AccountStates, actor access.Actor, accountID id.Account) (*ledger.AccountState, error) {
 	account, refused := found.Usable(actor, accountID, ledger.Source, wire.OrZero(found[accountID]).Currency)
 	switch {
 	case refused != nil:
