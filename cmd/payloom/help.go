@@ -49,6 +49,11 @@ var examples = map[string][]string{
 		"payloom reconcile --channel sandbox --date 2026-03-31 march31.csv",
 		"payloom reconcile --channel house-bank march31.csv",
 	},
+	"listen": {
+		"payloom listen --forward-to http://127.0.0.1:3000/webhooks",
+		"payloom listen --forward-to http://127.0.0.1:3000/webhooks --events payment.paid,refund.failed",
+		"payloom listen --print-secret",
+	},
 	"operators create": {"payloom operators create --tenant default --email ops@example.com --role approver"},
 	"operators key":    {"payloom operators key --tenant default --email ops@example.com"},
 	"operators reset":  {"payloom operators reset --tenant default --email ops@example.com"},

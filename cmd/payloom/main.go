@@ -13,6 +13,7 @@ import (
 	"github.com/payloom/payloom/cmd/payloom/cpuprofile"
 	"github.com/payloom/payloom/cmd/payloom/demo"
 	"github.com/payloom/payloom/cmd/payloom/drill"
+	"github.com/payloom/payloom/cmd/payloom/listen"
 	"github.com/payloom/payloom/cmd/payloom/up"
 )
 
@@ -30,6 +31,7 @@ type commands struct {
 	Clock  clockCommand  `cmd:"" help:"Show or advance the test clock of 'payloom up', to see days of business happen in seconds."`
 
 	Reconcile reconcileCommand `cmd:"" help:"Reconcile a channel's day on a running platform, and show the progress. Exits 1 if the run fails or leaves breaks."`
+	Listen    listen.Command   `cmd:"" help:"Forward a running platform's events to your own machine, as signed webhooks."`
 
 	Operators   operatorsCommand   `cmd:"" help:"Add operators, and give them keys."`
 	Invitations invitationsCommand `cmd:"" help:"Hand over the invitations of operators and keys, where no mail is configured."`
