@@ -64,6 +64,7 @@ bench: build
 	bin/payloom bench reconcile $(BENCH)
 	bin/payloom bench notifications $(BENCH)
 	bin/payloom bench sellers $(BENCH)
+	bin/payloom bench import $(BENCH)
 	bin/payloom bench console $(BENCH)
 
 # DRILL takes its flags, as in DRILL='--seed 7 --duration 5m'.

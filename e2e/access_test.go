@@ -81,6 +81,7 @@ func (s *system) oneOfEach() exhibits {
 	shown.ids["remittances"] = remittance.ID.String()
 	fee, settlement := s.onePlanOfEach(nil)
 	shown.ids["fee-plans"], shown.ids["settlement-plans"] = fee.ID.String(), settlement.ID.String()
+	shown.ids["imports"] = s.oneImport().String()
 	run := s.onePayoutRun()
 	shown.ids["payout-runs"], shown.ids["payout-preview"] = run.ID.String(), run.SettlementPlan.String()
 	s.oneOfEachControl()

@@ -33,7 +33,7 @@ var consolePages = []string{
 	"/webhooks", "/deliveries/dlv", "/events/evt", "/rules", "/rules/new", "/rules/rul", "/lists", "/switches", "/keys",
 	"/fee-plans", "/fee-plans/fpl", "/settlement-plans", "/settlement-plans/spl", "/plan-backtest",
 	"/webhook-endpoints/whe", "/events", "/transports/trn", "/notice-templates/tpl",
-	"/month-end", "/journal", "/balances", "/activity",
+	"/month-end", "/journal", "/balances", "/activity", "/imports", "/imports/imp",
 	"/operators", "/audit", "/audit/aud",
 }
 
@@ -78,6 +78,7 @@ func TestTheDemoFillsEveryPageOfTheConsole(t *testing.T) {
 	l := up(t, dataFolder(t), "--demo", "--config", writeConfig(t,
 		`notifications: {transports: [{tenant: default, medium: sms, settings: {url: "`+gateway.URL+`"}}]}`))
 	assert.Contains(t, l.env.run(t, "demo"), "The books are right.", "the second time")
+	l.env.moveIn(t)
 	printed := strings.Fields(l.stdout.awaitLine(t, "admin@payloom.localhost"))
 	admin := operators.Created{Operator: wire.Operator{Email: printed[0]}, Password: printed[1]}
 

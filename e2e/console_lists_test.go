@@ -133,7 +133,7 @@ func TestEmptyBooksHavePagesAndTimesNameTheirZone(t *testing.T) {
 	shop := s.newKey("shanghai", access.AllScopes...)
 	v := shop.signedIn(s.employIn("shanghai", "admin"))
 	for path := range strings.FieldsSeq(`/ /search /orders /disputes /accounts /holds /reviews /stuck /approvals /reconciliation /runs /breaks
-		/fee-plans /settlement-plans /plan-backtest /checkouts /payment-methods /order-check /resolve-breaks
+		/fee-plans /settlement-plans /plan-backtest /checkouts /payment-methods /order-check /resolve-breaks /imports
 		/trial-balance /days /webhooks /events /rules /lists /statements /in-transit /remittances /payout-runs /payees`) {
 		assert.NotEmpty(t, v.open("/console"+path).shows(http.StatusOK).text(".empty p"), path)
 	}

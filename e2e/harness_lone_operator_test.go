@@ -93,6 +93,9 @@ func (w *loneWalk) soundRequests() map[string][]attempt {
 		"POST /v1/transactions/batch": bodies(
 			`{"items": [{"idempotency_key": "k", "transaction": {"postings": [` + move + `]}}]}`,
 		),
+		"POST /v1/accounts/batch": bodies(
+			`{"items": [{"idempotency_key": "k", "account": {"currency": "USD"}}]}`,
+		),
 		"POST /v1/transactions/{id}/reverse": {{path: w.moved + "/reverse"}},
 		"POST /v1/holds":                     bodies(move),
 		"POST /v1/holds/{id}/capture":        {{path: w.held + "/capture"}},

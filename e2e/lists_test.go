@@ -138,6 +138,7 @@ func TestLists(t *testing.T) {
 	s.addNotificationLists(objects, filters)
 	s.addControlLists(objects, filters)
 	s.addPayoutRunLists(objects, filters)
+	s.addImportLists(objects, filters)
 	s.addCheckoutLists(objects, filters)
 	s.addPlanLists(objects, filters)
 	s.newKey(pgtest.Tenant, "read")

@@ -19,7 +19,7 @@ import (
 
 // Command is `payloom bench`.
 type Command struct {
-	Suite    string        `arg:"" enum:"ledger,orders,reconcile,notifications,sellers,console" help:"ledger, orders, reconcile, notifications, sellers or console."`
+	Suite    string        `arg:"" enum:"ledger,orders,reconcile,notifications,sellers,import,console" help:"ledger, orders, reconcile, notifications, sellers, import or console."`
 	JSON     bool          `name:"json" help:"Print the results as JSON. Progress goes to standard error."`
 	Duration time.Duration `default:"10s" help:"How long each measurement lasts, from 100ms to 1h."`
 	Only     []string      `enum:"uniform,hot,guarded,counted,overload,grown,payment,transfer,payment_burst,transfer_burst,at_once,recovery,checkouts,million,close_grown,fast,history,distant,steady" placeholder:"SCENARIO" help:"Run only these scenarios, and what they are compared with."`
@@ -29,6 +29,7 @@ type Command struct {
 	Lines    int           `default:"1000000" help:"Statement lines in the million scenario."`
 	History  int           `default:"100000" help:"Events delivered before the history scenario."`
 	Sellers  int           `default:"100000" help:"Sellers to release and pay, with ten payments each."`
+	Rows     int           `default:"1000000" help:"Accounts to import, each with a balance."`
 	Orders   int           `default:"1000000" help:"Orders in the books whose console is timed."`
 	Profiles string        `type:"existingdir" placeholder:"DIR" help:"Write the CPU profile of each scenario of the ledger, orders, notifications or sellers here."`
 
@@ -53,6 +54,8 @@ func (c *Command) Validate() error {
 		return errors.New("--history must be from 1 to 10000000")
 	case c.Sellers < 10 || c.Sellers > 1_000_000:
 		return errors.New("--sellers must be from 10 to 1000000")
+	case c.Rows < 10 || c.Rows >= statement.MaxLines:
+		return fmt.Errorf("--rows must be from 10 to %d", statement.MaxLines-1)
 	case c.Orders < 100 || c.Orders > 10_000_000:
 		return errors.New("--orders must be from 100 to 10000000")
 	case c.Lines < 10 || c.Lines > statement.MaxLines:
@@ -84,6 +87,8 @@ func (c *Command) Run(ctx context.Context) (err error) {
 		suite = c.measureReconciliationAndClose
 	case "sellers":
 		suite = c.measureSellers
+	case "import":
+		suite = c.measureImport
 	case "notifications":
 		suite = c.measureNotifications
 	}

@@ -58,6 +58,8 @@ type scenario struct {
 
 	Lines         int     `json:"lines,omitzero"`
 	Sellers       int     `json:"sellers,omitzero"`
+	Accounts      int     `json:"accounts,omitzero"`
+	ImportPeakMB  int     `json:"import_peak_mb,omitzero"`
 	Seconds       float64 `json:"seconds,omitzero"`
 	OfTenth       float64 `json:"of_tenth,omitzero"` // its time, divided by that at a tenth of the size
 	Payments      int     `json:"payments,omitzero"` // completed meanwhile
@@ -107,6 +109,8 @@ func printTable(out io.Writer, scenarios []scenario) error {
 		size, unit := s.Lines, "lines"
 		if s.Sellers > 0 {
 			size, unit = s.Sellers, "sellers"
+		} else if s.Accounts > 0 {
+			size, unit = s.Accounts, "accounts"
 		}
 		if size > 0 {
 			fmt.Fprintf(&notes, "%s: %d %s in %.1f s, while %d payments completed (mean %.0f ms, p99 %.0f ms).\n",
@@ -120,6 +124,9 @@ func printTable(out io.Writer, scenarios []scenario) error {
 				s.Name, s.PeakMB)
 		} else if s.PeakMB > 0 {
 			fmt.Fprintf(&notes, "%s: the API's memory peaked at %d MB.\n", s.Name, s.PeakMB)
+		}
+		if s.ImportPeakMB > 0 {
+			fmt.Fprintf(&notes, "%s: the command's memory peaked at %d MB.\n", s.Name, s.ImportPeakMB)
 		}
 		if s.BytesPerTransaction > 0 {
 			fmt.Fprintf(&notes, "%s: %d bytes stored for each transaction, with its key, entries, event and indexes.\n",

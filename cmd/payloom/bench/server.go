@@ -30,10 +30,6 @@ type server struct {
 
 // withServer runs work while an API serves the books. Its log is on, and goes to a file in dir.
 func (b books) withServer(ctx context.Context, dir string, flags []string, work func(server) error) (err error) {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
 	listener, err := devstack.Listen(0)
 	if err != nil {
 		return err
@@ -46,10 +42,10 @@ func (b books) withServer(ctx context.Context, dir string, flags []string, work 
 	defer func() { err = errors.Join(err, log.Close()) }()
 
 	_, port, _ := net.SplitHostPort(s.address)
-	command := exec.CommandContext(ctx, self, append([]string{"api", "--port", port}, flags...)...)
-	command.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "PAYLOOM_")
-	}), "PAYLOOM_DATABASE_URL="+b.url)
+	command, err := ownCommand(ctx, b.url, append([]string{"api", "--port", port}, flags...))
+	if err != nil {
+		return err
+	}
 	command.Stderr = log
 	if err := command.Start(); err != nil {
 		return err
@@ -65,6 +61,19 @@ func (b books) withServer(ctx context.Context, dir string, flags []string, work 
 		}
 	}
 	return work(s)
+}
+
+// ownCommand returns this program as a child, whose only setting from the environment is its database.
+func ownCommand(ctx context.Context, databaseURL string, args []string) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	command := exec.CommandContext(ctx, self, args...)
+	command.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "PAYLOOM_")
+	}), "PAYLOOM_DATABASE_URL="+databaseURL)
+	return command, nil
 }
 
 func (s server) ready(ctx context.Context) error {

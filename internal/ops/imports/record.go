@@ -87,7 +87,7 @@ func (r record) advance(ctx context.Context, tx pgx.Tx, actor access.Actor, rows
 		audit.Act[wire.Import]{Action: "import.started", Object: r.ID, After: stored.Wire()})
 }
 
-var errAbandoned = errors.New("somebody has ended it meanwhile")
+var errAbandoned = errors.New("somebody has abandoned it")
 
 // finish completes the import. It also ends each earlier one that stopped half way, if the file has all the rows that
 // it loaded, as a file that was mended does.

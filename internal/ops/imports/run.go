@@ -81,6 +81,8 @@ func Run[V any](ctx context.Context, db *postgres.DB, kind Kind[V], request Requ
 	switch err := r.load(ctx); {
 	case err == nil:
 		return r.report, nil
+	case errors.Is(err, errAbandoned):
+		return r.report, fmt.Errorf("import %s has stopped: %w", r.report.Import, err)
 	case r.report.Import == "":
 		return r.report, fmt.Errorf("the import stopped at its first rows; run it again: %w", withFlags(err))
 	default:
