@@ -41,12 +41,14 @@ func Take(ctx context.Context, tx pgx.Tx, claims []Claim) (map[Key]Answer, error
 	}
 
 	// This is a separate statement, so that it sees the rows which the insert waited for.
+	// Locking them is a write, so the repeat's commit waits for a synchronous standby. The first commit may not have
+	// reached that, if its wait was cut short.
 	rows, _ := tx.Query(ctx, `
 		SELECT tenant, key, fingerprint, object_id, decline
 		FROM unnest($1::text[], $2::text[]) AS claim (tenant, key)
 		CROSS JOIN LATERAL (
 			SELECT fingerprint, object_id, decline FROM idempotency_keys WHERE tenant = claim.tenant
-				AND key = claim.key LIMIT 1
+				AND key = claim.key LIMIT 1 FOR KEY SHARE
 		) stored`, tenants, names)
 	earlier := make(map[Key]Answer, len(claims))
 	for rows.Next() {

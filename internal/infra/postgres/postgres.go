@@ -32,7 +32,7 @@ const sessionSettings = `
 	SET lock_timeout = '5s';
 	SET idle_in_transaction_session_timeout = '60s';
 	SET enable_seqscan = off;
-	SET jit = off`
+	SET jit = off;` + failoverSettings
 
 // Querier runs statements, on the pool or inside a transaction.
 type Querier interface {
@@ -50,7 +50,7 @@ type DB struct {
 
 // Open connects with a pool of at most that many connections.
 func Open(ctx context.Context, url string, connections int32) (*DB, error) {
-	pool, err := newPool(ctx, url, connections)
+	pool, err := newPool(ctx, url, connections, seekPrimary)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,9 @@ func Open(ctx context.Context, url string, connections int32) (*DB, error) {
 }
 
 // newPool connects only when a connection is first needed.
-func newPool(ctx context.Context, url string, connections int32) (*pgxpool.Pool, error) {
+func newPool(
+	ctx context.Context, url string, connections int32, settings ...func(*pgxpool.Config),
+) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("read the database URL: %w", err)
@@ -79,6 +81,10 @@ func newPool(ctx context.Context, url string, connections int32) (*pgxpool.Pool,
 		})
 		_, err := conn.Exec(ctx, sessionSettings)
 		return err
+	}
+	prepareForFailover(config)
+	for _, apply := range settings {
+		apply(config)
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {

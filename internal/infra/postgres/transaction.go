@@ -22,6 +22,7 @@ const (
 // SQLSTATE codes, and classes of them.
 const (
 	uniqueViolation       = "23505"
+	readOnlyTransaction   = "25006"
 	serializationFailure  = "40001"
 	deadlockDetected      = "40P01"
 	lockNotAvailable      = "55P03"
@@ -117,6 +118,7 @@ func IsUnavailable(err error) bool {
 	code := sqlState(err)
 	return isDisconnect(err) || errors.Is(err, context.DeadlineExceeded) ||
 		code == lockNotAvailable || code == deadlockDetected || code == serializationFailure ||
+		code == readOnlyTransaction ||
 		strings.HasPrefix(code, insufficientResources) || strings.HasPrefix(code, operatorIntervention)
 }
 

@@ -71,7 +71,8 @@ func (s site) become(changes string) {
 const (
 	restarted = `server_started_at = server_started_at - interval '1 hour'`
 	rewound   = restarted + `, mark = mark - 1`
-	promoted  = restarted + `, timeline = 'another'`
+	recovered = restarted + `, timeline = 'another'`
+	promoted  = recovered + `, synchronous = true`
 )
 
 func (s site) beginRestore() {
@@ -109,6 +110,7 @@ func TestWhatCountsAsARestore(t *testing.T) {
 		"a failover that lost nothing":     {changes: promoted},
 		"a failover, and Temporal lost":    {changes: promoted, temporalLost: true, restored: true},
 		"a failover that lost a mark":      {changes: promoted + `, mark = mark - 1`, restored: true},
+		"an asynchronous failover":         {changes: recovered, restored: true},
 		"older files":                      {changes: rewound, restored: true},
 		"a snapshot of the running server": {changes: `mark = mark - 1`, restored: true},
 		"a copy of the database":           {changes: `database_oid = 1`, restored: true},

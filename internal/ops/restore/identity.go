@@ -13,10 +13,14 @@ import (
 const currentTimeline = `(SELECT system_identifier FROM pg_control_system())
 	|| '/' || left(pg_walfile_name(pg_current_wal_lsn()), 8)`
 
+const awaitsStandby = `current_setting('synchronous_standby_names') <> ''
+	AND current_setting('synchronous_commit') NOT IN ('off', 'local')`
+
 // identity is how the database differs from what it was at its last mark.
 type identity struct {
 	Copied      bool // it was loaded from a dump, or made from another database
 	NewTimeline bool
+	Synchronous bool // its commits waited for a standby
 	Mark        *int64 // nil from the start of a restore until the next mark
 	MarkedAt    time.Time
 }
@@ -33,6 +37,8 @@ func (i identity) signOfRestore(outside *int64) string {
 		return "the database is on another timeline, and Temporal has no mark to show that it lost nothing"
 	case outside != nil && *outside > *i.Mark:
 		return "the database is behind its mark in Temporal"
+	case i.NewTimeline && !i.Synchronous:
+		return "the database is on another timeline, and its commits did not wait for a standby"
 	}
 	return ""
 }
@@ -49,7 +55,7 @@ func lockIdentity(ctx context.Context, tx pgx.Tx) (identity, error) {
 	}
 	return postgres.One(ctx, tx, pgx.RowToStructByPos[identity], pgx.ErrNoRows, `
 		SELECT i.xmin <> written_by::xid OR i.database_oid <> n.database_oid, timeline <> `+currentTimeline+`,
-			mark, marked_at
+			synchronous, mark, marked_at
 		FROM database_identity i, database_now n WHERE only_row FOR UPDATE OF i`)
 }
 
@@ -57,7 +63,7 @@ func lockIdentity(ctx context.Context, tx pgx.Tx) (identity, error) {
 func storeIdentity(ctx context.Context, tx pgx.Tx, mark *int64) error {
 	_, err := tx.Exec(ctx, `
 		UPDATE database_identity SET written_by = pg_current_xact_id(), database_oid = n.database_oid,
-			timeline = `+currentTimeline+`, mark = $1, marked_at = $2,
+			timeline = `+currentTimeline+`, synchronous = `+awaitsStandby+`, mark = $1, marked_at = $2,
 			server_started_at = CASE WHEN $1::bigint IS NOT NULL THEN n.server_started_at END
 		FROM database_now n WHERE only_row`, mark, postgres.Now())
 	return err
