@@ -92,6 +92,11 @@ lint-modules:
 check-deploy:
 	deploy/check "$(CACHE)/deploy-tools"
 
+# Runs what the manifests and the Compose file run, as processes, and fails PostgreSQL over under load.
+.PHONY: check-production
+check-production: build check-deploy
+	PATH="$$PATH:$(CACHE)/deploy-tools" go test ./e2e/production -count 1 -v -timeout 20m -payloom "$(CURDIR)/bin/payloom"
+
 # It generates in a copy, so the work tree is not touched and need not be committed.
 lint-generated:
 	@set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
