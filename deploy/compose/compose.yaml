@@ -15,6 +15,8 @@ x-part: &part
   environment:
     PAYLOOM_DATABASE_URL: &database postgres://payloom:${DATABASE_PASSWORD:?see docs/reference/deployment.md}@postgres/payloom
     PAYLOOM_TEMPORAL_ADDRESS: temporal:7233
+    PAYLOOM_TEMPORAL_NAMESPACE: &namespace default
+    PAYLOOM_TEMPORAL_ATTRIBUTE_SIZE: "8192" # As in temporal.yaml.
     PAYLOOM_PUBLIC_URL: ${PUBLIC_URL:-http://api:8080}
     PAYLOOM_CONFIG: /etc/payloom/payloom.yaml
     PAYLOOM_ENCRYPTION_KEY: ${ENCRYPTION_KEY:?see docs/reference/deployment.md}
@@ -37,9 +39,8 @@ x-postgres: &postgres
     interval: 2s
     retries: 60
 
-# Keep its version and the server's the same.
 x-temporal-tools: &temporal-tools
-  image: temporalio/admin-tools:1.29.1-tctl-1.18.4-cli-1.5.0
+  image: temporalio/admin-tools:${TEMPORAL_VERSION:-1.31.0}
   entrypoint: [/bin/sh, -euc]
 
 services:
@@ -105,7 +106,7 @@ services:
       temporal-postgres: {condition: service_healthy}
 
   temporal:
-    image: temporalio/server:1.29.1
+    image: temporalio/server:${TEMPORAL_VERSION:-1.31.0} # The same as the tools, which bring its schema.
     restart: unless-stopped
     environment:
       DB: postgres12
@@ -114,18 +115,22 @@ services:
       POSTGRES_USER: temporal
       POSTGRES_PWD: ${TEMPORAL_PASSWORD}
       NUM_HISTORY_SHARDS: "128" # Fixed at the first start.
+      DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/dynamic.yaml
+    volumes: ["./temporal.yaml:/etc/temporal/dynamic.yaml:ro"]
     depends_on:
       temporal-schema: {condition: service_completed_successfully}
 
+  # Temporal's server makes no namespace by itself. This waits for the server, and makes one if it is missing.
   temporal-namespace:
     <<: *temporal-tools
     environment:
       TEMPORAL_ADDRESS: temporal:7233
+      TEMPORAL_NAMESPACE: *namespace
     command:
       - |
         for attempt in $$(seq 60); do
-          temporal operator namespace describe --namespace default && exit
-          temporal operator namespace create --namespace default || true
+          temporal operator namespace describe --namespace "$$TEMPORAL_NAMESPACE" && exit
+          temporal operator namespace create --namespace "$$TEMPORAL_NAMESPACE" || true
           sleep 2
         done
         echo "Temporal has no namespace after $$attempt attempts." >&2
@@ -133,7 +138,7 @@ services:
     depends_on: [temporal]
 
   temporal-ui:
-    image: temporalio/ui:2.42.1
+    image: temporalio/ui:2.49.1
     restart: unless-stopped
     environment:
       TEMPORAL_ADDRESS: temporal:7233

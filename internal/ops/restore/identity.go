@@ -20,7 +20,7 @@ const awaitsStandby = `current_setting('synchronous_standby_names') <> ''
 type identity struct {
 	Copied      bool // it was loaded from a dump, or made from another database
 	NewTimeline bool
-	Synchronous bool // its commits waited for a standby
+	Synchronous bool   // its commits waited for a standby
 	Mark        *int64 // nil from the start of a restore until the next mark
 	MarkedAt    time.Time
 }
