@@ -3632,6 +3632,7 @@ components:
         decide_by: {type: string, format: date-time, description: When a pending review or challenge runs out., x-go-type-skip-optional-pointer: false}
         next_action: {oneOf: [{$ref: "#/components/schemas/NextAction"}, {type: "null"}], x-go-type: NextAction, x-go-type-skip-optional-pointer: false}
         attention: {oneOf: [{$ref: "#/components/schemas/Attention"}, {type: "null"}], x-go-type: Attention, x-go-type-skip-optional-pointer: false}
+        escrow: {type: boolean, description: "Whether a payment's shares are held until they are released. It is false on other orders."}
         fee: {type: [string, "null"], description: "The channel's fee, once its statement has told.", x-go-type-skip-optional-pointer: false}
         paid_at: {type: [string, "null"], format: date-time, description: "When money moved for it. A `failed` or `canceled` order has it too if its channel moved money all the same, so go by `status`.", x-go-type-skip-optional-pointer: false}
         settled_at: {type: [string, "null"], format: date-time, x-go-type-skip-optional-pointer: false}
@@ -3666,10 +3667,9 @@ components:
             splits: {type: array, items: {$ref: "#/components/schemas/Split"}, description: Each payee's share of a payment or refund. They add up to `amount`.}
             method: {type: string}
             duplicate_of: {allOf: [{$ref: "#/components/schemas/OrderID"}], description: "On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and anything that it takes is refunded."}
-            imported: {type: boolean, description: "True on a payment from before the move to Payloom, which `payloom import payments` stored. It is `settled` and has posted nothing, but it can be refunded and disputed. Left out otherwise."}
+            imported: {type: boolean, x-omitzero: true, description: "True on a payment from before the move to Payloom, which `payloom import payments` stored. It is `settled` and has posted nothing, but it can be refunded and disputed. Left out otherwise."}
             amount_refunded: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what has gone back to the payer."}
             amount_disputed: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "On a payment, what its open and lost disputes have taken."}
-            escrow: {type: boolean}
             release_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
             platform_fee: {allOf: [{$ref: "#/components/schemas/Amount"}], description: "The sum that fee plans took."}
             plan_fees: {type: array, items: {$ref: "#/components/schemas/PlanFee"}, description: "A payment's fee for each payee with a plan, or the fees that a refund gives back. `splits` are net of them."}

@@ -66,3 +66,13 @@ func TestOrdersOfEveryKindAreOneList(t *testing.T) {
 		stranger.Get("/v1/orders/"+order.ID.String()).Refused(http.StatusNotFound, "not_found")
 	}
 }
+
+func TestAnOrderWithAFieldOfAnotherKindIsNoticed(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	transfer := s.Post("/v1/transfers",
+		wire.NewTransfer{From: s.Wallet(), To: s.Wallet(), Amount: "1.00", Currency: "USD"}, "Prefer", "respond-async")
+	require.Equal(t, http.StatusCreated, transfer.Status)
+	transfer.Body = append([]byte(`{"capture":"manual",`), transfer.Body[1:]...)
+	assert.ErrorContains(t, transfer.Conforms(), "capture")
+}

@@ -2881,7 +2881,9 @@ type Order struct {
 	Destination Pairs `json:"destination,omitzero"`
 
 	// DuplicateOf On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and anything that it takes is refunded.
-	DuplicateOf   OrderID    `json:"duplicate_of,omitzero"`
+	DuplicateOf OrderID `json:"duplicate_of,omitzero"`
+
+	// Escrow Whether a payment's shares are held until they are released. It is false on other orders.
 	Escrow        bool       `json:"escrow,omitzero"`
 	ExecuteAt     *time.Time `json:"execute_at,omitzero"`
 	ExpiresAt     *time.Time `json:"expires_at,omitzero"`

@@ -15,9 +15,14 @@ import (
 	"github.com/payloom/payloom/api"
 )
 
-// Specification returns the OpenAPI file.
+// Specification returns the OpenAPI file, made stricter about the fields of each kind of order.
 var Specification = sync.OnceValues(func() (*openapi3.T, error) {
-	return openapi3.NewLoader().LoadFromData(api.OpenAPI)
+	spec, err := openapi3.NewLoader().LoadFromData(api.OpenAPI)
+	if err != nil {
+		return nil, err
+	}
+	separateKinds(spec.Components.Schemas["Order"].Value)
+	return spec, nil
 })
 
 var routes = sync.OnceValues(func() (routers.Router, error) {

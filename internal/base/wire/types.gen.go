@@ -3825,7 +3825,9 @@ type Order struct {
 	Destination Pairs `json:"destination,omitempty"`
 
 	// DuplicateOf On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and anything that it takes is refunded.
-	DuplicateOf   OrderID    `json:"duplicate_of,omitempty"`
+	DuplicateOf OrderID `json:"duplicate_of,omitempty"`
+
+	// Escrow Whether a payment's shares are held until they are released. It is false on other orders.
 	Escrow        bool       `json:"escrow,omitempty"`
 	ExecuteAt     *time.Time `json:"execute_at,omitempty"`
 	ExpiresAt     *time.Time `json:"expires_at,omitempty"`
@@ -3841,7 +3843,7 @@ type Order struct {
 	ID          OrderID   `json:"id"`
 
 	// Imported True on a payment from before the move to Payloom, which `payloom import payments` stored. It is `settled` and has posted nothing, but it can be refunded and disputed. Left out otherwise.
-	Imported bool      `json:"imported,omitempty"`
+	Imported bool      `json:"imported,omitempty,omitzero"`
 	Kind     OrderKind `json:"kind"`
 
 	// Metadata Up to 50 keys of up to 64 characters, each with a text of up to 500.
