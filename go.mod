@@ -2,6 +2,8 @@ module github.com/payloom/payloom
 
 go 1.26.8
 
+ignore node_modules
+
 require (
 	cel.dev/cel-go v0.33.4
 	github.com/PuerkitoBio/goquery v1.14.0
