@@ -35,7 +35,17 @@ dist:
 		cp -R LICENSE README.md CHANGELOG.md docs "dist/$$name"; cp api/openapi.yaml "dist/$$name/api"; \
 		tar -C dist -czf "dist/$$name.tar.gz" "$$name"; rm -r "dist/$$name"; \
 	done
-	cd dist && $(SHA256SUM) *.tar.gz > SHA256SUMS
+	$(MAKE) --no-print-directory dist-python
+	cd dist && $(SHA256SUM) payloom* > SHA256SUMS
+
+.PHONY: dist-python check-clients
+dist-python:
+	mkdir -p dist && rm -f dist/payloom-*.whl
+	python=$$(client/python/tools "$(CACHE)") && cd client/python && "$$python" -m flit_core.wheel --outdir ../../dist
+
+# Packs the TypeScript and Python clients, installs them outside the checkout, and tests them against `payloom up`.
+check-clients: build dist-python dist-typescript
+	.ci/check-clients "$(CURDIR)/bin/payloom" "$(CACHE)"
 
 # Runs the demo from this machine's archive in dist/, and from `make install` and `make run` in a clone of HEAD.
 check-install:
