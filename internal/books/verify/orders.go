@@ -63,6 +63,8 @@ var orderRules = []rule{
 		SELECT o.id, format('it is %s, but the sweeper will never wake it and no break is open on it', o.status)
 		FROM orders o
 		WHERE o.status IN ('created', 'paying') AND o.due_at IS NULL
+			-- An expired bank transfer is flagged for a person, and ended by the statement that they bring.
+			AND (o.kind = 'payment' AND o.attention ->> 'reason' = 'overdue') IS NOT TRUE
 			AND NOT EXISTS (SELECT FROM breaks WHERE order_id = o.id AND current)`},
 
 	{name: "order_shares", query: `
