@@ -36,6 +36,7 @@ dist:
 		tar -C dist -czf "dist/$$name.tar.gz" "$$name"; rm -r "dist/$$name"; \
 	done
 	$(MAKE) --no-print-directory dist-python
+	$(MAKE) --no-print-directory dist-typescript
 	cd dist && $(SHA256SUM) payloom* > SHA256SUMS
 
 .PHONY: dist-python check-clients
@@ -46,6 +47,17 @@ dist-python:
 # Packs the TypeScript and Python clients, installs them outside the checkout, and tests them against `payloom up`.
 check-clients: build dist-python dist-typescript
 	.ci/check-clients "$(CURDIR)/bin/payloom" "$(CACHE)"
+
+TYPESCRIPT := client/typescript
+TYPESCRIPT_TOOLS := $(TYPESCRIPT)/node_modules/.package-lock.json
+
+$(TYPESCRIPT_TOOLS): $(TYPESCRIPT)/package-lock.json
+	cd $(TYPESCRIPT) && npm ci --prefer-offline --ignore-scripts
+
+.PHONY: dist-typescript
+dist-typescript: $(TYPESCRIPT_TOOLS)
+	mkdir -p dist
+	cd $(TYPESCRIPT) && npm pack --loglevel warn --pack-destination ../../dist
 
 # Runs the demo from this machine's archive in dist/, and from `make install` and `make run` in a clone of HEAD.
 check-install:
@@ -82,9 +94,10 @@ bench: build
 drill: build
 	bin/payloom drill $(DRILL)
 
-# The generators are pinned in tools/go.mod.
-generate:
+# The generators are pinned in tools/go.mod and client/typescript/package-lock.json.
+generate: $(TYPESCRIPT_TOOLS)
 	go generate ./...
+	node $(TYPESCRIPT)/generate.mjs
 
 lint: lint-go lint-workflows lint-modules lint-generated
 
@@ -112,9 +125,9 @@ lint-generated:
 	@set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	mkdir "$$scratch/present"; \
 	find . -mindepth 1 -maxdepth 1 ! -name .git ! -name bin ! -name dist -exec cp -R {} "$$scratch/present" \; ; \
-	cd "$$scratch"; cp -R present generated; \
+	cd "$$scratch"; rm -rf present/$(TYPESCRIPT)/node_modules; cp -R present generated; \
 	$(MAKE) --no-print-directory -C generated generate; \
-	diff -ru present generated || { echo "Generated files are out of date: run 'make generate'." >&2; exit 1; }
+	diff -ru -x node_modules present generated || { echo "Generated files are out of date: run 'make generate'." >&2; exit 1; }
 
 # The program is moved into place last, so that an interrupted installation is never used.
 golangci-lint:
