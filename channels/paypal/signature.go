@@ -44,7 +44,7 @@ type certificates struct {
 
 func newCertificates(client *http.Client, api string) *certificates {
 	origins := []string{api}
-	if api == liveURL || api == "https://api-m.sandbox.paypal.com" {
+	if api == liveURL || api == sandboxURL {
 		origins = append(origins, strings.Replace(api, "api-m.", "api.", 1))
 	}
 	return &certificates{

@@ -98,6 +98,16 @@ func (f platformFlags) Validate() error {
 		f.checkTracing())
 }
 
+func (f platformFlags) options(log *zap.Logger) app.Options {
+	return app.Options{
+		DatabaseURL: f.DatabaseURL, Connections: f.DatabaseConnections,
+		TemporalAddress: f.TemporalAddress, Namespace: f.TemporalNamespace, TemporalUIURL: f.TemporalUIURL,
+		TaskQueue: f.TaskQueue, AttributeSize: f.TemporalAttributeSize,
+		PublicURL: f.PublicURL, Log: log, TemporalAccess: f.TemporalAccess,
+		Batching: ledger.Batching{Lanes: f.CommitLanes, Size: f.CommitSize, Queue: ledger.DefaultBatching.Queue},
+	}
+}
+
 // run opens the platform for as long as work takes.
 func (f platformFlags) run(ctx context.Context, part string, work func(*app.Platform, *zap.Logger) error) error {
 	file, err := config.Load(f.Config)
@@ -117,14 +127,11 @@ func (f platformFlags) run(ctx context.Context, part string, work func(*app.Plat
 		return err
 	}
 	defer flushTraces()
-	p, err := app.Open(ctx, app.Options{
-		DatabaseURL: f.DatabaseURL, Connections: f.DatabaseConnections,
-		TemporalAddress: f.TemporalAddress, Namespace: f.TemporalNamespace, TemporalUIURL: f.TemporalUIURL,
-		TaskQueue: f.TaskQueue, AttributeSize: f.TemporalAttributeSize,
-		PublicURL: f.PublicURL, Config: file, Log: log, TemporalAccess: f.TemporalAccess, Tracer: tracer,
-		Batching:         ledger.Batching{Lanes: f.CommitLanes, Size: f.CommitSize, Queue: ledger.DefaultBatching.Queue},
-		FollowsTestClock: part == "restore", // It serves nobody, and must work on the data of `payloom up` too.
-	})
+	options := f.options(log)
+	options.Config, options.Tracer = file, tracer
+	// A restore serves nobody, and must work on the data of `payloom up` too.
+	options.FollowsTestClock = part == "restore"
+	p, err := app.Open(ctx, options)
 	if err != nil {
 		return err
 	}

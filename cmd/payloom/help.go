@@ -83,6 +83,10 @@ var examples = map[string][]string{
 	"api":           {"payloom api --config payloom.yaml --host 0.0.0.0 --public-url https://pay.example"},
 	"worker":        {"payloom worker --config payloom.yaml --public-url https://pay.example"},
 	"restore begin": {"payloom restore begin --config payloom.yaml --backup-time 2026-03-31T02:00:00Z"},
+	"doctor": {
+		"payloom doctor --config payloom.yaml --public-url https://pay.example",
+		"payloom doctor --config payloom.yaml --public-key seal.pem --processes 6 --json",
+	},
 	"restore check": {"payloom restore check --config payloom.yaml"},
 	"restore release": {
 		"payloom restore release --config payloom.yaml --reason 'not in the dashboard' out_01kmx3v7q8e9rt2bc4d5f6g7h8",

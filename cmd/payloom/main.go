@@ -44,6 +44,7 @@ type commands struct {
 	Migrate migrateCommand `cmd:"" group:"Parts, for production" help:"Bring the database schema up to date."`
 	API     apiCommand     `cmd:"" group:"Parts, for production" name:"api" help:"Serve the REST API and the channels' callbacks."`
 	Worker  workerCommand  `cmd:"" group:"Parts, for production" help:"Run workflows, schedules and the sweeper."`
+	Doctor  doctorCommand  `cmd:"" group:"Parts, for production" help:"Check that an installation is ready for real money. Changes nothing, and exits 1 if a check fails."`
 	Restore restoreCommand `cmd:"" group:"Parts, for production" help:"Take a database that was restored from a backup back into use."`
 	Sandbox sandboxCommand `cmd:"" group:"Parts, for production" help:"Run the pretend payment provider."`
 }

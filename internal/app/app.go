@@ -196,8 +196,7 @@ func (p *Platform) wire(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	if p.Temporal, err = ConnectTemporal(options.TemporalAddress, options.Namespace, options.Log,
-		options.TemporalAccess.apply, traced(options.Tracer)); err != nil {
+	if p.Temporal, err = options.ConnectTemporal(); err != nil {
 		return err
 	}
 	p.onClose(p.Temporal.Close)

@@ -46,8 +46,7 @@ func (p *Platform) openPools(ctx context.Context, options Options) (all pools, e
 	if err := checkClock(ctx, all.main, options); err != nil {
 		return all, err
 	}
-	forLedger := int32(options.Batching.Lanes + options.Capacity.Batches + spareLedgerConnections)
-	if all.ledger, err = p.openPool(ctx, options, "ledger", forLedger); err != nil {
+	if all.ledger, err = p.openPool(ctx, options, "ledger", options.ledgerConnections()); err != nil {
 		return all, err
 	}
 	if all.reserved, err = p.openPool(ctx, options, "reserved", reservedConnections); err != nil {

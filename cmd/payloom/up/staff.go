@@ -13,11 +13,14 @@ import (
 	"github.com/payloom/payloom/internal/staff/identity/operators"
 )
 
+// StaffDomain ends the addresses of the first operators, and so tells a database that `payloom up` has made.
+const StaffDomain = "payloom.localhost"
+
 // firstOperators are enough for one to propose and another to approve.
 var firstOperators = []wire.NewOperator{
-	{Email: "admin@payloom.localhost", Role: wire.RoleAdmin},
-	{Email: "approver@payloom.localhost", Role: wire.RoleApprover},
-	{Email: "operator@payloom.localhost", Role: wire.RoleOperator},
+	{Email: "admin@" + StaffDomain, Role: wire.RoleAdmin},
+	{Email: "approver@" + StaffDomain, Role: wire.RoleApprover},
+	{Email: "operator@" + StaffDomain, Role: wire.RoleOperator},
 }
 
 // ensureStaff adds those of the first operators who are missing, and returns how each signs in.
