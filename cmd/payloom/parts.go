@@ -16,7 +16,7 @@ import (
 	"github.com/payloom/payloom/sandbox"
 )
 
-func listen(ctx context.Context, host string, port uint16) (net.Listener, error) {
+func listenOn(ctx context.Context, host string, port uint16) (net.Listener, error) {
 	return new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(int(port))))
 }
 
@@ -40,7 +40,7 @@ func (c *apiCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		listener, err := listen(ctx, c.Host, c.Port)
+		listener, err := listenOn(ctx, c.Host, c.Port)
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ type sandboxCommand struct {
 func (c *sandboxCommand) Run(ctx context.Context) error {
 	log, flush := app.NewLog(os.Stderr, c.LogLevel)
 	defer flush()
-	listener, err := listen(ctx, c.Host, c.Port)
+	listener, err := listenOn(ctx, c.Host, c.Port)
 	if err != nil {
 		return err
 	}
