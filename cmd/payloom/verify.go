@@ -74,6 +74,9 @@ func (c *verifyCommand) Run(ctx context.Context) (err error) {
 	for _, violation := range report.Violations {
 		fmt.Println(violation)
 	}
+	if report.AwaitsOnlyImports() {
+		return errors.New("an import is unfinished, and nothing else is wrong with the books")
+	}
 	if len(report.Violations) > 0 {
 		return errors.New(
 			"the books break the rules above: pause payouts, change no row by hand, and follow the runbook in " +

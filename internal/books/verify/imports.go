@@ -1,9 +1,19 @@
 package verify
 
+import "slices"
+
+const importFinished = "import_finished"
+
+// AwaitsOnlyImports reports whether imports are unfinished in books that are otherwise sound.
+func (r Report) AwaitsOnlyImports() bool {
+	return len(r.Violations) > 0 &&
+		!slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Rule != importFinished })
+}
+
 // importRules hold for what was loaded from another system's files.
 var importRules = []rule{
 	// Books that hold half of a file are not to be closed.
-	{name: "import_finished", query: `
+	{name: importFinished, query: `
 		SELECT id, format('it is unfinished, with %s of the %s rows of %L loaded: let it end, run the same ' ||
 			'''payloom import %s'' again, or give it up with ''payloom import abandon''', loaded, rows, file_name, kind)
 		FROM imports WHERE status = 'unfinished'`},

@@ -19,7 +19,7 @@ func TestAccountsAreOpenedOnceAndQuietly(t *testing.T) {
 	m := newMover(t)
 	m.open(wire.NewAccount{Reference: "by-api", Owner: "cy", Currency: "USD", Name: "Cy"})
 	const header = "Customer list\n\nNumber;Owner;Currency;Name;Email;Overdraft limit;Withdrawable;metadata.tier;Colour\n"
-	const ada, bo = "007;ada;usd;Ada Løve;ada@example.com;1.200,50;;gold;red\n", "b;bo;JPY;;;;no;;\n"
+	const ada, bo = "007;ada;usd;Ada Lové;ada@example.com;1.200,50;;gold;red\n", "b;bo;JPY;;;;no;;\n"
 	m.request.Spelling.Columns = map[string]string{"reference": "Number"}
 
 	dry := m
@@ -31,13 +31,14 @@ func TestAccountsAreOpenedOnceAndQuietly(t *testing.T) {
 	assert.Equal(t, [3]int{3, 2, 2}, [3]int{first.Rows, first.New, first.Loaded})
 	assert.Equal(t, []string{"Colour"}, first.Unread)
 	opened := m.account("007")
-	assert.Equal(t, []string{"ada", "Ada Løve", "ada@example.com", "1200.50", "gold"},
+	assert.Equal(t, []string{"ada", "Ada Lové", "ada@example.com", "1200.50", "gold"},
 		[]string{opened.Owner, opened.Name, opened.Contact.Email, opened.OverdraftLimit, opened.Metadata["tier"]})
 	assert.False(t, m.account("b").Withdrawable)
 
 	_, err := m.ledger.UpdateAccount(m.ctx, commandLine, nil, opened.ID, wire.AccountPatch{Name: new("Ada L.")})
 	require.NoError(t, err)
 	assert.Empty(t, m.must(m.accounts(header+bo+ada)).Import, "in another order, and after a change")
+	assert.Zero(t, m.must(m.accounts(header+strings.Replace(ada, "é", "e\u0301", 1))).New, "as a Mac spells it")
 	assert.Equal(t, 1, m.must(m.accounts(header+"d;di;EUR;;;;;;\n"+bo+ada)).Loaded)
 	assert.Equal(t, []string{"completed 2", "completed 1"}, m.statuses("accounts"))
 	assert.Equal(t, 2, m.count("events WHERE type = 'account.created'"), "those of the API")

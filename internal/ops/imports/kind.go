@@ -11,10 +11,12 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/payloom/payloom/internal/base/id"
 	"github.com/payloom/payloom/internal/base/money"
 	"github.com/payloom/payloom/internal/base/problem"
+	"github.com/payloom/payloom/internal/base/slicex"
 	"github.com/payloom/payloom/internal/base/wire"
 	"github.com/payloom/payloom/internal/files/statement"
 	"github.com/payloom/payloom/internal/infra/postgres"
@@ -123,8 +125,8 @@ func ContentOf(pairs map[string]string) (content []string) {
 
 func (r *Row[V]) isNew() bool { return !r.Refused() && !r.Present }
 
-// digest is the same for two rows of the same content.
-func (r *Row[V]) digest() []byte { return hashOf(r.Content...) }
+// digest is the same for two rows of the same content, however their accents are encoded.
+func (r *Row[V]) digest() []byte { return hashOf(slicex.Map(r.Content, norm.NFC.String)...) }
 
 func hashOf(parts ...string) []byte {
 	const kept = 16

@@ -117,7 +117,7 @@ func (b *BadRowsError) Error() string {
 		fmt.Fprintf(&text, "%d rows are bad:", b.Count)
 	}
 	for _, fault := range b.First {
-		fmt.Fprintf(&text, "\n%s", inFlags.Replace(fault.Error()))
+		fmt.Fprintf(&text, "\n%s", fault)
 	}
 	if unnamed := b.Count - len(b.First); unnamed > 0 {
 		fmt.Fprintf(&text, "\nand %d more", unnamed)
@@ -129,12 +129,13 @@ func (b *BadRowsError) Error() string {
 var inFlags = strings.NewReplacer(
 	"set decimal_mark", "set --decimal-mark", "set date_layout", "set --date-layout", "set sheet", "set --sheet",
 	"set encoding", "set --encoding, for example to windows-1252", "the statement's sheet", "the sheet",
+	"decimal_mark must", "--decimal-mark must", `date_layout "`, `--date-layout "`, `encoding "`, `--encoding "`,
 	"a statement may", "a file may", "use the file as it was downloaded", "export the column as text",
 )
 
 func withFlags(err error) error {
-	if fault, ok := errors.AsType[*statement.Error](err); ok {
-		return errors.New(inFlags.Replace(fault.Error()))
+	if reworded := inFlags.Replace(err.Error()); reworded != err.Error() {
+		return errors.New(reworded)
 	}
 	return err
 }
