@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,7 +38,7 @@ func (Methods) Layout() Layout {
 func (k Methods) Read(record statement.Record, row *Row[methods.Past]) {
 	saved := provider.SavedMethod{
 		Token: record.RequiredName("token"), Customer: record.Name("customer"),
-		Brand: strings.ToLower(record.Text("brand")), Last4: record.Text("last4"),
+		Brand: strings.ToLower(record.Text("brand")), Last4: digitsIn(record, "last4"),
 		ExpMonth: wholeNumber(record, "exp_month"), ExpYear: wholeNumber(record, "exp_year"),
 	}
 	const digits, century = 4, 2000
@@ -61,9 +62,16 @@ func (k Methods) Read(record statement.Record, row *Row[methods.Past]) {
 	}
 }
 
+// digitsIn drops the point and zeros that some programs write after a whole number.
+func digitsIn(record statement.Record, column string) string {
+	return zeroFraction.ReplaceAllString(record.Text(column), "")
+}
+
+var zeroFraction = regexp.MustCompile(`[.,]0{1,2}$`)
+
 // wholeNumber reads an empty cell as zero.
 func wholeNumber(record statement.Record, column string) int {
-	number, err := strconv.Atoi(cmp.Or(record.Text(column), "0"))
+	number, err := strconv.Atoi(cmp.Or(digitsIn(record, column), "0"))
 	if err != nil {
 		record.Blame(column, errors.New("must be a whole number"))
 	}
