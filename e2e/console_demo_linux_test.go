@@ -79,6 +79,7 @@ func TestTheDemoFillsEveryPageOfTheConsole(t *testing.T) {
 		`notifications: {transports: [{tenant: default, medium: sms, settings: {url: "`+gateway.URL+`"}}]}`))
 	assert.Contains(t, l.env.run(t, "demo"), "The books are right.", "the second time")
 	l.env.moveIn(t)
+	l.moveHistoryIn(t)
 	printed := strings.Fields(l.stdout.awaitLine(t, "admin@payloom.localhost"))
 	admin := operators.Created{Operator: wire.Operator{Email: printed[0]}, Password: printed[1]}
 

@@ -30,6 +30,7 @@ var bills = []struct {
 	{
 		kind: "signcustomer", only: []statement.Type{
 			statement.Payout, statement.Return, statement.Withdrawal, statement.Fee, statement.AlipayOther,
+			statement.AlipayOtherFee,
 		},
 	},
 }

@@ -61,7 +61,13 @@ func importedPaymentIsRefunded(f *fixture) {
 	f.awaitRefundGap()
 	excessive := f.newRefund(imported, price, Succeed)
 	assert.Equal(f.t, provider.Failed, f.conclude(&excessive).State)
-	f.assertMovements(price, -5_00)
+	var moved []int64
+	for _, l := range f.lines(f.Provider.Day()) {
+		if l.Type != statement.AlipayOtherFee || !names(imported, l.OrderNo, "") { // Reconciliation passes over those.
+			moved = append(moved, l.Amount.Minor)
+		}
+	}
+	assert.ElementsMatch(f.t, []int64{price, -5_00}, moved)
 }
 
 func importedPaymentIsDisputed(f *fixture) {

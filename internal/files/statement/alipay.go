@@ -15,6 +15,10 @@ import (
 // AlipayOther is the type of a line in an account bill that neither an order of ours nor the trade bill explains.
 const AlipayOther Type = "other"
 
+// AlipayOtherFee is the type of such a line that is a fee under other software's number. If that is an imported
+// payment's, the trade bill has the fee too.
+const AlipayOtherFee Type = "other_fee"
+
 // readAlipay reads the details of one bill, of which a large one may have several.
 func readAlipay(r *reading, file *io.SectionReader) error {
 	if !startsWith(file, zipMagic) {

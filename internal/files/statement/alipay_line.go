@@ -119,6 +119,8 @@ func alipayAccountType(word string, number id.OrderNo, outgoing bool) Type {
 		!outgoing && (word == "在线支付" || word == "交易付款"),
 		outgoing && (word == "交易退款" || word == "退款"):
 		return Type(word)
+	case isFee && ours == "":
+		return AlipayOtherFee
 	}
 	return AlipayOther
 }

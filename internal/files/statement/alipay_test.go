@@ -228,7 +228,7 @@ func TestARowOfAnAlipayAccountBillIsKnownByItsWordAndNumber(t *testing.T) {
 		{"收费", paid, -1_00, "收费"},
 		// It may not have these, so they must not be passed over.
 		{"其它", paid, -1_00, statement.AlipayOther},
-		{"收费", "theirs", -1_00, statement.AlipayOther},
+		{"收费", "theirs", -1_00, statement.AlipayOtherFee},
 		{"在线支付", "theirs", -1_00, statement.AlipayOther},
 		{"转账", "theirs", -1_00, statement.AlipayOther},
 		{"转账", "", 1_00, statement.AlipayOther},

@@ -25,7 +25,8 @@ func (l line) foreignName() orders.ForeignName {
 
 // mayBeOfImported reports whether the line names no order of ours, and is of a type that follows from a payment.
 func (l line) mayBeOfImported() bool {
-	return l.order == "" && (l.mayBeOutsideRefund() || slices.Contains(lineTypes[sm.Payment], l.Type))
+	return l.order == "" &&
+		(l.mayBeOutsideRefund() || l.Type == statement.AlipayOtherFee || slices.Contains(lineTypes[sm.Payment], l.Type))
 }
 
 // linkImported gives each such locked line the imported payment that it names, if there is one.
@@ -63,6 +64,8 @@ func (l line) inOpeningBalances(payment *orders.Order) bool {
 	switch {
 	case payment == nil || !payment.IsImported() || l.Amount.Currency != payment.Moved.Currency:
 		return false
+	case l.Type == statement.AlipayOtherFee:
+		return true // The line of the payment, or of its refund, has this fee as well.
 	case l.Type == statement.Payment:
 		return l.Amount == payment.Moved
 	case l.Type == statement.Refund || l.Type == statement.Dispute:
@@ -83,7 +86,7 @@ func (s *Service) passOverImported(ctx context.Context, tx pgx.Tx, c *chunk) err
 			return false
 		}
 		dropped = append(dropped, l)
-		if l.Type != statement.Payment && !slices.Contains(toAsk, payment) {
+		if (l.Type == statement.Refund || l.Type == statement.Dispute) && !slices.Contains(toAsk, payment) {
 			toAsk = append(toAsk, payment)
 		}
 		c.outdate(lineSubject(l.Line), passingKinds...)

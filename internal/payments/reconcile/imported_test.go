@@ -20,13 +20,14 @@ func TestLinesThatTheOpeningBalancesHaveBookNothing(t *testing.T) {
 	d := openDesk(t)
 	lines := []line{
 		{ref: "pi_old"},
+		{kind: statement.AlipayOtherFee, order: oldNumber, amount: "-0.60", fee: "0"},
 		{kind: statement.Refund, ref: "pi_old/r1", amount: "-30.00", fee: "0", time: theDay + "T11:00:00Z"},
 	}
-	require.Equal(t, counts{lines: 2, breaks: 2}, d.reconcile(today, lines...), "before the import")
+	require.Equal(t, counts{lines: 3, breaks: 3}, d.reconcile(today, lines...), "before the import")
 
 	d.Import(ordertest.Past(d.wallet))
 	for range 2 {
-		assert.Equal(t, counts{lines: 2}, d.reconcile(today, lines...))
+		assert.Equal(t, counts{lines: 3}, d.reconcile(today, lines...))
 	}
 	assert.Empty(t, d.OpenBreaks())
 	d.assertAccounts("USD", accounts{})
