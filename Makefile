@@ -75,7 +75,7 @@ test:
 	@command -v npm >/dev/null || ls '$(CACHE)'/axe-core-*.js >/dev/null 2>&1 || \
 		echo "The console's accessibility check was SKIPPED. Install npm to run it."
 	@command -v curl >/dev/null && command -v jq >/dev/null || \
-		echo "The commands of the README and the tutorial were SKIPPED. Install curl and jq to run them."
+		echo "The commands of the README and of docs/start were SKIPPED. Install curl and jq to run them."
 	@command -v xmllint >/dev/null && command -v apt-get >/dev/null || \
 		echo "Unless xmllint and ISO's schemas are here, the check of pain.001 was SKIPPED. See docs/contributing.md."
 
@@ -114,6 +114,11 @@ lint-modules:
 # The Compose file, the Kubernetes manifests, the alert rules with their tests, and the dashboard's queries.
 check-deploy:
 	deploy/check "$(CACHE)/deploy-tools"
+
+# Runs every command in docs/start and docs/guides, each page on servers of its own. check-production has going-live.md.
+.PHONY: check-guides
+check-guides:
+	go test ./e2e -run TestTheGuides -slow -count 1 -timeout 20m
 
 # Runs what the manifests and the Compose file run, as processes, and fails PostgreSQL over under load.
 .PHONY: check-production

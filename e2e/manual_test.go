@@ -20,21 +20,41 @@ var (
 	notInAnchor  = regexp.MustCompile(`[^\pL\pN_ -]`)
 )
 
-func TestTheManualsLinksLeadSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
+// pagesIn returns the Markdown files in a folder of the repository, and in the folders below it.
+func pagesIn(t *testing.T, folder string) (pages []string) {
+	require.NoError(t, fs.WalkDir(os.DirFS(".."), folder, func(name string, _ fs.DirEntry, err error) error {
+		if path.Ext(name) == ".md" {
+			pages = append(pages, name)
+		}
+		return err
+	}))
+	require.NotEmpty(t, pages, folder)
+	return pages
+}
+
+func TestTheManualListsEveryPage(t *testing.T) {
+	t.Parallel()
+	const index = "README.md"
+	listed := map[string]bool{path.Join("docs", index): true}
+	pages := pagesIn(t, "docs")
+	for _, page := range pages {
+		if path.Base(page) != index {
+			continue
+		}
+		for _, link := range markdownLink.FindAllStringSubmatch(repositoryFile(t, page), -1) {
+			listed[path.Join(path.Dir(page), link[1])] = true
+		}
+	}
+	for _, page := range pages {
+		assert.True(t, listed[page], "no %s under docs/ lists %s", index, page)
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	root := os.DirFS("..")
-	read := func(page string) string {
-		text, err := fs.ReadFile(root, page)
-		require.NoError(t, err)
-		return string(text)
-	}
-	pages, _ := fs.Glob(root, "docs/*.md") // Only a bad pattern is an error.
-	require.NotEmpty(t, pages)
-	for _, page := range pages {
-		assert.True(t, strings.Contains(read("README.md"), "]("+page+")"), "the README does not list %s", page) //nolint:testifylint // Contains would print it whole.
-	}
-	nested, _ := fs.Glob(root, "docs/*/*.md")
-	for _, page := range append(append(pages, nested...), "README.md") {
+	read := func(page string) string { return repositoryFile(t, page) }
+	for _, page := range append(pagesIn(t, "docs"), "README.md", "CHANGELOG.md") {
 		for _, link := range markdownLink.FindAllStringSubmatch(read(page), -1) {
 			target := page
 			if link[1] != "" {

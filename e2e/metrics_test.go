@@ -118,8 +118,9 @@ func TestMetricsTellWhatHappened(t *testing.T) {
 			served[name] = true
 			served[strings.TrimSuffix(name, "_bucket")] = true
 		}
-		named := namesIn(t, metricName, filepath.Join("..", "deploy"), filepath.Join("..", "docs", "monitoring.md"),
-			filepath.Join("..", "docs", "operations.md"))
+		reference := filepath.Join("..", "docs", "reference")
+		named := namesIn(t, metricName, filepath.Join("..", "deploy"), filepath.Join(reference, "monitoring.md"),
+			filepath.Join(reference, "operations.md"))
 		require.Greater(t, len(named), 20)
 		assert.Empty(t, slices.DeleteFunc(named, func(name string) bool { return served[name] }))
 	})

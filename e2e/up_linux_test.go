@@ -116,7 +116,7 @@ func TestUpRunsEverythingAndSurvivesAKill(t *testing.T) {
 	assert.ElementsMatch(t, []wire.Scope{"read", "write", "treasury", "admin"}, keys[len(keys)-1].Scopes,
 		"the oldest is its own")
 	assert.Contains(t, environment{}.fail(t, "up", "--data", data, "--port=0"), "in use by another payloom")
-	t.Run("the README prints what it shows", func(t *testing.T) { followReadme(t, home, first) })
+	t.Run("the README prints what it shows", func(t *testing.T) { followReadme(t, home) })
 
 	payment := first.api.awaitBuyer(first.api.pay(usd("10.00", first.api.wallet(), "manual")))
 	assert.Equal(t, http.StatusOK, exchange(t, http.MethodGet, payment.WorkflowURL, nil).status)
