@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/payloom/payloom/cmd/payloom/demo"
+	"github.com/payloom/payloom/cmd/payloom/remote"
 	"github.com/payloom/payloom/internal/base/clock"
 	"github.com/payloom/payloom/internal/ops/testclock"
 )
@@ -31,6 +32,11 @@ func (l *Local) addTestClock() (start func(context.Context), err error) {
 		return func(context.Context) {}, nil
 	}
 	service, err := l.Platform.AddTestClock(l.provider, Channel, demo.BankChannel)
+	if err != nil {
+		return nil, err
+	}
+	api, err := remote.Connect(l.URL, string(l.APIKey))
+	service.EndBankDay = (&pretendBank{db: l.Platform.DB, api: api, log: l.Log}).endDay
 	return func(ctx context.Context) { l.onStop(service.Start(ctx)) }, err
 }
 

@@ -64,7 +64,7 @@ func (s *Service) attend(ctx context.Context) error {
 		return err
 	}
 	if len(running) == 0 {
-		return s.Worker.OpenDailyRuns(ctx, *since)
+		return s.doDailyWork(ctx, *since)
 	}
 	j := journey{Service: s, advance: running[0], since: *since, itinerary: itinerary{}}
 	var failure string
@@ -74,6 +74,13 @@ func (s *Service) attend(ctx context.Context) error {
 		failure = fmt.Sprintf("the clock stopped at %s: %v", clock.Now().Format(time.RFC3339), err)
 	}
 	return s.end(ctx, j.advance, failure)
+}
+
+func (s *Service) doDailyWork(ctx context.Context, since time.Time) error {
+	if err := s.EndBankDay(ctx); err != nil {
+		return err
+	}
+	return s.Worker.OpenDailyRuns(ctx, since)
 }
 
 // journey is an advance that is being carried out.
@@ -134,7 +141,7 @@ func (j *journey) stay(ctx context.Context) (arrived bool, err error) {
 
 // finishWork takes a turn of the chores, and returns an error that names what is still unfinished.
 func (j *journey) finishWork(ctx context.Context) (err error) {
-	if err := errors.Join(j.Worker.OpenDailyRuns(ctx, j.since), j.Orders.SkipGrace(ctx)); err != nil {
+	if err := errors.Join(j.doDailyWork(ctx, j.since), j.Orders.SkipGrace(ctx)); err != nil {
 		return err
 	}
 	if j.hurried, err = j.hurryRuns(ctx, j.hurried); err != nil {

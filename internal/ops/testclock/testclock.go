@@ -68,6 +68,9 @@ type Service struct {
 	Provider Provider
 	Log      *zap.Logger
 
+	// EndBankDay has the pretend bank bring its statement, if a day has ended since it was last called.
+	EndBankDay func(context.Context) error
+
 	// Pretend names the channels that follow the clock, and Configured all that the platform has.
 	Pretend, Configured []string
 
