@@ -112,7 +112,9 @@ func (l local) handOverBankPayout() wire.Order {
 	const bank = "sandbox-bank"
 	cash := l.api.openAccount(wire.NewAccount{Currency: "EUR", Type: "asset"})
 	wallet := l.api.openAccount(wire.NewAccount{Currency: "EUR"})
-	created[wire.Transaction](l.api.move(cash, wallet, "20.00"))
+	created[wire.Transaction](l.api.post("/v1/transactions", wire.NewTransaction{
+		Postings: []wire.NewPosting{{From: cash, To: wallet, Amount: "20.00", Currency: "EUR"}},
+	}))
 	payout := l.api.payOut(wire.NewPayout{
 		From: wallet, Amount: "20.00", Currency: "EUR", Channel: bank,
 		Destination: wire.Pairs{"name": "Tischlerei Süd", "iban": "DE02100500000054540402"},

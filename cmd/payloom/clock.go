@@ -85,7 +85,11 @@ func (c *clockAdvanceCommand) Run(ctx context.Context, flags *clockCommand) erro
 	// A repeat under the same key moves nothing, and tells how the advance stands.
 	key, printed := client.NewIdempotencyKey(), 0
 	advance, err := api.AdvanceTestClock(ctx, key, request, client.Async())
-	if err != nil {
+	if refusal, refused := errors.AsType[*client.Problem](err); refused && refusal.Field == "to" {
+		return errors.New("--to " + strings.TrimPrefix(refusal.Detail, "to: "))
+	} else if refused && refusal.Field == "by" {
+		return fmt.Errorf("%s is too far: one advance goes at most 366d", c.By)
+	} else if err != nil {
 		return err
 	}
 	for advance.Status == client.ClockAdvanceStatusRunning {
