@@ -131,7 +131,8 @@ func TestEveryOperationIsGuarded(t *testing.T) {
 				s.in(t).do(op.method, ours.pathOf(op), nil).refused(http.StatusBadRequest, "idempotency_key_missing")
 			}
 			if strings.HasPrefix(op.path, "/v1/test-clock") { // Only `payloom up` has one.
-				s.in(t).do(op.method, op.path, `{"by": 60}`, idempotencyKey, op.path).refused(http.StatusNotFound, "not_found")
+				s.in(t).do(op.method, op.path, `{"by": 60}`, idempotencyKey, op.path).
+					refused(http.StatusNotFound, "not_found")
 				return
 			}
 			if op.method == http.MethodGet {

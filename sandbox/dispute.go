@@ -125,7 +125,8 @@ func (p *Provider) openDispute(t *txn, payment *order, amount minorUnits, dueBy 
 		}
 	}
 	if p.cfg.Clock != nil {
-		if _, err := p.actions.add(t, dueBy.Sub(t.now), action{Step: stepMissDeadline, OrderNo: payment.No}); err != nil {
+		deadline := action{Step: stepMissDeadline, OrderNo: payment.No}
+		if _, err := p.actions.add(t, dueBy.Sub(t.now), deadline); err != nil {
 			return err
 		}
 	}

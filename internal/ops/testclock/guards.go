@@ -78,7 +78,8 @@ func (s *Service) checkOwnBooks(ctx context.Context, tx pgx.Tx) error {
 // go on at the old time.
 func hasVisitors(ctx context.Context, tx pgx.Tx) (found bool, err error) {
 	err = tx.QueryRow(ctx, `
-		SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'payloom')`,
+		SELECT EXISTS (SELECT FROM pg_stat_activity
+			WHERE datname = current_database() AND application_name = 'payloom')`,
 	).Scan(&found)
 	return found, err
 }

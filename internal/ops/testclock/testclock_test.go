@@ -73,7 +73,8 @@ func TestRepeatsAreThinnedOutAndDeadlinesAreKept(t *testing.T) {
 func TestEveryDueTimeInTheSchemaIsOnTheAgenda(t *testing.T) {
 	t.Parallel()
 	tables, err := postgres.All(t.Context(), pgtest.Open(t), pgx.RowTo[string], `
-		SELECT table_name::text FROM information_schema.columns WHERE table_schema = 'public' AND column_name = 'due_at'`)
+		SELECT table_name::text FROM information_schema.columns
+		WHERE table_schema = 'public' AND column_name = 'due_at'`)
 	require.NoError(t, err)
 	require.NotEmpty(t, tables)
 	// Orders are asked about their own steps and inboxes. Deliveries go to real servers, in real time.
