@@ -15,7 +15,9 @@ var (
 	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 )
 
-func isName(text string) bool { return identifier.MatchString(text) && !slices.Contains(keywords, text) }
+func isName(text string) bool {
+	return identifier.MatchString(text) && !slices.Contains(keywords, text)
+}
 
 // pythonName writes createPayment as create_payment, and a keyword such as from as from_.
 func pythonName(text string) string {

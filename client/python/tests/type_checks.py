@@ -21,5 +21,5 @@ def unions(event: types.Event, order: types.Order) -> None:
         assert_type(event["data"], types.Account)
     if order["kind"] == "transfer":
         assert_type(order, types.Transfer)
-        order["escrow"]  # type: ignore[typeddict-item]
+        order["amount_refunded"]  # type: ignore[typeddict-item]
     assert_type(order["failure_code"], types.FailureCode | None)
