@@ -105,6 +105,22 @@ class Operations(Caller):
         call = Call("POST", "/v1/accounts", key=idempotency_key, body=body)
         return cast("types.Account", self._fetch(call))
 
+    def open_account_batch(
+        self,
+        body: types.NewAccountBatch,
+        *,
+        idempotency_key: str | None = None,
+    ) -> types.AccountBatch:
+        """
+        Open up to 1,000 accounts, each with its own key and result: POST /v1/accounts/batch
+
+        They are decided in order, and one that is refused does not affect the others. An item is the same request as a
+        `POST /v1/accounts` with that key and body, so either may repeat the other. A key for the whole batch binds it
+        to these items, and must differ from theirs.
+        """
+        call = Call("POST", "/v1/accounts/batch", key=idempotency_key or new_idempotency_key(), body=body)
+        return cast("types.AccountBatch", self._fetch(call))
+
     def get_account(self, id: str) -> types.Account:
         """Read an account and its balance: GET /v1/accounts/{id}"""
         call = Call("GET", "/v1/accounts/{id}", {"id": id})
@@ -1364,6 +1380,51 @@ class Operations(Caller):
             body=body or {},
         )
         return cast("types.Hold", self._fetch(call))
+
+    def list_imports(
+        self,
+        *,
+        limit: int | None = None,
+        cursor: str | None = None,
+        status: types.ImportStatus | None = None,
+        since: datetime.datetime | str | None = None,
+        before: datetime.datetime | str | None = None,
+    ) -> Iterator[types.Import]:
+        """
+        List the files that `payloom import` has loaded: GET /v1/imports
+
+        :param cursor: The `next_cursor` of the page before.
+
+        :param since: Created at or after this time.
+
+        :param before: Created before this time.
+        """
+        return each_item(cursor, lambda cursor: self.list_imports_page(
+            limit=limit,
+            cursor=cursor,
+            status=status,
+            since=since,
+            before=before,
+        ))
+
+    def list_imports_page(
+        self,
+        *,
+        limit: int | None = None,
+        cursor: str | None = None,
+        status: types.ImportStatus | None = None,
+        since: datetime.datetime | str | None = None,
+        before: datetime.datetime | str | None = None,
+    ) -> Page[types.Import]:
+        """One page of `list_imports`."""
+        query = {"limit": limit, "cursor": cursor, "status": status, "since": since, "before": before}
+        call = Call("GET", "/v1/imports", query=query)
+        return cast("Page[types.Import]", self._fetch(call))
+
+    def get_import(self, id: str) -> types.Import:
+        """Read an import and its control totals: GET /v1/imports/{id}"""
+        call = Call("GET", "/v1/imports/{id}", {"id": id})
+        return cast("types.Import", self._fetch(call))
 
     def list_in_transit(
         self,
@@ -3923,6 +3984,32 @@ class Operations(Caller):
         call = Call("PATCH", "/v1/switches", key=idempotency_key or new_idempotency_key(), body=body)
         return cast("types.Switches", self._fetch(call))
 
+    def get_test_clock(self) -> types.TestClock:
+        """
+        Read the test clock: GET /v1/test-clock
+
+        Only `payloom up` has a test clock. Any other platform answers 404.
+        """
+        call = Call("GET", "/v1/test-clock")
+        return cast("types.TestClock", self._fetch(call))
+
+    def advance_test_clock(
+        self,
+        body: types.NewClockAdvance,
+        *,
+        idempotency_key: str,
+        wait: bool = True,
+    ) -> types.ClockAdvance:
+        """
+        Move the whole business forward: POST /v1/test-clock/advance
+
+        Everything that falls due on the way happens in order, each thing at its own time, for every tenant. The clock
+        never goes back. The reply waits up to 15 s for the advance to end. If it is still `running`, repeat the request
+        with the same key to see how it stands. Only `payloom up` has a test clock. Any other platform answers 404.
+        """
+        call = Call("POST", "/v1/test-clock/advance", key=idempotency_key, wait=wait, body=body)
+        return cast("types.ClockAdvance", self._fetch(call))
+
     def list_transactions(
         self,
         *,
@@ -4032,7 +4119,7 @@ class Operations(Caller):
         """
         Undo a transaction with an opposite one: POST /v1/transactions/{id}/reverse
 
-        Once only, and only for a `direct` or `capture` transaction. The reply is the reversal.
+        Once only, and only for a `direct`, `capture` or `opening_balance` transaction. The reply is the reversal.
         """
         call = Call("POST", "/v1/transactions/{id}/reverse", {"id": id}, key=idempotency_key, body=body or {})
         return cast("types.Transaction", self._fetch(call))

@@ -157,6 +157,57 @@ class Account(TypedDict):
     """`false` if it holds credit."""
 
 
+ProblemCode: TypeAlias = Literal[
+    "invalid_request",
+    "idempotency_key_missing",
+    "idempotency_key_reused",
+    "unauthorized",
+    "forbidden",
+    "not_found",
+    "method_not_allowed",
+    "request_too_large",
+    "rate_limited",
+    "invalid_state",
+    "reference_in_use",
+    "insufficient_funds",
+    "account_frozen",
+    "account_closed",
+    "currency_mismatch",
+    "balance_overflow",
+    "capture_exceeds_hold",
+    "refund_exceeds_payment",
+    "capture_exceeds_authorization",
+    "not_withdrawable",
+    "credit_expired",
+    "risk_denied",
+    "unavailable",
+    "internal_error",
+]
+"""What went wrong, for a program to act on. New values may appear."""
+
+
+class Problem(TypedDict):
+    code: ProblemCode
+    detail: str
+    field: NotRequired[str]
+    request_id: str
+    status: int
+    title: str
+
+
+class AccountBatchResult(TypedDict):
+    """What the item would have got as a request of its own."""
+    account: NotRequired[Account]
+    idempotency_key: str
+    problem: NotRequired[Problem]
+    replayed: bool
+    status: int
+
+
+class AccountBatch(TypedDict):
+    results: list[AccountBatchResult]
+
+
 class AccountEvent(TypedDict):
     created_at: Time
     data: Account
@@ -452,44 +503,6 @@ class BankBalance(TypedDict):
     """`bank` less `books`. In a balance that is confirmed, it is what the books have on another day."""
 
 
-ProblemCode: TypeAlias = Literal[
-    "invalid_request",
-    "idempotency_key_missing",
-    "idempotency_key_reused",
-    "unauthorized",
-    "forbidden",
-    "not_found",
-    "method_not_allowed",
-    "request_too_large",
-    "rate_limited",
-    "invalid_state",
-    "reference_in_use",
-    "insufficient_funds",
-    "account_frozen",
-    "account_closed",
-    "currency_mismatch",
-    "balance_overflow",
-    "capture_exceeds_hold",
-    "refund_exceeds_payment",
-    "capture_exceeds_authorization",
-    "not_withdrawable",
-    "credit_expired",
-    "risk_denied",
-    "unavailable",
-    "internal_error",
-]
-"""What went wrong, for a program to act on. New values may appear."""
-
-
-class Problem(TypedDict):
-    code: ProblemCode
-    detail: str
-    field: NotRequired[str]
-    request_id: str
-    status: int
-    title: str
-
-
 Direction: TypeAlias = Literal["debit", "credit"]
 
 
@@ -515,13 +528,14 @@ TransactionType: TypeAlias = Literal[
     "channel_fee",
     "adjustment",
     "expiry",
+    "opening_balance",
 ]
 """
 `direct`, `capture` and `reversal` come from the ledger API. `payment`, `refund`, `transfer`, `payout` and `return` come
 from orders, `unexpected` is money put into suspense, and `settlement` books statement lines. `advance` and `repayment`
 cover a refund's shortfall. `dispute` takes disputed money, `dispute_moved` passes it from suspense to the payees, and
 `dispute_won` gives it back. `channel_fee` passes a channel's fee to a payee. An `adjustment` is two operators' doing.
-An `expiry` gives credit back to its issuer.
+An `expiry` gives credit back to its issuer. An `opening_balance` comes from `payloom import`.
 """
 
 
@@ -902,6 +916,148 @@ class CheckoutEvent(TypedDict):
     """The object's version. Of two events about one object, the higher is the later."""
 
 
+EventType: TypeAlias = Literal[
+    "payment.created",
+    "payment.paying",
+    "payment.paid",
+    "payment.settled",
+    "payment.failed",
+    "payment.canceled",
+    "payment.updated",
+    "payment.review_requested",
+    "payment.challenge_requested",
+    "payment.paid_late",
+    "payment.needs_attention",
+    "payment.unsettled",
+    "payment.refunded",
+    "payment.released",
+    "payment.authorized",
+    "payment.authorization_expiring",
+    "refund.created",
+    "refund.paying",
+    "refund.paid",
+    "refund.settled",
+    "refund.failed",
+    "refund.canceled",
+    "refund.updated",
+    "refund.review_requested",
+    "refund.challenge_requested",
+    "refund.paid_late",
+    "refund.needs_attention",
+    "refund.unsettled",
+    "refund.returned",
+    "transfer.created",
+    "transfer.paying",
+    "transfer.paid",
+    "transfer.settled",
+    "transfer.failed",
+    "transfer.canceled",
+    "transfer.updated",
+    "transfer.review_requested",
+    "transfer.challenge_requested",
+    "payout.created",
+    "payout.paying",
+    "payout.paid",
+    "payout.settled",
+    "payout.failed",
+    "payout.canceled",
+    "payout.updated",
+    "payout.review_requested",
+    "payout.challenge_requested",
+    "payout.paid_late",
+    "payout.needs_attention",
+    "payout.unsettled",
+    "payout.returned",
+    "payment_method.created",
+    "payment_method.active",
+    "payment_method.updated",
+    "payment_method.removed",
+    "checkout.created",
+    "checkout.completed",
+    "checkout.expired",
+    "approval.requested",
+    "approval.approved",
+    "approval.rejected",
+    "approval.withdrawn",
+    "approval.expired",
+    "approval.executed",
+    "approval.failed",
+    "dispute.opened",
+    "dispute.updated",
+    "dispute.evidence_due",
+    "dispute.evidence_submitted",
+    "dispute.response_failed",
+    "dispute.won",
+    "dispute.partly_won",
+    "dispute.lost",
+    "account.created",
+    "account.updated",
+    "account.frozen",
+    "account.unfrozen",
+    "account.closed",
+    "account.low_balance",
+    "account.top_up_skipped",
+    "account.expired",
+    "transaction.posted",
+    "hold.held",
+    "hold.captured",
+    "hold.released",
+    "hold.expired",
+    "reconciliation.completed",
+    "reconciliation.failed",
+    "remittance.created",
+    "remittance.handed_over",
+    "remittance.accepted",
+    "remittance.voided",
+    "payee.created",
+    "payee.updated",
+    "payee.blocked",
+    "payee.removed",
+    "fee_plan.created",
+    "fee_plan.updated",
+    "settlement_plan.created",
+    "settlement_plan.updated",
+    "payout_run.completed",
+    "payout_run.failed",
+    "import.completed",
+    "import.superseded",
+    "import.abandoned",
+    "close.completed",
+    "close.failed",
+    "break.opened",
+    "break.resolved",
+    "break.reopened",
+]
+"""An object and what happened to it. New values may appear."""
+
+
+class Happening(TypedDict):
+    at: Time
+    detail: str
+    """Its amount, or its channel and day, for a person to read. It may be empty."""
+    object: str
+    """The ID of what the event is about."""
+    type: EventType
+
+
+ClockAdvanceStatus: TypeAlias = Literal["running", "completed", "failed"]
+
+
+ClockAdvance = TypedDict("ClockAdvance", {
+    # Where the clock stopped, and why. It stays there.
+    "failure_detail": NotRequired[str],
+    "from": Time,
+    # The tenant's first 1,000 events on the way, oldest first, without `transaction.posted`.
+    "happened": list[Happening],
+    # The ID of its record in the audit log.
+    "id": str,
+    "status": ClockAdvanceStatus,
+    "to": Time,
+    # How many more events there were.
+    "unlisted": int,
+})
+
+
 class Coverage(TypedDict):
     advances: Amount
     """Advances not yet repaid. A debt, and part of no other figure."""
@@ -1078,118 +1234,6 @@ Medium: TypeAlias = Literal["webhook", "email", "sms", "push"]
 
 
 DeliveryStatus: TypeAlias = Literal["pending", "delivered", "dead"]
-
-
-EventType: TypeAlias = Literal[
-    "payment.created",
-    "payment.paying",
-    "payment.paid",
-    "payment.settled",
-    "payment.failed",
-    "payment.canceled",
-    "payment.updated",
-    "payment.review_requested",
-    "payment.challenge_requested",
-    "payment.paid_late",
-    "payment.needs_attention",
-    "payment.unsettled",
-    "payment.refunded",
-    "payment.released",
-    "payment.authorized",
-    "payment.authorization_expiring",
-    "refund.created",
-    "refund.paying",
-    "refund.paid",
-    "refund.settled",
-    "refund.failed",
-    "refund.canceled",
-    "refund.updated",
-    "refund.review_requested",
-    "refund.challenge_requested",
-    "refund.paid_late",
-    "refund.needs_attention",
-    "refund.unsettled",
-    "refund.returned",
-    "transfer.created",
-    "transfer.paying",
-    "transfer.paid",
-    "transfer.settled",
-    "transfer.failed",
-    "transfer.canceled",
-    "transfer.updated",
-    "transfer.review_requested",
-    "transfer.challenge_requested",
-    "payout.created",
-    "payout.paying",
-    "payout.paid",
-    "payout.settled",
-    "payout.failed",
-    "payout.canceled",
-    "payout.updated",
-    "payout.review_requested",
-    "payout.challenge_requested",
-    "payout.paid_late",
-    "payout.needs_attention",
-    "payout.unsettled",
-    "payout.returned",
-    "payment_method.created",
-    "payment_method.active",
-    "payment_method.updated",
-    "payment_method.removed",
-    "checkout.created",
-    "checkout.completed",
-    "checkout.expired",
-    "approval.requested",
-    "approval.approved",
-    "approval.rejected",
-    "approval.withdrawn",
-    "approval.expired",
-    "approval.executed",
-    "approval.failed",
-    "dispute.opened",
-    "dispute.updated",
-    "dispute.evidence_due",
-    "dispute.evidence_submitted",
-    "dispute.response_failed",
-    "dispute.won",
-    "dispute.partly_won",
-    "dispute.lost",
-    "account.created",
-    "account.updated",
-    "account.frozen",
-    "account.unfrozen",
-    "account.closed",
-    "account.low_balance",
-    "account.top_up_skipped",
-    "account.expired",
-    "transaction.posted",
-    "hold.held",
-    "hold.captured",
-    "hold.released",
-    "hold.expired",
-    "reconciliation.completed",
-    "reconciliation.failed",
-    "remittance.created",
-    "remittance.handed_over",
-    "remittance.accepted",
-    "remittance.voided",
-    "payee.created",
-    "payee.updated",
-    "payee.blocked",
-    "payee.removed",
-    "fee_plan.created",
-    "fee_plan.updated",
-    "settlement_plan.created",
-    "settlement_plan.updated",
-    "payout_run.completed",
-    "payout_run.failed",
-    "close.completed",
-    "close.failed",
-    "break.opened",
-    "break.resolved",
-    "break.reopened",
-]
-"""An object and what happened to it. New values may appear."""
 
 
 class Delivery(TypedDict):
@@ -1481,6 +1525,7 @@ Payment = TypedDict("Payment", {
     # On a payment that Payloom opened, the one whose attempt at a second channel it records. It is `canceled`, and
     # anything that it takes is refunded.
     "duplicate_of": NotRequired[OrderID],
+    # Whether a payment's shares are held until they are released. It is false on other orders.
     "escrow": NotRequired[bool],
     "expires_at": NotRequired[str],
     "failure_code": FailureCode | None,
@@ -1491,6 +1536,9 @@ Payment = TypedDict("Payment", {
     "fee_currency": NotRequired[Currency],
     "from": NotRequired[AccountID],
     "id": OrderID,
+    # True on a payment from before the move to Payloom, which `payloom import payments` stored. It is `settled` and has
+    # posted nothing, but it can be refunded and disputed. Left out otherwise.
+    "imported": NotRequired[bool],
     "kind": Literal["payment"],
     "metadata": Pairs,
     "method": NotRequired[str],
@@ -1559,6 +1607,8 @@ class Refund(TypedDict):
     description: NotRequired[Description]
     destination: NotRequired[Pairs]
     """The payee of a payout, or of the refund of a bank transfer, masked."""
+    escrow: NotRequired[bool]
+    """Whether a payment's shares are held until they are released. It is false on other orders."""
     failure_code: FailureCode | None
     failure_detail: NotRequired[str]
     fee: str | None
@@ -1617,6 +1667,8 @@ Transfer = TypedDict("Transfer", {
     # When a pending review or challenge runs out.
     "decide_by": NotRequired[str],
     "description": NotRequired[Description],
+    # Whether a payment's shares are held until they are released. It is false on other orders.
+    "escrow": NotRequired[bool],
     "execute_at": NotRequired[str],
     "failure_code": FailureCode | None,
     "failure_detail": NotRequired[str],
@@ -1678,6 +1730,8 @@ Payout = TypedDict("Payout", {
     "description": NotRequired[Description],
     # The payee of a payout, or of the refund of a bank transfer, masked.
     "destination": NotRequired[Pairs],
+    # Whether a payment's shares are held until they are released. It is false on other orders.
+    "escrow": NotRequired[bool],
     "failure_code": FailureCode | None,
     "failure_detail": NotRequired[str],
     # The channel's fee, once its statement has told.
@@ -2131,10 +2185,54 @@ class PayoutRunEvent(TypedDict):
     """The object's version. Of two events about one object, the higher is the later."""
 
 
+ImportID: TypeAlias = str
+
+
+ImportKind: TypeAlias = Literal["accounts", "balances", "payees", "methods", "payments"]
+
+
+ImportStatus: TypeAlias = Literal["unfinished", "completed", "superseded", "abandoned"]
+"""
+An `unfinished` import is running or has stopped half way, and no day can be closed meanwhile. It is `superseded` once a
+later file with all its loaded rows has been imported, and `abandoned` if somebody has given it up.
+"""
+
+
+class ImportTotal(TypedDict):
+    amount: str
+    currency: Currency
+
+
+class Import(TypedDict):
+    created_at: Time
+    file_name: str
+    finished_at: NotRequired[str]
+    id: ImportID
+    kind: ImportKind
+    loaded: int
+    """How many of them this import has loaded. It passes over those that were in the books already."""
+    rows: int
+    """How many rows the file has."""
+    sha256: str
+    """The hash of the file."""
+    status: ImportStatus
+    totals: list[ImportTotal]
+    """The sum of the file's amounts in each currency."""
+
+
+class ImportEvent(TypedDict):
+    created_at: Time
+    data: Import
+    id: str
+    type: Literal["import.completed", "import.superseded", "import.abandoned"]
+    version: int
+    """The object's version. Of two events about one object, the higher is the later."""
+
+
 Event: TypeAlias = (
     PaymentEvent | RefundEvent | TransferEvent | PayoutEvent | PaymentMethodEvent | CheckoutEvent | ApprovalEvent |
     DisputeEvent | AccountEvent | TransactionEvent | HoldEvent | ReconciliationEvent | RemittanceEvent | PayeeEvent |
-    FeePlanEvent | SettlementPlanEvent | PayoutRunEvent | DayCloseEvent | BreakEvent
+    FeePlanEvent | SettlementPlanEvent | PayoutRunEvent | ImportEvent | DayCloseEvent | BreakEvent
 )
 """
 Something that happened to an object. Its `type` tells what `data` is, which is the object as it stood then. An event
@@ -2358,6 +2456,15 @@ class NewAccount(TypedDict):
     """With `false` it holds credit, which can be spent but not transferred or paid out. `true` by default."""
 
 
+class NewAccountBatchItem(TypedDict):
+    account: NewAccount
+    idempotency_key: str
+
+
+class NewAccountBatch(TypedDict):
+    items: list[NewAccountBatchItem]
+
+
 class NewApproval(TypedDict):
     kind: ApprovalKind
     payload: dict[str, object]
@@ -2387,6 +2494,10 @@ NewPosting = TypedDict("NewPosting", {
 
 
 class NewTransaction(TypedDict):
+    accounting_date: NotRequired[str]
+    """
+    The day that it belongs to in reports and closes, if that is not today. It must be open, and not in the future.
+    """
     context: NotRequired[Pairs]
     """
     What risk rules may see, such as `device`, `ip` and `user`. It is kept only for the rules that count by it or match.
@@ -2455,6 +2566,14 @@ class NewCheckout(TypedDict):
     splits: NotRequired[list[NewSplit]]
     to: AccountID
     """Gets what the splits leave."""
+
+
+class NewClockAdvance(TypedDict):
+    """Give either `by` or `to`."""
+    by: NotRequired[int]
+    """Seconds, up to 366 days."""
+    to: NotRequired[str]
+    """A time after the clock's, and within 366 days of it."""
 
 
 class NewDayClose(TypedDict):
@@ -2864,6 +2983,8 @@ class OrderBase(TypedDict):
     decide_by: NotRequired[str]
     """When a pending review or challenge runs out."""
     description: NotRequired[Description]
+    escrow: NotRequired[bool]
+    """Whether a payment's shares are held until they are released. It is false on other orders."""
     failure_code: FailureCode | None
     failure_detail: NotRequired[str]
     fee: str | None
@@ -3359,6 +3480,14 @@ class SwitchesPatch(TypedDict):
     paused_channels: NotRequired[list[str]]
     reason: NotRequired[Description]
     version: NotRequired[SeenVersion]
+
+
+class TestClock(TypedDict):
+    advance: NotRequired[ClockAdvance]
+    """The latest advance, if this tenant asked for it."""
+    ahead: int
+    """How many seconds the clock is ahead of real time."""
+    now: Time
 
 
 class TimelineItem(TypedDict):
