@@ -1,5 +1,7 @@
-// These tests need a running `payloom up`, and the variables of its `env` file.
+// These tests need a running `payloom up`, the variables of its `env` file, and the program in PAYLOOM or on PATH.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { openAsBlob } from "node:fs";
 import { writeFile } from "node:fs/promises";
@@ -77,4 +79,21 @@ test("the platform's webhook passes with the old secret and the new, in a rotati
     assert.ok(event.type === "payment.paid");
     assert.deepEqual([event.data.id, event.data.amount_captured], [payment.id, "24.00"]);
   }
+});
+
+test("what `payloom listen` forwards passes the check", { timeout: 60_000 }, async (t) => {
+  const secret = `whsec_${randomBytes(32).toString("base64")}`;
+  const [latest] = (await direct.listEventsPage({ limit: 1 })).data;
+  assert.ok(latest);
+  const account = await open();
+  const received = new EventEmitter();
+  const url = await serve(t, async (request, response) => {
+    const event = await readWebhook(request, secret);
+    response.end();
+    if (event.type === "account.created") received.emit(event.data.id);
+  });
+  const flags = ["--forward-to", url, "--secret", secret, "--after", latest.id];
+  const listener = spawn(process.env.PAYLOOM ?? "payloom", ["listen", ...flags], { stdio: "ignore" });
+  t.after(() => listener.kill());
+  await once(received, account);
 });
