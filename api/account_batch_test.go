@@ -39,7 +39,8 @@ func openAccounts(c apitest.Client, keysAndBodies ...string) (results []wire.Acc
 func TestABatchOfAccounts(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	const ada = `{"currency": "USD", "reference": "ada", "contact": {"email": "ada@example.com"}, "metadata": {"a": "b"}}`
+	const ada = `{"currency": "USD", "reference": "ada",
+		"contact": {"email": "ada@example.com"}, "metadata": {"a": "b"}}`
 	expiring := fmt.Sprintf(`{"currency": "USD", "expires_at": %q, "expires_to": %q}`,
 		time.Now().AddDate(1, 0, 0).Format(time.RFC3339), s.Wallet())
 	items := []string{

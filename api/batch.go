@@ -31,7 +31,8 @@ func (s *Server) postTransactionBatch(c *call) error {
 	items := make([]ledger.BatchItem, len(keys))
 	for i, given := range batch.Items {
 		item := &items[i]
-		if item.Once, item.Err = readItem(c, transactionItems, keys[i], given.Transaction, &item.Request); item.Err == nil {
+		item.Once, item.Err = readItem(c, transactionItems, keys[i], given.Transaction, &item.Request)
+		if item.Err == nil {
 			item.Err = s.limitDebits(c, item.Request)
 		}
 	}
@@ -57,7 +58,8 @@ func (c *call) checkBatch(keys []string) error {
 	}
 	for i, key := range keys {
 		if c.once != nil && c.once.Key.Name == key {
-			return problem.Invalid(idempotency.Header, "is also the key of items[%d]: give the batch its own, or none", i)
+			return problem.Invalid(idempotency.Header,
+				"is also the key of items[%d]: give the batch its own, or none", i)
 		}
 	}
 	return nil

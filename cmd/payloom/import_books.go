@@ -16,9 +16,10 @@ import (
 type importAccounts struct{ importFlags }
 
 func (c *importAccounts) Run(ctx context.Context) error {
-	return runImport(ctx, c.importFlags, func(_ *postgres.DB, actor access.Actor) (imports.Kind[ledger.Unopened], error) {
-		return imports.Accounts{Actor: actor}, nil
-	})
+	return runImport(ctx, c.importFlags,
+		func(_ *postgres.DB, actor access.Actor) (imports.Kind[ledger.Unopened], error) {
+			return imports.Accounts{Actor: actor}, nil
+		})
 }
 
 type importBalances struct {

@@ -35,7 +35,8 @@ func TestACallerMayChooseAnyOpenDay(t *testing.T) {
 		once, err := idempotency.NewRequest(idempotency.Key{Tenant: pgtest.Tenant, Name: key}, "post", []byte(`{}`))
 		require.NoError(t, err)
 		return service.PostTransaction(ctx, caller, once, wire.NewTransaction{
-			AccountingDate: string(day), Postings: []wire.NewPosting{{From: from, To: to, Amount: amount, Currency: "USD"}},
+			AccountingDate: string(day),
+			Postings:       []wire.NewPosting{{From: from, To: to, Amount: amount, Currency: "USD"}},
 		})
 	}
 	sealed := func(account id.Account, day calendar.Date) int {

@@ -38,7 +38,8 @@ func (s *Service) OpenAccounts(
 	ctx context.Context, actor access.Actor, once *idempotency.Request, items []AccountItem,
 ) error {
 	if actor.IsOperator() {
-		return problem.New(problem.Forbidden, "a batch is for an application's key: operators open one account at a time")
+		return problem.New(problem.Forbidden,
+			"a batch is for an application's key: operators open one account at a time")
 	}
 	if err := actor.Need(wire.ScopeWrite); err != nil {
 		return err

@@ -12,7 +12,8 @@ func (db *DB) AnalyzeGrown(ctx context.Context) error {
 	grown, err := All(ctx, db, pgx.RowTo[string], `
 		SELECT oid::regclass::text FROM pg_class
 		WHERE CASE WHEN relnamespace = current_schema::regnamespace AND relkind = 'r'
-			THEN pg_relation_size(oid) >= 2 * relpages * current_setting('block_size')::bigint + $1 END`, worthAnalyzing)
+			THEN pg_relation_size(oid) >= 2 * relpages * current_setting('block_size')::bigint + $1 END`,
+		worthAnalyzing)
 	if err != nil {
 		return err
 	}

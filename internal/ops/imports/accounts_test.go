@@ -18,7 +18,8 @@ func TestAccountsAreOpenedOnceAndQuietly(t *testing.T) {
 	t.Parallel()
 	m := newMover(t)
 	m.open(wire.NewAccount{Reference: "by-api", Owner: "cy", Currency: "USD", Name: "Cy"})
-	const header = "Customer list\n\nNumber;Owner;Currency;Name;Email;Overdraft limit;Withdrawable;metadata.tier;Colour\n"
+	const header = "Customer list\n\n" +
+		"Number;Owner;Currency;Name;Email;Overdraft limit;Withdrawable;metadata.tier;Colour\n"
 	const ada, bo = "007;ada;usd;Ada Lové;ada@example.com;1.200,50;;gold;red\n", "b;bo;JPY;;;;no;;\n"
 	m.request.Spelling.Columns = map[string]string{"reference": "Number"}
 
@@ -59,9 +60,11 @@ func TestEveryBadRowIsNamedAndNothingIsLoaded(t *testing.T) {
 	}, "\n") + "\n")
 	for _, fault := range []string{
 		"nothing was loaded: 11 rows are bad", "row 3, column reference: is empty", `row 4, column currency: "XXY"`,
-		"row 5, column type: must be wallet", "row 6, column reference: a spreadsheet has turned this number into 1.2E+11",
+		"row 5, column type: must be wallet",
+		"row 6, column reference: a spreadsheet has turned this number into 1.2E+11",
 		`row 7, column reference: "good" is in row 2 too`, `row 8, column reference: "loaded" was loaded by imp_`,
-		"row 9, column currency: account acc_", "row 10, column overdraft_limit", "row 11, column currency: the row has 2",
+		"row 9, column currency: account acc_", "row 10, column overdraft_limit",
+		"row 11, column currency: the row has 2",
 		"row 12, column owner: is not UTF-8 text; set --encoding", "row 13, column owner: must be at most 255",
 	} {
 		assert.ErrorContains(t, err, fault)
@@ -98,7 +101,9 @@ func TestAFileThatChangesAfterItsCheckIsNotLoaded(t *testing.T) {
 	m := newMover(t)
 	file := &changingFile{strings.NewReader(accountsHeader + "a,,USD,,\n")}
 	m.request.File = file
-	m.request.Progress = func(imports.Stage, int, int) { file.Reader = strings.NewReader(accountsHeader + "b,,USD,,\n") }
+	m.request.Progress = func(imports.Stage, int, int) {
+		file.Reader = strings.NewReader(accountsHeader + "b,,USD,,\n")
+	}
 
 	_, err := imports.Run(m.ctx, m.db, imports.Accounts{Actor: commandLine}, m.request)
 	assert.ErrorContains(t, err, "the file has changed")
