@@ -19,6 +19,7 @@ type doctorCommand struct {
 	Processes int    `default:"4" help:"How many APIs and workers may run at once, which PostgreSQL must have connections for."`
 	PublicKey string `placeholder:"FILE" help:"Your copy of the public seal key, from 'payloom seals key'."`
 	JSON      bool   `name:"json" help:"Print the findings as JSON."`
+	LocalData string `hidden:"" help:"The data folder of the payloom up whose env file is loaded."`
 }
 
 func (c *doctorCommand) Run(ctx context.Context) error {
@@ -27,7 +28,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	}
 	installation := doctor.Installation{
 		Options: c.options(zap.NewNop()), ConfigPath: c.Config, StandbyURL: c.StandbyURL,
-		AllowSandbox: c.AllowSandbox, Processes: c.Processes,
+		AllowSandbox: c.AllowSandbox, Processes: c.Processes, LocalData: c.LocalData,
 	}
 	if c.PublicKey != "" {
 		kept, err := readKey("--public-key", c.PublicKey, seals.ParsePublicKey)

@@ -59,7 +59,8 @@ func judgeScopes(f facts) Finding {
 func judgeFactors(f facts) Finding {
 	var exposed, perhapsVouched []string
 	for _, tenant := range slices.Sorted(maps.Keys(f.books.passwordOnly)) {
-		if slices.ContainsFunc(f.file.Console.OIDC, func(p config.IdentityProvider) bool { return p.Tenant == tenant }) {
+		vouches := func(provider config.IdentityProvider) bool { return provider.Tenant == tenant }
+		if slices.ContainsFunc(f.file.Console.OIDC, vouches) {
 			perhapsVouched = append(perhapsVouched, f.books.passwordOnly[tenant]...)
 		} else {
 			exposed = append(exposed, f.books.passwordOnly[tenant]...)
@@ -74,7 +75,8 @@ func judgeFactors(f facts) Finding {
 			list(exposed)).advise("Have each of them sign in, and add one.")
 	case len(perhapsVouched) > 0:
 		return found(Unchecked, "These have no second factor here, but may sign in through OpenID Connect: %s.",
-			list(perhapsVouched)).advise("See that your provider asks for one, and that none of them has a password here.")
+			list(perhapsVouched)).
+			advise("See that your provider asks for one, and that none of them has a password here.")
 	}
 	return found(Pass, "Every approver and admin needs a second factor beside a password, and has one.")
 }
@@ -96,8 +98,8 @@ func judgeEncryption(f facts) Finding {
 		return found(Fail, "The configuration has no encryption_keys.").
 			advise("Add one, as from 'openssl rand -base64 32', and keep a copy apart from the backups.")
 	case len(f.books.unreadable) > 0:
-		return found(Fail, "None of the encryption_keys opens some of what is stored in: %s.", list(f.books.unreadable)).
-			advise("Put the missing key back, and give every process the same keys.")
+		return found(Fail, "None of the encryption_keys opens some of what is stored in: %s.",
+			list(f.books.unreadable)).advise("Put the missing key back, and give every process the same keys.")
 	case len(f.books.underOlderKey) > 0:
 		return found(Warn, "A rotation is unfinished, and an older key is still needed for: %s.",
 			list(f.books.underOlderKey)).advise("Run 'payloom reencrypt' before you remove that key.")

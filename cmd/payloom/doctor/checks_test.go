@@ -34,7 +34,8 @@ func sound(t *testing.T) facts {
 	return facts{
 		Installation: Installation{
 			Options: app.Options{
-				DatabaseURL: "postgres://payloom@db.example/payloom?sslmode=verify-full", PublicURL: "https://pay.example",
+				DatabaseURL:     "postgres://payloom@db.example/payloom?sslmode=verify-full",
+				PublicURL:       "https://pay.example",
 				TemporalAddress: "temporal.example:7233", TemporalAccess: app.TemporalAccess{TLS: true},
 			},
 			ConfigPath: "payloom.yaml", Processes: 4, KeptSealKey: &sealKey,

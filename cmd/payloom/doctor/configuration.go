@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/payloom/payloom/channels"
+	"github.com/payloom/payloom/cmd/payloom/up"
 	"github.com/payloom/payloom/internal/app"
 	"github.com/payloom/payloom/internal/infra/config"
 	"github.com/payloom/payloom/internal/infra/secrets"
@@ -21,6 +22,9 @@ func (f fileFacts) policy() operators.Policy { return operators.Policy(f.Console
 
 func readFile(installation Installation) (f fileFacts, err error) {
 	if f.File, err = config.Load(installation.ConfigPath); err != nil {
+		return f, err
+	}
+	if f.File, err = up.Configuration(installation.LocalData, installation.DatabaseURL, f.File); err != nil {
 		return f, err
 	}
 	if f.keyring, err = app.NewKeyring(f.File); err != nil {
@@ -48,7 +52,7 @@ func judgeConfiguration(f facts) Finding {
 		return found(Fail, "The configuration cannot be used: %v.", f.fileErr).
 			advise("Correct it, and run this with the variables and files that the API has.")
 	case f.ConfigPath == "":
-		return found(Warn, "No configuration was given, so the other checks take it to be empty.").
+		return found(Warn, "No configuration was given, so the other checks do not know what is in yours.").
 			advise("Give the --config that the API and the workers have.")
 	}
 	return found(Pass, "The file can be read, and its channels' settings and its keys are well formed.")

@@ -16,6 +16,7 @@ import (
 type Installation struct {
 	app.Options  // but for Config, which is read from ConfigPath
 	ConfigPath   string
+	LocalData    string // the folder of the `payloom up` whose env file is loaded, if any
 	StandbyURL   string
 	AllowSandbox bool
 

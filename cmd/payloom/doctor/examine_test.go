@@ -248,7 +248,8 @@ channels:
 		assert.Equal(t, []channels.Mode{want, want, want},
 			[]channels.Mode{modeOf(t, "paypal", paypal), modeOf(t, "alipay", alipay), modeOf(t, "wechatpay", wechat)})
 	}
-	paypal["url"], alipay.URL = "https://api-m.sandbox.paypal.com", "https://openapi-sandbox.dl.alipaydev.com/gateway.do"
+	paypal["url"] = "https://api-m.sandbox.paypal.com"
+	alipay.URL = "https://openapi-sandbox.dl.alipaydev.com/gateway.do"
 	assert.Equal(t, channels.ModeTest, modeOf(t, "paypal", paypal))
 	assert.Equal(t, channels.ModeTest, modeOf(t, "alipay", alipay))
 }
