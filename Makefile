@@ -59,9 +59,14 @@ dist-typescript: $(TYPESCRIPT_TOOLS)
 	mkdir -p dist
 	cd $(TYPESCRIPT) && npm pack --loglevel warn --pack-destination ../../dist
 
-# Runs the demo from this machine's archive in dist/, and from `make install` and `make run` in a clone of HEAD.
+# Runs the demo from this machine's archive in dist/, and from `make install`, `make run` and `go install` of HEAD.
 check-install:
 	SHA256SUM='$(SHA256SUM)' .ci/check-install
+
+# Opens, with this build, a data folder that an earlier commit has filled. It needs the repository's history.
+.PHONY: check-upgrade
+check-upgrade:
+	.ci/check-upgrade "$(CACHE)"
 
 run: build
 	bin/payloom up --demo

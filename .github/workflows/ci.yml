@@ -16,6 +16,8 @@ jobs:
     container: golang:1.26.8-bookworm
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The check of upgrades builds an earlier commit.
       - name: Prepare the container
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
