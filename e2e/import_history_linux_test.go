@@ -30,6 +30,7 @@ func (l local) moveHistoryIn(t *testing.T) {
 	assert.Equal(t, "6.00", l.api.await(refund, "paid").Amount)
 
 	method := listed[wire.PaymentMethod](l.api.get("/v1/payment-methods?owner=old-buyer"))[0]
-	l.api.await(l.api.pay(wire.NewPayment{Amount: "1.00", Currency: "USD", To: past.To, PaymentMethod: method.ID}), "paid")
+	charge := l.api.pay(wire.NewPayment{Amount: "1.00", Currency: "USD", To: past.To, PaymentMethod: method.ID})
+	l.api.await(charge, "paid")
 	l.api.expectBalance(past.To, "7.50")
 }

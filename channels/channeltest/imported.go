@@ -85,8 +85,9 @@ func importedPaymentIsDisputed(f *fixture) {
 		f.deliveriesMu.Unlock()
 		for _, each := range deliveries {
 			heard, err := f.Channel.ReadCallback(f.t.Context(), each.Header, each.Body)
-			if err == nil && len(heard.Outcome.Disputes) > 0 && names(imported, heard.OrderNo, heard.Outcome.ChannelRef) {
-				told = heard.Outcome.Disputes
+			said := heard.Outcome
+			if err == nil && len(said.Disputes) > 0 && names(imported, heard.OrderNo, said.ChannelRef) {
+				told = said.Disputes
 			}
 		}
 		assert.Len(c, told, 1)
