@@ -79,7 +79,6 @@ func TestTheDemoFillsEveryPageOfTheConsole(t *testing.T) {
 		`notifications: {transports: [{tenant: default, medium: sms, settings: {url: "`+gateway.URL+`"}}]}`))
 	assert.Contains(t, l.env.run(t, "demo"), "The books are right.", "the second time")
 	l.env.moveIn(t)
-	l.moveHistoryIn(t)
 	printed := strings.Fields(l.stdout.awaitLine(t, "admin@payloom.localhost"))
 	admin := operators.Created{Operator: wire.Operator{Email: printed[0]}, Password: printed[1]}
 
@@ -93,6 +92,7 @@ func TestTheDemoFillsEveryPageOfTheConsole(t *testing.T) {
 	}
 	kinds := slicex.Map(l.api.breaks("status=open"), func(b wire.Break) wire.BreakKind { return b.Kind })
 	assert.Subset(t, kinds, []wire.BreakKind{"amount_mismatch", "missing_in_platform", "fee_mismatch"})
+	l.moveHistoryIn(t) // After the crawl, as its payee has no payouts to show.
 
 	t.Run("and each is accessible, in light and dark, on a phone and a desktop", func(t *testing.T) {
 		axe, chromium, c := axeSource(t), startBrowser(t), client{t: t, url: l.api.url}
