@@ -79,6 +79,17 @@ func TestAPayeeFromABackupIsNotPaidUntilItIsConfirmed(t *testing.T) {
 	assert.Equal(t, []id.Payee{stale}, s.unconfirmed())
 }
 
+func TestANewChannelDoesNotConfirmAPayeesDestination(t *testing.T) {
+	s := openSellers(t)
+	stale := s.add()
+	s.beginRestore()
+	s.resume()
+
+	s.patch(stale, wire.PayeePatch{Channel: "another"})
+	assert.Equal(t, []id.Payee{stale}, s.blocked())
+	assert.Equal(t, []id.Payee{stale}, s.unconfirmed())
+}
+
 func TestConfirmingAllPayeesLiftsOnlyTheRestoresBlocks(t *testing.T) {
 	s := openSellers(t)
 	require.ErrorIs(t, s.restore.ConfirmPayees(t.Context(), "too soon"), ErrNone)

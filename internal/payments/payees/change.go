@@ -64,7 +64,9 @@ func (s *Service) redirect(p *Payee, account *ledger.AccountState, channel strin
 	if channel == p.Channel && maps.Equal(destination, stored) {
 		return nil
 	}
-	p.activate()
+	if !p.isBlockedByRestore() { // A new channel alone does not show that the backup has the right destination.
+		p.activate()
+	}
 	s.delayRuns(p)
 	return s.direct(p, account.Currency, channel, destination)
 }
