@@ -39,6 +39,11 @@ func TestOnlyTheWinnerHasTheShopsNotesAndTheOthersAreClosed(t *testing.T) {
 	assert.Equal(t, wire.CheckoutStatusComplete, c.Status)
 	assert.Equal(t, &winner, c.Payment)
 	assert.Equal(t, []id.Order{declined, winner, other}, c.Attempts)
+	for _, attempt := range c.Attempts {
+		assert.Equal(t, c.ID, s.Books.Get(attempt).Checkout)
+	}
+	assert.Equal(t, []string{c.ID.String()}, ordertest.Column[string](s.Books,
+		`SELECT DISTINCT coalesce(data->>'checkout', '') FROM events WHERE type ^@ 'payment.'`))
 
 	assert.Contains(t, s.Due(), other, "the sweeper takes it up at once")
 	s.Drive(other, ordertest.Says(provider.Closed))

@@ -30,7 +30,7 @@ func (v view) Wire() wire.Order {
 		Reference: o.Reference, Description: o.Description, Metadata: o.Metadata, BusinessLine: o.BusinessLine,
 		Escrow: o.Escrow, ReleaseAt: payment.ReleaseAt, ShortfallFrom: o.ShortfallFrom, Destination: o.MaskedPayee,
 		Payee: o.PayeeID, PayoutRun: o.PayoutRun,
-		Owner: o.Owner, PaymentMethod: o.PaymentMethod, RetryAdvice: wire.RetryAdvice(o.Advice),
+		Owner: o.Owner, PaymentMethod: o.PaymentMethod, RetryAdvice: wire.RetryAdvice(o.Advice), Checkout: o.Checkout,
 		WorkflowURL: v.links.Runs(o.ID), CreatedAt: o.CreatedAt, UpdatedAt: o.UpdatedAt,
 	}
 	for _, share := range o.Shares {
