@@ -75,14 +75,29 @@ func (l line) inOpeningBalances(payment *orders.Order) bool {
 	return false
 }
 
-// passOverImported drops such lines, as if they were from before the channel's first day. Several refunds may each fit
-// what was imported and together exceed it, which the channel's own list of them shows.
+// overRefunded returns the imported payments whose earlier refunds each fit what was imported, and together exceed it.
+func (c *chunk) overRefunded() map[id.Order]bool {
+	taken, over := map[id.Order]int64{}, map[id.Order]bool{}
+	for _, l := range c.lines {
+		if payment := c.orders[l.order]; l.Type == statement.Refund && l.inOpeningBalances(payment) {
+			if taken[l.order] -= l.Amount.Minor; taken[l.order] > sm.Total(payment.RefundedBeforeImport()) {
+				over[l.order] = true
+			}
+		}
+	}
+	return over
+}
+
+// passOverImported drops such lines, as if they were from before the channel's first day. Refunds on other statements
+// may add up to more than was imported, which only a channel that lists a payment's refunds can show.
 func (s *Service) passOverImported(ctx context.Context, tx pgx.Tx, c *chunk) error {
 	var dropped []line
 	var toAsk []*orders.Order
+	over := c.overRefunded()
 	c.lines = slices.DeleteFunc(slices.Clone(c.lines), func(l line) bool {
 		payment := c.orders[l.order]
-		if !l.inOpeningBalances(payment) || payment.Channel() != c.run.Channel {
+		if !l.inOpeningBalances(payment) || payment.Channel() != c.run.Channel ||
+			l.Type == statement.Refund && over[l.order] {
 			return false
 		}
 		dropped = append(dropped, l)

@@ -46,6 +46,19 @@ func TestLinesThatContradictAnImportAreBreaks(t *testing.T) {
 	d.assertAccounts("USD", accounts{})
 }
 
+func TestEarlierRefundsThatTogetherExceedAnImportAreBreaks(t *testing.T) {
+	d := openDesk(t)
+	d.Import(ordertest.Past(d.wallet))
+	refund := func(ref, amount string) line {
+		return line{kind: statement.Refund, ref: ref, amount: amount, fee: "0", time: theDay + "T11:00:00Z"}
+	}
+	for range 2 {
+		d.reconcile(today, refund("pi_old/r1", "-30.00"), refund("pi_old/r2", "-20.00"))
+		assert.Len(t, d.OpenBreaks(), 2)
+	}
+	d.assertAccounts("USD", accounts{})
+}
+
 func TestImportedPaymentIsDisputedByItsLine(t *testing.T) {
 	d := openDesk(t)
 	seller := d.Funded("70")
