@@ -147,6 +147,9 @@ func TestPayeesAreEncryptedAndNeverRedirected(t *testing.T) {
 	expectFaults(t, err, "cannot be paid out", "destination.account", "is masked")
 	assert.NotContains(t, err.Error(), "secret")
 
+	_, err = load(h, h.payees, header+good+h.account("ada").ID.String()+",sandbox,yes,1111other2222\n")
+	expectFaults(t, err, "is also true in an earlier row")
+
 	h.must(load(h, h.payees, header+good))
 	h.expectHidden("secret")
 	payee := h.account("ada").Payee

@@ -59,8 +59,14 @@ func (s *Service) CheckPast(
 	if err != nil {
 		return nil, err
 	}
-	verdicts := make([]PastVerdict, len(past))
+	verdicts, asked := make([]PastVerdict, len(past)), map[id.Account]bool{}
 	for n, p := range past {
+		if p.ForRuns && asked[p.Account] { // One row may name the account by its reference, and another by its ID.
+			verdicts[n].Refusal = problem.Invalid("for_payout_runs", "is also true in an earlier row of account %s",
+				p.Account)
+			continue
+		}
+		asked[p.Account] = asked[p.Account] || p.ForRuns
 		verdicts[n], err = s.judgePast(actor, p, accounts, ofAccount[p.Account], chosen[p.Account])
 		if verdicts[n].Refusal = problem.From(err); err != nil && verdicts[n].Refusal == nil {
 			return nil, err
