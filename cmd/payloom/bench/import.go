@@ -37,10 +37,7 @@ func (c *Command) measureImport(ctx context.Context, stack *devstack.Stack) ([]s
 	if err != nil {
 		return nil, err
 	}
-	whole.OfTenth = rounded(whole.Seconds / tenth.Seconds)
-	whole.Baseline, whole.BaselineRate = "a tenth of the accounts", tenth.Rate
-	whole.Ratio = rounded(whole.Rate / tenth.Rate)
-	return []scenario{whole, tenth}, verifyBooks(ctx, s.db)
+	return besideTenth(whole, tenth, "accounts"), verifyBooks(ctx, s.db)
 }
 
 // measureMove imports that many named wallets, and then a balance for each.

@@ -61,10 +61,15 @@ func (c *Command) measureSellers(ctx context.Context, stack *devstack.Stack) ([]
 	if err != nil {
 		return nil, err
 	}
+	return besideTenth(whole, tenth, "sellers"), verifyBooks(ctx, s.db)
+}
+
+// besideTenth returns both scenarios, with the smaller as the baseline of the whole.
+func besideTenth(whole, tenth scenario, of string) []scenario {
 	whole.OfTenth = rounded(whole.Seconds / tenth.Seconds)
-	whole.Baseline, whole.BaselineRate = "a tenth of the sellers", tenth.Rate
+	whole.Baseline, whole.BaselineRate = "a tenth of the "+of, tenth.Rate
 	whole.Ratio = rounded(whole.Rate / tenth.Rate)
-	return []scenario{whole, tenth}, verifyBooks(ctx, s.db)
+	return []scenario{whole, tenth}
 }
 
 func (s sellerSuite) payModelInEuros(ctx context.Context) (id.Order, error) {
