@@ -27,7 +27,7 @@ func openAccounts(c apitest.Client, keysAndBodies ...string) (results []wire.Acc
 	return results, slicex.Map(results, func(result wire.AccountBatchResult) string {
 		outcome := "opened"
 		if result.Account == nil {
-			outcome = string(result.Problem.Code)
+			outcome = result.Problem.Code
 		}
 		if result.Replayed {
 			outcome += " again"

@@ -34,7 +34,7 @@ var consolePages = []string{
 	"/fee-plans", "/fee-plans/fpl", "/settlement-plans", "/settlement-plans/spl", "/plan-backtest",
 	"/webhook-endpoints/whe", "/events", "/transports/trn", "/notice-templates/tpl",
 	"/month-end", "/journal", "/balances", "/activity", "/imports", "/imports/imp",
-	"/operators", "/audit", "/audit/aud",
+	"/operators", "/audit", "/audit/aud", "/test-clock",
 }
 
 var idTail, anyDate = regexp.MustCompile(`_[0-9a-z]{26}$`), regexp.MustCompile(`\d{4}-\d\d-\d\d$`)

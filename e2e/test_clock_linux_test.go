@@ -60,7 +60,7 @@ func TestTheClockMovesTheWholeBusiness(t *testing.T) {
 
 	timeOf := func(what, object string) time.Time {
 		n := slices.IndexFunc(advance.Happened, func(h wire.Happening) bool {
-			return string(h.Type) == what && (h.Object == object || h.Detail == object)
+			return h.Type == what && (h.Object == object || h.Detail == object)
 		})
 		require.NotEqual(t, -1, n, "no %s of %s in %v", what, object, advance.Happened)
 		return advance.Happened[n].At

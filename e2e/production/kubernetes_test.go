@@ -116,12 +116,12 @@ func TestTheManifestsLoseNothingInAFailover(t *testing.T) {
 	awaitRepeats()
 	require.Positive(t, s.primary.count(t, awaitingStandby))
 	t.Log("Somebody cancels the commits that wait, which PostgreSQL then shows to everybody.")
-	s.primary.exec(t, "postgres", `SELECT pg_cancel_backend(pid) FROM `+awaitingStandby)
+	s.primary.exec(t, `SELECT pg_cancel_backend(pid) FROM `+awaitingStandby)
 	awaitRepeats()
 
 	t.Log("The primary is lost, and the synchronous standby is promoted.")
 	s.primary.destroy(t)
-	synchronous.exec(t, "postgres", `SELECT pg_promote()`)
+	synchronous.exec(t, `SELECT pg_promote()`)
 	promoted := time.Now()
 	l.awaitMore(1, accounts, transactions, payments, payouts)
 	t.Logf("Every kind of request was acknowledged again after %s.", time.Since(promoted).Round(poll))
@@ -152,7 +152,7 @@ func TestTheManifestsLoseNothingInAFailover(t *testing.T) {
 
 	t.Log("The new primary is lost too. Its standby was asynchronous, so a person must look before money leaves.")
 	synchronous.destroy(t)
-	asynchronous.exec(t, "postgres", `SELECT pg_promote()`)
+	asynchronous.exec(t, `SELECT pg_promote()`)
 	await(t, "a restore has begun", func() bool { return asynchronous.count(t, `restores`) == 1 })
 
 	terminate(t, c.pods)

@@ -106,7 +106,7 @@ func (s *site) reportTrouble() {
 
 // createDatabase makes the database as the manual does, for a role that is no superuser.
 func (s *site) createDatabase() {
-	s.primary.exec(s.t, "postgres", `CREATE ROLE books LOGIN PASSWORD '`+password+`'`,
+	s.primary.exec(s.t, `CREATE ROLE books LOGIN PASSWORD '`+password+`'`,
 		`CREATE DATABASE payloom OWNER books`)
 }
 
@@ -129,9 +129,9 @@ func (d database) startStandby(t *testing.T) database {
 }
 
 // exec runs statements as the superuser.
-func (d database) exec(t *testing.T, name string, statements ...string) {
+func (d database) exec(t *testing.T, statements ...string) {
 	t.Helper()
-	conn, err := pgx.Connect(t.Context(), d.URL(name))
+	conn, err := pgx.Connect(t.Context(), d.URL("postgres"))
 	require.NoError(t, err)
 	defer conn.Close(t.Context())
 	for _, statement := range statements {
@@ -141,7 +141,7 @@ func (d database) exec(t *testing.T, name string, statements ...string) {
 }
 
 func (d database) set(t *testing.T, setting, value string) {
-	d.exec(t, "postgres", `ALTER SYSTEM SET `+setting+` = '`+value+`'`, `SELECT pg_reload_conf()`)
+	d.exec(t, `ALTER SYSTEM SET `+setting+` = '`+value+`'`, `SELECT pg_reload_conf()`)
 }
 
 // count returns how many rows of Payloom's database a FROM clause finds.

@@ -242,8 +242,8 @@ func newReceiver(t *testing.T) *receiver {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
 		if event, err := client.ReadWebhook(request, *r.secret.Load()); assert.NoError(t, err) {
 			order, _ := event.Order()
-			r.heard.Store(string(event.ID), true)
-			r.heard.Store(string(order.ID), true)
+			r.heard.Store(event.ID, true)
+			r.heard.Store(order.ID, true)
 		}
 	}))
 	t.Cleanup(server.Close)

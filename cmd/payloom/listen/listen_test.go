@@ -41,7 +41,7 @@ func newScene(t *testing.T, feed ...string) *scene {
 	handler := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		event, err := client.ReadWebhook(r, secret)
 		assert.NoError(t, err)
-		assert.Equal(t, `{"amount":"1.10","note":"<é>"}`, string(event.Data))
+		assert.Equal(t, `{"amount":"1.10","note":"<é>"}`, string(event.Data)) //nolint:testifylint // The bytes matter.
 		assert.Equal(t, event.ID, r.Header.Get("Webhook-Id"))
 		s.with(func() {
 			s.received = append(s.received, event.ID)
