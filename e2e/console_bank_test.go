@@ -33,6 +33,7 @@ func TestStaffFollowMoneyToTheBankInTheConsole(t *testing.T) {
 	assert.NotContains(t, string(approver.open(remittance+"?format=csv").body), payeeIBAN, "no link hands it over")
 	download := approver.open(remittance).shows(http.StatusOK, "Downloads0", payout.ID.String()).form("download")
 	assert.Contains(t, string(approver.submit(download).body), payeeIBAN)
+	clerk.open(remittance).shows(http.StatusOK, "Do not give it to the bank again")
 	approver.submit(download).shows(http.StatusConflict, "handed over already", "Download the file again")
 	assert.Contains(t, string(approver.do(remittance, "download").body), payeeIBAN)
 	clerk.submit(clerk.improvise(remittance, "download")).shows(http.StatusForbidden)
@@ -53,5 +54,5 @@ func TestStaffFollowMoneyToTheBankInTheConsole(t *testing.T) {
 		text := clerk.open("/console/in-transit").text("main")
 		return text, hasAll(text, []string{"Nothing is on its way"})
 	})
-	clerk.open(remittance).shows(http.StatusOK, "Do not give it to the bank again")
+	clerk.open(remittance).shows(http.StatusOK, "No copy is given out")
 }

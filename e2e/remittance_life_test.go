@@ -42,6 +42,7 @@ func TestAFileThatTheBankNeverTookIsVoided(t *testing.T) {
 		status := ok[wire.Remittance](s.get(path)).Status
 		return status, status == wire.RemittanceStatusVoided
 	})
+	pgtest.Exec(t, s.DB, `DELETE FROM bank_days`) // They stood in for statements of days that are still to come.
 	s.awaitTimeline(payout, "its file was handed over by "+handedOver.HandedOverBy)
 
 	path, _ = gather()

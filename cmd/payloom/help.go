@@ -43,7 +43,7 @@ var examples = map[string][]string{
 	"import payees":   {"payloom import payees payees.csv --config payloom.yaml --dry-run"},
 	"import methods":  {"payloom import methods cards.csv --config payloom.yaml --expect-rows 5400"},
 	"import payments": {"payloom import payments payments.csv --config payloom.yaml --expect-total USD=190400.00"},
-	"import abandon":  {"payloom import abandon --reason 'the wrong file' imp_01kd7w3c9xe8tb5n2r6v4h0mqz"},
+	"import abandon":  {"payloom import abandon --reason mistake imp_01kd7w3c9xe8tb5n2r6v4h0mqz"},
 	"reconcile": {
 		"payloom reconcile --channel sandbox --date 2026-03-31",
 		"payloom reconcile --channel sandbox --date 2026-03-31 march31.csv",
@@ -91,6 +91,7 @@ var examples = map[string][]string{
 	"restore release": {
 		"payloom restore release --config payloom.yaml --reason 'not in the dashboard' out_01kmx3v7q8e9rt2bc4d5f6g7h8",
 	},
+	"restore payees": {"payloom restore payees --config payloom.yaml"},
 	"restore resume": {"payloom restore resume --config payloom.yaml"},
 	"sandbox":        {`payloom sandbox --data ./sandbox --secret "$SECRET"`},
 }

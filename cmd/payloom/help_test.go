@@ -13,7 +13,10 @@ import (
 
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, file := range []string{"payloom.yaml", "march31.csv", "march.xml"} {
+	for _, file := range []string{
+		"payloom.yaml", "march31.csv", "march.xml", "accounts.csv", "customers.xlsx", "balances.csv", "payees.csv",
+		"cards.csv", "payments.csv",
+	} {
 		require.NoError(t, os.WriteFile(file, nil, 0o600))
 	}
 	t.Setenv("PAYLOOM_DATABASE_URL", "from the env file")

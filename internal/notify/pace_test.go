@@ -104,8 +104,8 @@ func TestADeliveryCostsNoMoreAfterManyOthers(t *testing.T) {
 	t.Parallel()
 	for name, sql := range map[string]string{"no statistics": `SELECT`, "those of empty tables": `VACUUM ANALYZE`} {
 		t.Run("planned with "+name, func(t *testing.T) {
+			pgtest.WantUnused(t)
 			o := newOffice(t)
-			pgtest.StopAutovacuum(t, o.db)
 			bank, wallet := id.New[id.Account](), id.New[id.Account]()
 			pgtest.Exec(t, o.db, `
 				INSERT INTO accounts (id, type, tenant, currency, status, name, gl_code, description, version,

@@ -12,8 +12,8 @@ import (
 )
 
 func TestAPageOfBalancesReadsNoFurtherThanItMust(t *testing.T) {
+	pgtest.WantUnused(t)
 	b := with(t, ordertest.OpenUnverified)
-	pgtest.StopAutovacuum(t, b.DB)
 	const accounts = 12_000
 	pgtest.Exec(t, b.DB, `
 		WITH opened AS (

@@ -53,8 +53,8 @@ func TestASealedReportIsWhatEveryAccountGives(t *testing.T) {
 }
 
 func TestAnOpenDayReadsOnlyTheAccountsThatMoved(t *testing.T) {
+	pgtest.WantUnused(t)
 	b := with(t, ordertest.Open)
-	pgtest.StopAutovacuum(t, b.DB)
 	const idle = 3000
 	pgtest.Exec(t, b.DB, `
 		INSERT INTO accounts (id, tenant, type, currency, status, posted_at, name, gl_code, description, version,

@@ -82,8 +82,8 @@ func (b books) carryForward(date calendar.Date) {
 }
 
 func TestATrialBalanceOfClosedDaysReadsNoAccounts(t *testing.T) {
+	pgtest.WantUnused(t)
 	b := with(t, ordertest.OpenUnverified)
-	pgtest.StopAutovacuum(t, b.DB)
 	b.post("2024-02-29", b.coded("asset", "3000"), b.coded("revenue", "4000"), usd(1))
 	b.close("2024-03-02")
 	const wallets = 3000

@@ -110,6 +110,11 @@ func Open(t testing.TB) *postgres.DB {
 func take(t testing.TB, keep keeping) *database {
 	t.Helper()
 	ctx := context.WithoutCancel(t.Context())
+	if _, unused := wantUnused.Load(t); unused {
+		d := &database{name: create(t, template), pools: map[poolKey]*pgxpool.Pool{}}
+		t.Cleanup(func() { d.disconnect(ctx) })
+		return d
+	}
 	d := takeLeft()
 	for d != nil && d.reuse(ctx, Server(t), keep) != nil {
 		d.disconnect(ctx)

@@ -1,6 +1,7 @@
 package pgtest
 
 import (
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -9,7 +10,7 @@ import (
 )
 
 // Reads returns how many buffers and rows of tables and indexes work reads through db. Unlike time, that does not
-// depend on the machine. Nothing else may use the database meanwhile, autovacuum included.
+// depend on the machine. Nothing else may use the database meanwhile. See [WantUnused].
 func Reads(t testing.TB, db *postgres.DB, work func()) int {
 	t.Helper()
 	before := readsSoFar(t, db)
@@ -29,12 +30,12 @@ func readsSoFar(t testing.TB, db *postgres.DB) int {
 		WHERE relnamespace = 'public'::regnamespace`)
 }
 
-// StopAutovacuum leaves the tables, and so the plans that are cached for them, as the test has made them.
-// The pool loses the plans of earlier tests, and the database is not used again.
-func StopAutovacuum(t testing.TB, db *postgres.DB) {
-	t.Helper()
-	Exec(t, db, Value[string](t, db, `
-		SELECT string_agg(format('ALTER TABLE %I SET (autovacuum_enabled = off)', relname), ';') FROM pg_class
-		WHERE relnamespace = 'public'::regnamespace AND relkind = 'r'`))
-	db.Reset()
+// wantUnused has the tests that have called [WantUnused].
+var wantUnused sync.Map
+
+// WantUnused gives the test, from now on, databases that no other test has had or will have. A test that counts
+// [Reads] needs that, since the dead rows and cached plans of an earlier test would be counted too.
+func WantUnused(t testing.TB) {
+	wantUnused.Store(t, true)
+	t.Cleanup(func() { wantUnused.Delete(t) })
 }

@@ -161,8 +161,8 @@ const small, large = 500, 5000
 
 func TestAListReadsNoMoreFromTenTimesTheRows(t *testing.T) {
 	t.Parallel()
+	pgtest.WantUnused(t)
 	b := ordertest.OpenUnverified(t)
-	pgtest.StopAutovacuum(t, b.DB)
 	all := searches(t, b)
 	reads := func(s search) int {
 		return pgtest.Reads(t, b.DB, func() {
@@ -204,8 +204,8 @@ func TestAnOwnerMayHaveSeveralAccountsOrThousands(t *testing.T) {
 
 func TestALongPeriodOfTheFeedIsReadFromEitherEnd(t *testing.T) {
 	t.Parallel()
+	pgtest.WantUnused(t)
 	b := ordertest.OpenUnverified(t)
-	pgtest.StopAutovacuum(t, b.DB)
 	seed(t, b.DB, 1, 12_000, "events")
 	feed := events.NewFeed(b.DB, ledger.AsPosted)
 	for oldestFirst, want := range map[bool]int{true: 4000, false: 7999} {

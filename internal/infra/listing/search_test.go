@@ -59,8 +59,8 @@ func TestASearchStopsEarlyAndItsCursorsMissNothing(t *testing.T) {
 
 func TestASearchReadsNoMoreFromTenTimesTheRows(t *testing.T) {
 	t.Parallel()
+	pgtest.WantUnused(t)
 	b := ordertest.OpenUnverified(t)
-	pgtest.StopAutovacuum(t, b.DB)
 	seed(t, b.DB, 1, 10, "accounts")
 	pgtest.Exec(t, b.DB, `UPDATE accounts SET sequence = 1000`)
 	reads := func(first, last int) int {

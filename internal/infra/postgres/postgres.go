@@ -61,6 +61,19 @@ func Open(ctx context.Context, url string, connections int32) (*DB, error) {
 	return &DB{Pool: pool}, nil
 }
 
+// NewSession opens a connection with the pool's settings, which does not count towards the pool. The caller closes it.
+func (db *DB) NewSession(ctx context.Context) (*pgx.Conn, error) {
+	config := db.Config()
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, err
+	}
+	if err := config.AfterConnect(ctx, conn); err != nil {
+		return nil, errors.Join(err, conn.Close(ctx))
+	}
+	return conn, nil
+}
+
 // newPool connects only when a connection is first needed.
 func newPool(
 	ctx context.Context, url string, connections int32, settings ...func(*pgxpool.Config),

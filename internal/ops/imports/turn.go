@@ -21,11 +21,11 @@ const (
 type turn struct{ conn *pgx.Conn }
 
 func takeTurn(ctx context.Context, db *postgres.DB, tenant id.Tenant, waiting func()) (*turn, error) {
-	pooled, err := db.Acquire(ctx)
+	conn, err := db.NewSession(ctx) // A session that has used a temporary table cannot change its temp_buffers.
 	if err != nil {
 		return nil, err
 	}
-	t := &turn{conn: pooled.Hijack()}
+	t := &turn{conn: conn}
 	if err = t.await(ctx, tenant, waiting); err == nil {
 		_, err = t.conn.Exec(ctx, `
 			SET statement_timeout = '10min'; SET temp_buffers = '64MB';

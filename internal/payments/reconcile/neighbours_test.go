@@ -49,8 +49,8 @@ func TestAnOperatorsRunLeavesTheEventFeedFreeWhileItMatches(t *testing.T) {
 }
 
 func TestGuessingAFilesChannelReadsOnlyItsOrders(t *testing.T) {
+	pgtest.WantUnused(t)
 	d := openDesk(t)
-	pgtest.StopAutovacuum(t, d.DB)
 	file := strings.ReplaceAll(csv(line{order: d.paid()}), theDay, string(today))
 	run, tx := d.accept(today), pgtest.Begin(t, d.DB)
 	service := reconcile.NewService(d.DB.Within(tx), d.Orders, d, wire.Links{})
