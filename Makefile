@@ -84,7 +84,7 @@ test:
 	@command -v xmllint >/dev/null && command -v apt-get >/dev/null || \
 		echo "Unless xmllint and ISO's schemas are here, the check of pain.001 was SKIPPED. See docs/contributing.md."
 
-# About an hour and 15 GB of disk. BENCH takes flags for every suite, as in BENCH='--duration 2s --entries 100000 --lines 50000'.
+# About 45 minutes and 15 GB of disk. BENCH takes flags for every suite, as in BENCH='--duration 2s --entries 100000 --lines 50000'.
 bench: build
 	bin/payloom bench ledger $(BENCH)
 	bin/payloom bench orders $(BENCH)
