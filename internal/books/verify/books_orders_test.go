@@ -85,8 +85,8 @@ func (b *books) writeOrders() {
 	b.writeStatement()
 	b.writeHeldParts()
 	for _, role := range []string{"receivable", "payable", "suspense", "fees", "balance"} {
-		b.names[role] = pgtest.Value[string](b.t, b.db, `SELECT id FROM accounts WHERE role = $1 AND currency = 'USD'`,
-			role)
+		b.names[role] = pgtest.Value[string](b.t, b.db,
+			`SELECT id FROM accounts WHERE channel = 'acme' AND role = $1 AND currency = 'USD'`, role)
 	}
 }
 
